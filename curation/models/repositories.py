@@ -1,0 +1,59 @@
+from django.db import models
+
+from harness import records, serialise
+
+
+class Repository(models.Model):
+    name = models.CharField(max_length=500, help_text="owner/name, a URL or the folder's name; never a path.")
+    location = models.CharField(max_length=2000, unique=True, help_text="Where it is fetched from.")
+    override = models.TextField(
+        blank=True, help_text="The curator's changes to the rule-made recipe, as TOML."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Environment(models.Model):
+    """A recipe with its lock. The built copy on disk is only a cache of this."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="environments")
+    key = models.CharField(max_length=64)
+    data = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "key"], name="one_environment_a_key")]
+
+    def __str__(self) -> str:
+        return self.key[:12]
+
+    @property
+    def setup(self) -> records.Setup:
+        return serialise.load(records.Setup, self.data)
+
+
+class Commit(models.Model):
+    """What mining made of one commit."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="commits")
+    sha = models.CharField(max_length=64)
+    subject = models.TextField()
+    committed_at = models.DateTimeField()
+    language = models.CharField(max_length=16, blank=True)
+    outcome = models.CharField(max_length=16)
+    reason = models.CharField(max_length=32, blank=True)
+    detail = models.TextField(blank=True)
+    conditions = models.CharField(
+        max_length=64, blank=True, help_text="A hash of what, if it changes, is worth another try."
+    )
+    verification = models.ForeignKey("Verification", models.SET_NULL, null=True, related_name="+")
+    task = models.OneToOneField("Task", models.SET_NULL, null=True, related_name="commit")
+    mined_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_row_a_commit")]
+
+    def __str__(self) -> str:
+        return self.sha[:10]

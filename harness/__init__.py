@@ -1,0 +1,1 @@
+"""The engine: mining, environments, verification, screening and grading. No Django, no Celery."""

@@ -1,0 +1,16 @@
+"""The product's settings, on a throwaway home."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = tempfile.mkdtemp(prefix="patchmill-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ["PATCHMILL_HOME"] = _home
+
+from curation.settings import *  # noqa: E402, F403
+from curation.settings import DATABASES  # noqa: E402
+
+# Threads cannot share the default in-memory test database.
+DATABASES["default"]["TEST"] = {"NAME": os.path.join(_home, "test.sqlite3")}
