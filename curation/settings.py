@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 from curation.home import open_home, secret_key
@@ -13,6 +14,8 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
     "curation",
 ]
 AUTH_USER_MODEL = "curation.User"
@@ -33,3 +36,63 @@ DATABASES = {
     }
 }
 MEDIA_ROOT = PATCHMILL_HOME / "files"
+
+DEBUG = False
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *(host.strip() for host in os.environ.get("PATCHMILL_ALLOWED_HOSTS", "").split(",") if host.strip()),
+]
+# Behind a proxy that ends TLS, the browser's origin is https while the request that we see is not.
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS if host != "*"]
+CSRF_FAILURE_VIEW = "curation.views.errors.stale_form"
+SESSION_COOKIE_NAME = "patchmill_session"
+SESSION_COOKIE_AGE = 30 * 24 * 3600
+LOGIN_URL = "sign-in"
+
+ROOT_URLCONF = "curation.urls"
+WSGI_APPLICATION = "curation.wsgi.application"
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "curation.views.middleware.security_headers",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "curation.views.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "curation.views.middleware.ShowRefusals",
+]
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.static", "curation.views.filters"],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+NINJA_PAGINATION_PER_PAGE = 50
+NINJA_PAGINATION_MAX_LIMIT = 500
+
+# With DEBUG off, Django would only mail a page's traceback to admins, of whom there are none.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "loggers": {"django": {"handlers": ["stderr"]}},
+}

@@ -1,0 +1,38 @@
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+PLAIN_TEXT = "text/plain; charset=utf-8"
+
+
+def error_page(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+    """A whole page, or only the words when htmx asked: the page's script shows them."""
+    if request.headers.get("HX-Request"):
+        return HttpResponse(message, status=status, content_type=PLAIN_TEXT)
+    context = {"status": status, "title": title, "message": message}
+    return render(request, "error.html", context, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "Bad request. To reach this server by another name, add that name to PATCHMILL_ALLOWED_HOSTS."
+    return HttpResponse(message, status=400, content_type=PLAIN_TEXT)
+
+
+def forbidden(request: HttpRequest, exception: PermissionDenied) -> HttpResponse:
+    return error_page(request, 403, "Not allowed", str(exception) or "Your role does not allow this.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_page(request, 403, "The form has expired", "Go back, reload the page and send it again.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 404, "Not found", "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    # Rendered without the request, since reading its user needs the database, which may be what failed.
+    message = "The fault is in patchmill. The server's output has the details."
+    context = {"status": 500, "title": "Something went wrong", "message": message}
+    return HttpResponse(render_to_string("error.html", context), status=500)

@@ -1,0 +1,46 @@
+"""What every page needs: a signed-in user, strict headers, and refusals shown in words."""
+
+from collections.abc import Callable
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
+
+from curation.views.errors import error_page
+from harness.errors import PatchmillError
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def security_headers(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
+        # Pages hold the benchmark's answers, and go stale with every decision.
+        response["Cache-Control"] = "no-store"
+        return response
+
+    return middleware
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: object) -> HttpResponseRedirect:
+        if request.headers.get("HX-Request"):
+            # htmx would follow a plain redirect and swap the sign-in page into a fragment's place.
+            return HttpResponseClientRedirect(reverse("sign-in"))  # type: ignore[return-value]
+        return redirect("sign-in")
+
+
+class ShowRefusals(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, PatchmillError):
+            return error_page(request, 400, "That could not be done", str(exception))
+        return None
