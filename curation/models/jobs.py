@@ -25,6 +25,8 @@ class Job(models.Model):
     claim = models.CharField(
         max_length=32, blank=True, help_text="Names the one execution that owns the job."
     )
+    process = models.CharField(max_length=300, blank=True, help_text="The machine and process of the claim.")
+    foreground = models.BooleanField(default=False, help_text="Run by a command, never by a worker.")
     cancel_requested = models.BooleanField(default=False)
     error = models.TextField(blank=True)
 
@@ -37,6 +39,15 @@ class Job(models.Model):
     started_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["repository"],
+                condition=models.Q(kind="mine", state="running"),
+                name="one_mining_a_repository",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} job {self.pk}"

@@ -1,0 +1,44 @@
+"""The `patchmill` program. Commands import what is heavy inside their bodies, so that `--help` is instant."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from curation.cli.failures import failures_explained
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    # Rich's help costs more to import than all the rest of start-up.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"patchmill {version('patchmill')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn a repository's history into a verified benchmark of coding tasks.
+
+    State is kept in PATCHMILL_HOME (default: your data folder).
+    """
+
+
+def main() -> None:
+    # Asked to end, we clean up as for Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with failures_explained():
+        app(prog_name="patchmill")

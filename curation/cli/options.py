@@ -1,0 +1,47 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Options = TypeVar("Options", bound="BaseModel")
+
+
+class Sandbox(StrEnum):
+    AUTO = "auto"
+    NATIVE = "native"
+    NONE = "none"
+
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
+SandboxOption = Annotated[
+    Sandbox, typer.Option(help="Where repository code runs. With none it has all of your rights.")
+]
+JobsOption = Annotated[
+    int | None, typer.Option(metavar="N", help="How many to run at a time.  [default: one for each core]")
+]
+TimeoutOption = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Time allowed for one test run.  [default: 600]")
+]
+RepoOption = Annotated[
+    list[str] | None,
+    typer.Option("--repo", metavar="NAME=PATH", help="Read a repository from PATH. Can be repeated."),
+]
+RepositoryArgument = Annotated[
+    str, typer.Argument(metavar="REPO", help="A local path, a git URL, or owner/name on GitHub.")
+]
+
+
+def checked(model: type[Options], **given: object) -> Options:
+    """The options that were given, checked by their model. A bad value is wrong usage."""
+    from pydantic import ValidationError
+
+    try:
+        return model.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise typer.BadParameter(first["msg"], param_hint=f"'--{first['loc'][0]}'") from error

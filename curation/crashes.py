@@ -1,0 +1,25 @@
+"""Unexpected errors: one line for the user, and the traceback in a file for a bug report."""
+
+import errno
+import tempfile
+import time
+import traceback
+
+from curation.home import open_home
+from harness.errors import PatchmillError
+
+
+def explain_crash(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space and try again; what was finished is kept."
+    first_line = str(error).strip().partition("\n")[0][:300]
+    summary = f"Unexpected {type(error).__name__}: {first_line}".rstrip(":. ")
+    try:
+        folder = open_home() / "crashes"
+        folder.mkdir(exist_ok=True)
+        prefix = time.strftime("%Y%m%d-%H%M%S-")
+        with tempfile.NamedTemporaryFile(dir=folder, prefix=prefix, suffix=".txt", delete=False) as report:
+            report.write("".join(traceback.format_exception(error)).encode(errors="backslashreplace"))
+    except (OSError, PatchmillError):
+        return f"{summary}."
+    return f"{summary}. Details for a bug report are in {report.name}"

@@ -1,0 +1,1 @@
+"""Carries out jobs. The row is the truth; Celery only tells a worker that there is a row to look at."""

@@ -1,0 +1,54 @@
+"""The Celery app, and the little that is asked of its broker."""
+
+import logging
+from urllib.parse import quote
+
+from celery import Celery
+from django.conf import settings
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+from sqlalchemy.exc import SQLAlchemyError
+
+from curation.models import Job
+
+QUEUE = "jobs"
+RUN_JOB = "patchmill.run_job"
+BROKER_ERRORS = (OperationalError, SQLAlchemyError)
+
+log = logging.getLogger(__name__)
+
+# No fix-ups: Celery's one for Django would run the system checks, and import every page, in each worker.
+app = Celery("patchmill", set_as_current=False, fixups=[])
+app.conf.update(
+    broker_url=f"sqlite:///{quote(str(settings.PATCHMILL_HOME / 'broker.sqlite3'))}",
+    broker_transport="curation.jobs.transport:Transport",
+    broker_transport_options={"connect_args": {"timeout": 30}},
+    broker_connection_retry_on_startup=True,
+    task_default_queue=QUEUE,
+    task_ignore_result=True,
+    # Together these keep a busy worker from taking messages that it cannot start.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+)
+
+
+def ring(job_id: int) -> None:
+    """Tells the workers about a queued job. A message that is lost is made up for by the sweeper."""
+    try:
+        app.send_task(RUN_JOB, args=[job_id], ignore_result=True)
+    except BROKER_ERRORS as error:
+        log.warning("Could not announce job %s, and will try again: %s", job_id, error)
+    else:
+        Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
+
+
+def waiting_messages() -> int:
+    with app.connection_for_write() as connection:
+        return int(connection.default_channel.queue_declare(QUEUE).message_count)
+
+
+def prune() -> None:
+    """Deletes delivered messages, which the SQL transport would keep, and scan, for ever."""
+    with app.connection_for_write() as connection:
+        connection.default_channel.delete_delivered()

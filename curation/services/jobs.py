@@ -1,0 +1,60 @@
+"""Queues, cancels and retries jobs. `curation.jobs` carries them out."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from curation.models import Job, Repository, User
+from curation.services.options import MineOptions, VerifyOptions
+from harness.errors import PatchmillError
+
+
+def submit_mine(repository: Repository, options: MineOptions, user: User | None) -> Job:
+    """Queues the mining, or returns the identical job that is already queued or running."""
+    return _submit(Job.Kind.MINE, repository, options.model_dump(mode="json"), user)
+
+
+def submit_verify(options: VerifyOptions, user: User | None) -> Job:
+    """Queues the verification, or returns the identical job that is already queued or running."""
+    return _submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user)
+
+
+def cancel(job: Job) -> None:
+    """A queued job ends at once and a running one at its next heartbeat. A finished job is left alone."""
+    row = Job.objects.filter(pk=job.pk)
+    with transaction.atomic():
+        row.filter(state=Job.State.QUEUED).update(
+            state=Job.State.CANCELLED, cancel_requested=True, finished_at=timezone.now()
+        )
+        row.filter(state=Job.State.RUNNING).update(cancel_requested=True)
+    job.refresh_from_db()
+
+
+def retry(job: Job) -> Job:
+    """Queues a finished job's work as a new job. Raises PatchmillError if it has not finished."""
+    job.refresh_from_db()
+    if job.active:
+        raise PatchmillError(f"Job {job.pk} is still {job.state}. Cancel it, or wait until it ends.")
+    # A command's `--sandbox none` was consent for that command, not for the worker.
+    return _submit(Job.Kind(job.kind), job.repository, job.options | {"sandbox": "auto"}, job.created_by)
+
+
+def _submit(kind: Job.Kind, repository: Repository | None, options: dict[str, Any], user: User | None) -> Job:
+    # Celery is slow to import, and most pages and commands never queue anything.
+    from curation.jobs.broker import ring
+
+    with transaction.atomic():
+        active = Job.objects.filter(
+            kind=kind,
+            repository=repository,
+            state__in=[Job.State.QUEUED, Job.State.RUNNING],
+            cancel_requested=False,
+            foreground=False,
+        )
+        for other in active:
+            if other.options == options:
+                return other
+        job = Job.objects.create(kind=kind, repository=repository, options=options, created_by=user)
+        transaction.on_commit(lambda: ring(job.pk))
+    return job
