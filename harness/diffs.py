@@ -3,7 +3,9 @@
 import codecs
 import re
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
 
 _HUNK_HEADER = re.compile(rb"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@ ?(.*)")
@@ -52,6 +54,31 @@ class FileDiff:
     @property
     def removed(self) -> int:
         return sum(line.kind == "removed" for hunk in self.hunks for line in hunk.lines)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Changed lines with no context between them."""
+
+    after: int
+    """The number of the old line just above. 0 at the top of the file."""
+    lines: tuple[Line, ...]
+
+    @property
+    def old_numbers(self) -> list[int]:
+        """The removed lines or, where there are none, the two that the new ones go between."""
+        return [line.old_number for line in self.lines if line.old_number] or [self.after, self.after + 1]
+
+
+def edits(diff: FileDiff) -> Iterator[Edit]:
+    for hunk in diff.hunks:
+        # A hunk with no old lines starts at the line above it.
+        after = hunk.old_start - any(line.old_number for line in hunk.lines)
+        for is_context, group in groupby(hunk.lines, key=lambda line: line.kind == "context"):
+            lines = tuple(group)
+            if not is_context:
+                yield Edit(after, lines)
+            after += sum(line.kind != "added" for line in lines)
 
 
 def parse(patch: bytes) -> list[FileDiff]:

@@ -61,7 +61,14 @@ class Syntax(Protocol):
     def variables(self, source: bytes) -> list[Definition]:
         """Constants and other names that are assigned at the top of the file."""
 
-    def references(self, source: bytes) -> list[Reference]: ...
+    def references(self, source: bytes, first_line: int, last_line: int) -> list[Reference]:
+        """The names that these lines use."""
+
+    def may_provide(self, source: bytes, name: str) -> bool:
+        """A quick look that saves parsing: False if importing `name` from this file cannot work."""
+
+    def runs_unasked(self, method: str) -> bool:
+        """Whether using a class can run this method without naming it, as with a constructor."""
 
     def imports(self, source: bytes, path: str, tree: Tree) -> list[Import]:
         """The imports that lead to a file of the tree. Looks at the tree's paths, never its contents."""

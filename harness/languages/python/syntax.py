@@ -50,9 +50,11 @@ def variables(source: bytes) -> list[Definition]:
     return found
 
 
-def references(source: bytes) -> list[Reference]:
+def references(source: bytes, first_line: int, last_line: int) -> list[Reference]:
     found = []
-    for node in _find(_IDENTIFIERS, source):
+    cursor = QueryCursor(_query(_IDENTIFIERS))
+    cursor.set_point_range((first_line - 1, 0), (last_line, 0))
+    for node in _find(cursor, source):
         parent = node.parent
         if parent is None or parent.type in ("dotted_name", "aliased_import"):
             continue
@@ -73,9 +75,20 @@ def references(source: bytes) -> list[Reference]:
     return found
 
 
+def may_provide(source: bytes, name: str) -> bool:
+    # The name comes first in the pattern, since searching for a literal is many times faster.
+    word = re.escape(name.encode())
+    binding = rb"%s\b(?:(?<=def %s)|(?<=class %s)|(?<=\s%s)\s*[:=,)#\r\n])" % (word, word, word, word)
+    return b"import *" in source or re.search(binding, b"\n" + source + b"\n") is not None
+
+
+def runs_unasked(method: str) -> bool:
+    return method.startswith(("setUp", "setup_")) or (method.startswith("__") and method.endswith("__"))
+
+
 def imports(source: bytes, path: str, tree: Tree) -> list[Import]:
     found = []
-    for statement in _find(_IMPORTS, source):
+    for statement in _find(QueryCursor(_query(_IMPORTS)), source):
         module = _text(statement.child_by_field_name("module_name"))
         names = [_name_and_alias(node) for node in statement.children_by_field_name("name")]
         if any(child.type == "wildcard_import" for child in statement.children):
@@ -115,13 +128,13 @@ def _query(pattern: str) -> Query:
     return Query(_language(), pattern)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def _parse(source: bytes) -> SyntaxTree:
     return Parser(_language()).parse(source)
 
 
-def _find(pattern: str, source: bytes) -> list[Node]:
-    nodes = QueryCursor(_query(pattern)).captures(_parse(source).root_node).get("node", [])
+def _find(cursor: QueryCursor, source: bytes) -> list[Node]:
+    nodes = cursor.captures(_parse(source).root_node).get("node", [])
     return sorted(nodes, key=lambda node: node.start_byte)
 
 

@@ -57,7 +57,7 @@ def test_crlf_other_encodings_and_broken_code_keep_their_lines():
 
 
 def test_references_are_whole_chains_without_keywords():
-    assert [each.parts for each in syntax.references(SOURCE) if each.line == 13] == [
+    assert [each.parts for each in syntax.references(SOURCE, 13, 13)] == [
         ("helper",),
         ("os", "path", "join"),
         ("LIMIT",),
@@ -92,3 +92,9 @@ def test_a_single_line_can_declare_a_name():
     assert syntax.declared_name("    async def go(self):") == ("go", "function")
     assert syntax.declared_name("class A(B):") == ("A", "class")
     assert syntax.declared_name("define(x)") is None
+
+
+def test_a_file_that_only_uses_a_name_cannot_provide_it():
+    providers = [b"def f(): ...", b"class f: ...", b"f = 1", b"from m import (e, f)", b"from m import *"]
+    assert all(syntax.may_provide(source, "f") for source in providers)
+    assert not syntax.may_provide(b"x = m.f, f(1)\ndef ff(): ...", "f")
