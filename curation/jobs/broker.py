@@ -1,6 +1,9 @@
 """The Celery app, and the little that is asked of its broker."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 from urllib.parse import quote
 
 from celery import Celery
@@ -44,11 +47,17 @@ def ring(job_id: int) -> None:
 
 
 def waiting_messages() -> int:
-    with app.connection_for_write() as connection:
-        return int(connection.default_channel.queue_declare(QUEUE).message_count)
+    with _channel() as channel:
+        return int(channel.queue_declare(QUEUE).message_count)
 
 
 def prune() -> None:
     """Deletes delivered messages, which the SQL transport would keep, and scan, for ever."""
+    with _channel() as channel:
+        channel.delete_delivered()
+
+
+@contextmanager
+def _channel() -> Iterator[Any]:
     with app.connection_for_write() as connection:
-        connection.default_channel.delete_delivered()
+        yield connection.default_channel

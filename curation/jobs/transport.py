@@ -3,7 +3,7 @@
 from kombu.transport import sqlalchemy
 
 
-class Channel(sqlalchemy.Channel):  # type: ignore[misc]
+class Channel(sqlalchemy.Channel):
     def delete_delivered(self) -> None:
         self.session.query(self.message_cls).filter_by(visible=False).delete(synchronize_session=False)
         self.session.commit()
@@ -15,7 +15,7 @@ class Channel(sqlalchemy.Channel):  # type: ignore[misc]
             self._session.close()
 
 
-class Transport(sqlalchemy.Transport):  # type: ignore[misc]
+class Transport(sqlalchemy.Transport):
     Channel = Channel
     # As a transport option this would be passed on to SQLAlchemy, which refuses it.
     polling_interval = 0.1

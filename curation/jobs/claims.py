@@ -1,0 +1,76 @@
+"""Who may work on a job. Each change is one conditional update, so it holds on any database."""
+
+import uuid
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from curation.jobs.processes import this_process
+from curation.models import Job, Repository
+
+
+def claim(job_id: int) -> Job | None:
+    """The job, now ours; None if it is not queued, or if another job is mining its repository."""
+    ownership = _ownership()
+    try:
+        with transaction.atomic():
+            queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+            won = queued.update(attempts=F("attempts") + 1, **ownership)
+    except IntegrityError:
+        return None
+    return Job.objects.filter(pk=job_id, claim=ownership["claim"]).first() if won else None
+
+
+def claim_new(kind: Job.Kind, repository: Repository | None, options: dict[str, Any]) -> Job | None:
+    """A job that is ours from the start; None if another job is mining the repository."""
+    try:
+        with transaction.atomic():
+            return Job.objects.create(
+                kind=kind, repository=repository, options=options, foreground=True, attempts=1, **_ownership()
+            )
+    except IntegrityError:
+        return None
+
+
+def held(job: Job) -> QuerySet[Job]:
+    """The job's row, for as long as it is held by the claim that `job` was read with."""
+    return Job.objects.filter(pk=job.pk, claim=job.claim, state=Job.State.RUNNING)
+
+
+def finish(job: Job, state: Job.State, error: str = "") -> None:
+    held(job).update(state=state, error=_storable(error), activity="", finished_at=timezone.now())
+
+
+def requeue(job: Job, *, count_attempt: bool) -> None:
+    """Gives the job back to the queue, unless it was to be cancelled anyway."""
+    attempts = job.attempts if count_attempt else job.attempts - 1
+    held(job).filter(cancel_requested=False).update(
+        state=Job.State.QUEUED, attempts=attempts, claim="", process="", activity="", sent_at=None
+    )
+    finish(job, Job.State.CANCELLED)
+
+
+def beat(job: Job, done: int, total: int, activity: str) -> bool:
+    """Records a sign of life. False means stop: the job is cancelled, or no longer ours."""
+    alive = held(job).update(
+        heartbeat_at=timezone.now(), done=done, total=total, activity=_storable(activity)
+    )
+    return bool(alive) and held(job).filter(cancel_requested=False).exists()
+
+
+def _ownership() -> dict[str, Any]:
+    now = timezone.now()
+    return {
+        "state": Job.State.RUNNING,
+        "claim": uuid.uuid4().hex,
+        "process": this_process(),
+        "started_at": now,
+        "heartbeat_at": now,
+    }
+
+
+def _storable(text: str) -> str:
+    """Paths and logs can hold bytes that a database refuses as text."""
+    return text.encode(errors="replace").decode().replace("\0", "?")
