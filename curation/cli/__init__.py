@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from curation.cli import checkout, doctor, export, mine, recipe, score, serve, users, verify, worker
 from curation.cli.failures import failures_explained
 
 app = typer.Typer(
@@ -15,6 +16,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+app.command()(mine.mine)
+app.command()(recipe.recipe)
+app.command()(verify.verify)
+app.command()(export.export)
+app.command()(checkout.checkout)
+app.command()(score.score)
+app.command()(serve.serve)
+app.command()(worker.worker)
+app.add_typer(users.user, name="user")
+app.command()(users.token)
+app.command()(doctor.doctor)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,9 +1,13 @@
 """Options that several commands share."""
 
+import os
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from harness.errors import PatchmillError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -45,3 +49,28 @@ def checked(model: type[Options], **given: object) -> Options:
     except ValidationError as error:
         first = error.errors()[0]
         raise typer.BadParameter(first["msg"], param_hint=f"'--{first['loc'][0]}'") from error
+
+
+def pass_sandbox_on(sandbox: Sandbox) -> None:
+    """Makes the choice hold for every queued job that this process, or a child of it, runs."""
+    if sandbox != Sandbox.AUTO:
+        os.environ["PATCHMILL_SANDBOX"] = sandbox.value
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise PatchmillError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise PatchmillError(f"Cannot read {path}: it is not UTF-8 text.") from error
+
+
+def repo_paths(values: list[str] | None) -> dict[str, str]:
+    """Parses `--repo`. Django must have started."""
+    from curation.services.repositories import parse_repo_options
+
+    try:
+        return parse_repo_options(values or [])
+    except PatchmillError as error:
+        raise typer.BadParameter(str(error), param_hint="'--repo'") from error

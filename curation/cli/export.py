@@ -1,0 +1,47 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from curation.cli.options import JsonOption
+from curation.cli.output import count, emit, note, say
+
+
+class Format(StrEnum):
+    PATCHBENCH = "patchbench"
+
+
+class Status(StrEnum):
+    ACCEPTED = "accepted"
+    VERIFIED = "verified"
+
+
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the dataset to.")],
+    format: Annotated[Format, typer.Option(help="The dataset's format.")] = Format.PATCHBENCH,
+    status: Annotated[Status, typer.Option(help="verified adds tasks not yet reviewed.")] = Status.ACCEPTED,
+    keep_leaks: Annotated[
+        bool, typer.Option("--keep-leaks", help="Keep tasks whose statement gives the fix away.")
+    ] = False,
+    json: JsonOption = False,
+) -> None:
+    """Write the tasks as a dataset."""
+    from dataclasses import asdict
+
+    from curation.startup import start
+
+    start()
+    from curation.services import exports
+
+    report = exports.export(
+        out, status="accepted" if status == Status.ACCEPTED else "verified", keep_leaks=keep_leaks
+    )
+    for task in report.left_out:
+        note(("left out ", "yellow"), f"{task.id}: {task.why}")
+    if not report.written and status == Status.ACCEPTED:
+        note("Accept tasks in `patchmill serve`, or add --status verified for those not yet reviewed.")
+    if json:
+        emit({"out": str(out), "format": format, **asdict(report)})
+    else:
+        say(f"Wrote {count(report.written, 'task')} to {out}")

@@ -1,0 +1,84 @@
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from curation.cli.options import (
+    JobsOption,
+    JsonOption,
+    RepositoryArgument,
+    Sandbox,
+    SandboxOption,
+    TimeoutOption,
+    checked,
+    read_text,
+)
+from curation.cli.output import progress_display
+
+
+def mine(
+    repo: RepositoryArgument,
+    last: Annotated[
+        int | None, typer.Option(metavar="N", help="The last N first-parent commits.  [default: 100]")
+    ] = None,
+    commit: Annotated[
+        list[str] | None, typer.Option(metavar="SHA", help="This commit. Can be repeated.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Commits from this date on, such as 2025-01-31.")
+    ] = None,
+    jobs: JobsOption = None,
+    timeout: TimeoutOption = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="A slower suite gives way to the nearest tests.  [default: 120]"
+        ),
+    ] = None,
+    retry: Annotated[bool, typer.Option("--retry", help="Try again what ran and was not verified.")] = False,
+    recipe: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Store this recipe override first.")
+    ] = None,
+    sandbox: SandboxOption = Sandbox.AUTO,
+    json: JsonOption = False,
+) -> None:
+    """Turn a repository's commits into verified tasks."""
+    from curation.services.options import MineOptions
+    from curation.startup import start
+
+    options = checked(
+        MineOptions,
+        last=last,
+        commits=commit,
+        since=_moment(since),
+        jobs=jobs,
+        timeout=timeout,
+        budget=budget,
+        retry=retry,
+        sandbox=sandbox.value,
+    )
+    override = read_text(recipe) if recipe else None
+    start()
+    from curation.cli.results import show_funnel, show_results
+    from curation.jobs.foreground import mine_here
+    from curation.services.repositories import add_repository, set_override
+
+    with progress_display() as progress:
+        repository = add_repository(repo)
+        if override is not None:
+            set_override(repository, override)
+        tally = show_results(mine_here(repository, options, progress), json=json)
+    if not json:
+        show_funnel(tally, repo)
+
+
+def _moment(text: str | None) -> datetime | None:
+    """A date without a time zone is in UTC, so that it picks the same commits on every machine."""
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError as error:
+        raise typer.BadParameter("write a date like 2025-01-31", param_hint="'--since'") from error
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,112 @@
+"""Shows what `mine` and `verify` found."""
+
+import shlex
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+
+from curation.cli.output import Part, count, emit, say, shorten
+from curation.services.results import Result
+from harness.records import Outcome, Reason
+
+STYLES = {Outcome.VERIFIED: "green", Outcome.REJECTED: "yellow", Outcome.ERROR: "red"}
+# Told from the diff alone. They are most of any history, so they are counted and not listed.
+NOT_CANDIDATES = (Reason.NO_TEST_CHANGE, Reason.NO_SOURCE_CHANGE, Reason.NO_PARENT)
+INDENT = " " * 10
+
+
+@dataclass
+class Tally:
+    reasons: Counter[Reason] = field(default_factory=Counter)
+    verified: int = 0
+    leaks: int = 0
+    stored: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.verified + self.reasons.total()
+
+    def add(self, result: Result) -> None:
+        if result.reason:
+            self.reasons[Reason(result.reason)] += 1
+        else:
+            self.verified += 1
+            self.leaks += result.leaks
+        self.stored += result.stored
+
+
+def show_results(results: Generator[Result, None, None], *, json: bool) -> Tally:
+    tally = Tally()
+    with closing(results):
+        for result in results:
+            tally.add(result)
+            if json:
+                emit(asdict(result))
+            elif result.reason not in NOT_CANDIDATES:
+                _show(result)
+    return tally
+
+
+def _show(result: Result) -> None:
+    outcome = Outcome(result.outcome)
+    say((f"{outcome:<10}", STYLES[outcome]), (result.commit[:10], "dim"), "  ", shorten(result.subject, 72))
+    task: list[Part] = [(result.id, "bold"), "  "] if result.id else []
+    if result.reason:
+        say(INDENT, *task, (f"{result.reason}: {shorten(result.detail, 300)}", "dim"))
+    else:
+        tests = f"{len(result.fail_to_pass)} fail to pass, {len(result.pass_to_pass)} pass to pass"
+        say(INDENT, *task, (tests, "dim"), ("  statement leaks the fix" if result.leaks else "", "yellow"))
+
+
+def show_funnel(tally: Tally, repo: str) -> None:
+    skipped = [reason for reason in tally.reasons if reason in NOT_CANDIDATES]
+    candidates = tally.total - sum(tally.reasons[reason] for reason in skipped)
+    say()
+    _step(tally.total, "commits", f"{tally.stored} known from an earlier run" if tally.stored else "")
+    _step(candidates, "candidates", _losses(tally, skipped))
+    _step(tally.verified, "verified", _losses(tally, [each for each in tally.reasons if each not in skipped]))
+    _step(
+        tally.verified - tally.leaks, "releasable", f"left out: {tally.leaks} leaking" if tally.leaks else ""
+    )
+    say()
+    if tally.verified:
+        _suggest("Review the tasks:", "patchmill serve")
+        _suggest("Or export them unreviewed:", "patchmill export --out dataset --status verified")
+    elif not candidates:
+        _suggest(
+            "Look further back:", f"patchmill mine {shlex.quote(repo)} --last {max(500, 5 * tally.total)}"
+        )
+    else:
+        _suggest("Read the logs:", "patchmill serve")
+    if tally.reasons[Reason.ENVIRONMENT] or tally.reasons[Reason.NO_RESULTS]:
+        _suggest("Check how it is built:", f"patchmill recipe {shlex.quote(repo)}")
+    if tally.reasons[Reason.TIMEOUT]:
+        _suggest("Allow the tests more time:", "add --timeout SECONDS")
+
+
+def show_verified(tally: Tally) -> None:
+    if not tally.total:
+        _suggest("There are no tasks yet:", "patchmill mine REPO")
+        return
+    losses = _losses(tally, list(tally.reasons))
+    say()
+    say(
+        (f"{tally.verified} of {count(tally.total, 'task')} verified", "bold"),
+        f"; {losses}" if losses else "",
+    )
+
+
+def _losses(tally: Tally, reasons: list[Reason]) -> str:
+    listed = ", ".join(
+        f"{number} {reason}" for reason, number in tally.reasons.most_common() if reason in reasons
+    )
+    return f"left out: {listed}" if listed else ""
+
+
+def _step(number: int, label: str, remark: str) -> None:
+    say((f"{number:>8,}", "bold"), f"  {label:<12}" if remark else f"  {label}", (remark, "dim"))
+
+
+def _suggest(purpose: str, command: str) -> None:
+    say(f"{purpose:<28}", (command, "cyan"))

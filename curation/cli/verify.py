@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from curation.cli.options import (
+    JobsOption,
+    JsonOption,
+    RepoOption,
+    Sandbox,
+    SandboxOption,
+    TimeoutOption,
+    checked,
+    repo_paths,
+)
+from curation.cli.output import progress_display
+
+
+def verify(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Default: every task.")] = None,
+    repo: RepoOption = None,
+    jobs: JobsOption = None,
+    timeout: TimeoutOption = None,
+    sandbox: SandboxOption = Sandbox.AUTO,
+    json: JsonOption = False,
+) -> None:
+    """Run the verification of tasks again."""
+    from curation.services.options import VerifyOptions
+    from curation.startup import start
+
+    options = checked(VerifyOptions, tasks=ids, jobs=jobs, timeout=timeout, sandbox=sandbox.value)
+    start()
+    from curation.cli.results import show_results, show_verified
+    from curation.jobs.foreground import verify_here
+
+    repos = repo_paths(repo)
+    with progress_display() as progress:
+        tally = show_results(verify_here(options, repos, progress), json=json)
+    if not json:
+        show_verified(tally)
