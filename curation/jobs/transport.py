@@ -18,4 +18,4 @@ class Channel(sqlalchemy.Channel):
 class Transport(sqlalchemy.Transport):
     Channel = Channel
     # As a transport option this would be passed on to SQLAlchemy, which refuses it.
-    polling_interval = 0.1
+    polling_interval = 0.2

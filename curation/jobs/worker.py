@@ -4,10 +4,9 @@ import logging
 import os
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
-from celery.worker import state as celery_state
 from django.db import connection
 
 from curation.jobs.broker import RUN_JOB, app
@@ -27,24 +26,30 @@ log = logging.getLogger(__name__)
 
 def run_worker(stop: threading.Event) -> None:
     """Works until `stop` is set, then puts its running jobs back in the queue. Meant to own the process."""
+    slots = threading.Semaphore(SLOTS)
 
     @app.task(name=RUN_JOB, shared=False)
     def run_job(job_id: int) -> None:
-        try:
+        with slots, closing(connection):
             if not stop.is_set():
                 _run_job(job_id, stop)
-        finally:
-            connection.close()
 
-    threading.Thread(target=sweep_until, args=[stop], name="sweeper", daemon=True).start()
-    threading.Thread(target=_end_when, args=[stop], name="shutdown", daemon=True).start()
+    # The pool looks tasks up in the default app, and drops the ones that it does not find there.
+    app.set_default()
     # Threads, because a pool of processes would outlive a `kill -9` of the worker.
     controller = app.WorkController(
         pool_cls="threads", concurrency=SLOTS, without_mingle=True, without_gossip=True
     )
-    controller.start()
-    if not stop.is_set():
-        stop.set()
+    # Celery takes seconds to shut down, only to put back messages that the sweeper sends again anyway.
+    consumer = threading.Thread(target=controller.start, name="consumer", daemon=True)
+    consumer.start()
+    threading.Thread(target=sweep_until, args=[stop], name="sweeper", daemon=True).start()
+    while consumer.is_alive() and not stop.is_set():
+        consumer.join(0.1)
+    asked = stop.is_set()
+    stop.set()
+    _wait_for_jobs(slots)
+    if not asked:
         raise PatchmillError("The worker stopped because of the error above.")
 
 
@@ -60,9 +65,10 @@ def _run_job(job_id: int, stop: threading.Event) -> None:
     log.info("Job %s is %s. %s", job.pk, job.state, job.error)
 
 
-def _end_when(stop: threading.Event) -> None:
-    stop.wait()
-    celery_state.should_stop = 0  # type: ignore[assignment]
-    time.sleep(GRACE_SECONDS)
-    # Some step cannot be interrupted. The next sweeper will find its job abandoned, and queue it again.
-    os._exit(0)
+def _wait_for_jobs(slots: threading.Semaphore) -> None:
+    deadline = time.monotonic() + GRACE_SECONDS
+    for _ in range(SLOTS):
+        if not slots.acquire(timeout=max(0, deadline - time.monotonic())):
+            # Some step cannot be interrupted. The next sweeper will find its job abandoned.
+            os._exit(0)
+    slots.release(SLOTS)
