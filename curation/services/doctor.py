@@ -7,10 +7,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal
 
 from curation.home import open_home
-from curation.services.options import SandboxChoice
 from curation.startup import start
 from harness.errors import PatchmillError
 from harness.languages.python.interpreters import host_interpreters
@@ -79,7 +78,7 @@ def _sandbox() -> Diagnosis:
             f"PATCHMILL_SANDBOX is {choice!r}: not auto, native or none.",
             "unset PATCHMILL_SANDBOX",
         )
-    sandbox = choose_sandbox(cast(SandboxChoice, choice))
+    sandbox = choose_sandbox(choice, scratch=open_home())
     if choice == "none":
         return "warning", "None: repository code runs with all of your rights.", ""
     if sandbox.overlays:
