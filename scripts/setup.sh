@@ -85,8 +85,10 @@ install_locked() {
     "$UV" venv --quiet --no-project --python "$python" "$VENV"
   fi
   say "Installing the locked dependencies into .venv"
-  "$UV" --directory "$ROOT" pip install --quiet --python "$VENV" --require-hashes --requirement "requirements/$1.txt" &&
-    "$UV" --directory "$ROOT" pip install --quiet --python "$VENV" --no-deps --editable . ||
+  local install=("$UV" --directory "$ROOT" pip install --quiet --python "$VENV")
+  # Where Python may not cache bytecode by itself, every start would compile Django anew.
+  "${install[@]}" ${PYTHONDONTWRITEBYTECODE:+--compile-bytecode} --require-hashes -r "requirements/$1.txt" &&
+    "${install[@]}" --no-deps --editable . ||
     die "Could not install the dependencies. Check the network, and try again."
   echo "$wanted" >"$stamp"
 }
