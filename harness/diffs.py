@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
+Kind = Literal["context", "added", "removed"]
+
+_OPPOSITE: dict[Kind, Kind] = {"context": "context", "added": "removed", "removed": "added"}
 _HUNK_HEADER = re.compile(rb"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@ ?(.*)")
 _QUOTED = rb'"(?:[^"\\]|\\.)*"'
 _ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abtnvfr"\\])')
@@ -18,7 +21,7 @@ _EPOCH = re.compile(rb"\t(?:1970-01-01|1969-12-31) \d\d:\d\d:00(?:\.0+)? [-+]\d{
 
 @dataclass(frozen=True)
 class Line:
-    kind: Literal["context", "added", "removed"]
+    kind: Kind
     text: str
     old_number: int | None
     new_number: int | None
@@ -79,6 +82,16 @@ def edits(diff: FileDiff) -> Iterator[Edit]:
             if not is_context:
                 yield Edit(after, lines)
             after += sum(line.kind != "added" for line in lines)
+
+
+def reverse(diff: FileDiff) -> FileDiff:
+    """The change that undoes this one."""
+
+    def undo(line: Line) -> Line:
+        return Line(_OPPOSITE[line.kind], line.text, line.new_number, line.old_number)
+
+    hunks = (Hunk(h.new_start, h.old_start, h.heading, tuple(map(undo, h.lines))) for h in diff.hunks)
+    return FileDiff(diff.new_path, diff.old_path, diff.binary, diff.new_mode, diff.old_mode, tuple(hunks))
 
 
 def parse(patch: bytes) -> list[FileDiff]:

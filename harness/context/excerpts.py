@@ -1,5 +1,6 @@
 """Cuts a file between its definitions, and shows some of the parts with the gaps marked."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -7,6 +8,7 @@ from itertools import pairwise
 
 from harness.languages.syntax import Definition, syntax_for
 
+_GAP_MARK = re.compile(r"^\[\.\.\. lines (\d{1,6})-(\d{1,6}) omitted \.\.\.\]$", re.MULTILINE)
 _BLOCK_LINES = 40
 _LONGEST_WHOLE_VARIABLE = 200
 
@@ -106,6 +108,11 @@ class Excerpt:
             position = stop
         if position <= len(self.lines):
             yield range(position, len(self.lines) + 1), False
+
+
+def with_blank_gaps(content: str) -> str:
+    """A cut file with empty lines for those left out, so that it parses and its lines have their numbers."""
+    return _GAP_MARK.sub(lambda gap: "\n" * (int(gap[2]) - int(gap[1])), content)
 
 
 def _gap_mark(lines: range) -> bytes:

@@ -1,0 +1,99 @@
+"""Reads the rows of any dataset or predictions file. The format is told from the content."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from harness.errors import PatchmillError
+from harness.formats.csv_rows import csv_rows
+from harness.formats.json_rows import json_rows
+from harness.formats.row import Row
+
+_FORMATS = "Give a JSON Lines, JSON, CSV or Parquet file, gzipped or not."
+_UNREADABLE = {
+    b"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
+    b"\xfd7zXZ": "compressed with xz. Unpack it first",
+    b"BZh": "compressed with bzip2. Unpack it first",
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+}
+# UTF-32's marks begin with UTF-16's, so they come first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_PARQUET_BATCH_ROWS = 64
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """A row that cannot be read comes with its `error`, and the rest follow.
+
+    Raises PatchmillError when the file as a whole cannot be read, or holds no rows.
+    """
+    try:
+        with path.open("rb") as file:
+            rows = _rows(file, path)
+            first = next(rows, None)
+            if first is None:
+                raise PatchmillError(f"It holds no rows. {_FORMATS}")
+            yield first
+            yield from rows
+    except PatchmillError as error:
+        raise PatchmillError(f"Cannot read {path}. {error}") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError) as error:
+        raise PatchmillError(
+            f"Cannot read {path}. It is damaged or cut short ({error}). Copy it again."
+        ) from error
+    except OSError as error:
+        raise PatchmillError(f"Cannot read {path}: {error.strerror or error}. {_FORMATS}") from error
+
+
+def _rows(file: io.BufferedReader, path: Path) -> Iterator[Row]:
+    stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    head = stream.peek(64)[:64]
+    if head.startswith(b"PAR1"):
+        yield from _parquet_rows(stream)
+        return
+    for magic, what in _UNREADABLE.items():
+        if head.startswith(magic):
+            raise PatchmillError(f"It is {what}.")
+    encoding = _encoding(head)
+    errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
+    with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
+        is_json = not {".json", ".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes[-2:]))
+        opens_json = head.decode(encoding, "ignore").lstrip().startswith(("{", "["))
+        yield from json_rows(text) if is_json or opens_json else csv_rows(text)
+
+
+def _encoding(head: bytes) -> str:
+    for mark, encoding in _MARKS.items():
+        if head.startswith(mark):
+            return encoding
+    if b"\0" not in head:
+        return "utf-8-sig"
+    for encoding, high_bytes, low_bytes in (
+        ("utf-16-le", head[1::2], head[::2]),
+        ("utf-16-be", head[::2], head[1::2]),
+    ):
+        if not any(high_bytes[:4]) and all(low_bytes):
+            return encoding
+    raise PatchmillError(f"It is not text. {_FORMATS}")
+
+
+def _parquet_rows(stream: io.BufferedIOBase) -> Iterator[Row]:
+    import pyarrow
+    from pyarrow import parquet
+
+    numbers = count(1)
+    try:
+        for batch in parquet.ParquetFile(stream).iter_batches(_PARQUET_BATCH_ROWS):
+            for fields in batch.to_pylist():
+                yield Row(next(numbers), fields, unit="row")
+    except (pyarrow.ArrowException, OSError) as error:
+        raise PatchmillError(f"It is a damaged Parquet file ({error}). Copy it again.") from error
