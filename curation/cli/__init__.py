@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from curation.cli import checkout, doctor, export, mine, recipe, score, serve, users, verify, worker
+from curation.cli import checkout, doctor, export, mine, recipe, score, screen, serve, users, verify, worker
 from curation.cli.failures import failures_explained
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(mine.mine)
 app.command()(recipe.recipe)
 app.command()(verify.verify)
+app.command()(screen.screen)
 app.command()(export.export)
 app.command()(checkout.checkout)
 app.command()(score.score)

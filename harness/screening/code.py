@@ -1,0 +1,79 @@
+"""Finds the fix's code, and the lines that it replaces, however they are spaced."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from harness.diffs import Line
+from harness.languages.syntax import syntax_for
+from harness.records import Finding
+from harness.screening.fix import ChangedFile
+from harness.screening.statement import Statement, tokens
+
+_NOT_LOGIC = re.compile(r"\s*(#|//|/\*|\*|>>>|\.\.\.|:\w|\"\"\"|'''|(import|from|use|package)\s)")
+_LINE_END = re.compile(r"[:;,{]?(\s+(#|//) .*)?$")
+_OPERATORS = frozenset([*"=([{<>+*/%!&|", "return"])
+_MIN_LINE_TOKENS = 4
+_MIN_PART_TOKENS = 8
+_MIN_CHARACTERS = 8
+# These keep a statement or a line that repeats itself from taking quadratic time.
+_MAX_LINE_CHARACTERS = 400
+_MAX_POSITIONS = 200
+
+
+def code_findings(statement: Statement, file: ChangedFile) -> Iterator[Finding]:
+    old_code = cache(lambda: _joined(tokens(file.old_text)))
+    for line, code in _changed_code(file):
+        for first, stop in _shared_runs(statement, code):
+            run = statement.tokens[first:stop]
+            start, end = statement.spans[first][0], statement.spans[stop - 1][1]
+            before, after = statement.around(start, end)
+            whole = len(run) == len(code)
+            if not _is_telling(run, stands_alone=whole or before[-1:] == after[:1] == "`"):
+                continue
+            if line.kind == "added" and _joined(run) not in old_code():
+                evidence = f"the fix writes this at {file.path}:{line.new_number}"
+                yield Finding("solution", start, end, statement.text[start:end], evidence, "leak")
+            elif line.kind == "removed" and whole:
+                evidence = f"the fix changes this line, {file.path}:{line.old_number}"
+                yield Finding("line", start, end, statement.text[start:end], evidence, "leak")
+
+
+def _changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
+    syntax = syntax_for(file.path)
+    for line in (line for edit in file.edits for line in edit.lines):
+        # A new signature says what is wanted, not how it is done.
+        is_signature = line.kind == "added" and syntax and syntax.declared_name(line.text)
+        if not is_signature and not _NOT_LOGIC.match(line.text):
+            yield line, tokens(_LINE_END.sub("", line.text[:_MAX_LINE_CHARACTERS].strip()))
+
+
+def _shared_runs(statement: Statement, code: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The longest stretches of the statement's tokens that are also in `code`, each from a word on."""
+    text = statement.tokens
+    covered: set[tuple[int, int]] = set()
+    for offset, token in enumerate(code):
+        if offset and not token.isidentifier():
+            continue
+        for first in statement.positions.get(token, [])[:_MAX_POSITIONS]:
+            if (first, offset) in covered:
+                continue
+            length, longest = 1, min(len(code) - offset, len(text) - first)
+            while length < longest and text[first + length] == code[offset + length]:
+                covered.add((first + length, offset + length))
+                length += 1
+            if length >= _MIN_LINE_TOKENS:
+                yield first, first + length
+
+
+def _is_telling(run: Sequence[str], stands_alone: bool) -> bool:
+    """Code rather than prose or a message, and too long to be there by chance."""
+    operators = sum(token in _OPERATORS for token in run)
+    names = {token for token in run if token.isidentifier()}
+    if stands_alone:
+        return operators >= 1 and bool(names) and sum(map(len, run)) >= _MIN_CHARACTERS
+    return operators >= 2 and len(names) >= 3 and len(run) >= _MIN_PART_TOKENS
+
+
+def _joined(run: Sequence[str]) -> str:
+    return f" {' '.join(run)} "

@@ -1,0 +1,125 @@
+"""What a gold patch changes, in the terms that a statement could give away."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from harness import diffs
+from harness.git.tree import Tree, text
+from harness.languages.syntax import Definition, Syntax, innermost, syntax_for
+
+_DOCUMENTATION = re.compile(
+    r"\.(md|markdown|rst|adoc|txt)$|^(docs?|changelog\.d|changes|newsfragments)/"
+    r"|(^|/)(readme|changelog|changes|history|news|authors|contributors|licen[cs]e)$",
+    re.IGNORECASE,
+)
+# For the hunk headings of languages that have no syntax module: the word before the parameters.
+_CALLABLE = re.compile(r"^(?:func \([^)]*\))?[^(=]*?\b(?!(?:if|for|while|switch|func|function)\b)(\w+)\(")
+
+
+@dataclass(frozen=True)
+class ChangedName:
+    definition: Definition
+    """Without the starting state, only its first line is known: 0 if that is above the hunk."""
+    line: int
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    edits: tuple[diffs.Edit, ...]
+    names: tuple[ChangedName, ...]
+    old_text: str
+    """The file before the fix, or as much of it as the patch shows."""
+    is_new: bool
+
+
+def changed_files(changes: Sequence[diffs.FileDiff], start: Tree | None) -> list[ChangedFile]:
+    """All but documentation, which says what a fix does and is not the fix."""
+    code = (diff for diff in changes if not _DOCUMENTATION.search(diff.path))
+    return [_changed_file(diff, start) for diff in code]
+
+
+def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
+    path = diff.old_path or diff.path
+    syntax = syntax_for(diff.path)
+    names = [name for hunk in diff.hunks for name in _names_in_hunk(hunk, syntax)]
+    old_text = "\n".join(line.text for hunk in diff.hunks for line in hunk.lines if line.kind != "added")
+    if start is not None and diff.hunks and diff.old_path in start:
+        old_text = text(start, path)
+        if syntax:
+            # Syntax trees leave local functions out, but the patch may show the one around a change.
+            shown = [name for name in names if name.definition.start_line and not name.is_new]
+            names = list(_names_in_file(diff, old_text, syntax))
+            functions = [name.definition for name in names if name.definition.kind == "function"]
+            known = {definition.name for definition in functions}
+            local = (name for name in shown if name.definition.name not in known)
+            names += [name for name in local if innermost(functions, name.definition.start_line)]
+    by_name = {name.definition.qualified_name: name for name in reversed(names)}
+    return ChangedFile(path, tuple(diffs.edits(diff)), tuple(by_name.values()), old_text, not diff.old_path)
+
+
+def _names_in_file(diff: diffs.FileDiff, old_text: str, syntax: Syntax) -> Iterator[ChangedName]:
+    edits = list(diffs.edits(diff))
+    old_source, new_source = old_text.encode(), _patched(old_text, edits).encode()
+    old = syntax.definitions(old_source) + syntax.variables(old_source)
+    new = syntax.definitions(new_source) + syntax.variables(new_source)
+    existing = {definition.qualified_name: definition for definition in old}
+    for edit in edits:
+        for line in (line for line in edit.lines if line.text.strip()):
+            around = innermost(old if line.old_number else new, line.old_number or line.new_number or 0)
+            if around:
+                before = existing.get(around.qualified_name)
+                yield ChangedName(before or around, line.old_number or edit.after + 1, is_new=not before)
+
+
+def _patched(old_text: str, edits: Sequence[diffs.Edit]) -> str:
+    lines = old_text.split("\n")
+    for edit in reversed(edits):
+        added = [line.text for line in edit.lines if line.kind == "added"]
+        lines[edit.after : edit.after + len(edit.lines) - len(added)] = added
+    return "\n".join(lines)
+
+
+def _names_in_hunk(hunk: diffs.Hunk, syntax: Syntax | None) -> Iterator[ChangedName]:
+    """Goes by indentation, since git's heading is only the last unindented line above the hunk."""
+    heading = diffs.Line("context", hunk.heading, 0, 0)
+    old_lines = [line for line in (heading, *hunk.lines) if line.kind != "added"]
+    existing = {found[0] for line in old_lines if (found := _declared(line.text, syntax))}
+    for other_side in ("added", "removed"):
+        around: list[diffs.Line] = []
+        number = hunk.old_start
+        for line in (heading, *hunk.lines):
+            number = line.old_number or number
+            code = line.text.strip()
+            if line.kind == other_side or not code:
+                continue
+            # The end of a parameter list, or a comment, can be as far left as the function that holds it.
+            if not code.startswith((")", "]", "#")):
+                around = [*(outer for outer in around if _indent(outer) < _indent(line)), line]
+            if line.kind != "context" and not code.startswith("@"):
+                for definition in _enclosing(around, syntax):
+                    yield ChangedName(definition, number, is_new=definition.name not in existing)
+
+
+def _enclosing(around: Sequence[diffs.Line], syntax: Syntax | None) -> list[Definition]:
+    """The functions that these nested lines declare or, if there are none, the innermost class."""
+    found: list[Definition] = []
+    for line in around:
+        if declared := _declared(line.text, syntax):
+            name = f"{found[-1].qualified_name}.{declared[0]}" if found else declared[0]
+            found.append(Definition(name, declared[1], line.old_number or 0, line.old_number or 0))
+    return [definition for definition in found if definition.kind == "function"] or found[-1:]
+
+
+def _declared(line: str, syntax: Syntax | None) -> tuple[str, Literal["function", "class"]] | None:
+    if syntax:
+        return syntax.declared_name(line)
+    match = None if line[:1].isspace() or line.rstrip().endswith(";") else _CALLABLE.match(line)
+    return (match[1], "function") if match else None
+
+
+def _indent(line: diffs.Line) -> int:
+    return len(line.text) - len(line.text.lstrip())

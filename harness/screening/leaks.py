@@ -1,0 +1,54 @@
+"""The leak screen: does a statement name a function or line that the fix changes, or hold its code?"""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from harness import diffs
+from harness.git.tree import Tree
+from harness.records import Finding
+from harness.screening.code import code_findings
+from harness.screening.fix import changed_files
+from harness.screening.names import name_findings
+from harness.screening.places import commit_findings, file_findings, line_number_findings
+from harness.screening.statement import Statement
+
+
+def screen(
+    statement: str, gold_patch: bytes, start: Tree | None = None, *, commit: str = ""
+) -> tuple[Finding, ...]:
+    """The findings in the order of the text. Those of different kinds can overlap.
+
+    Without `start`, the starting state, a changed function is known only if the patch shows its name.
+    """
+    return screen_changes(statement, diffs.parse(gold_patch), start, commit=commit)
+
+
+def screen_changes(
+    statement: str, changes: Sequence[diffs.FileDiff], start: Tree | None = None, *, commit: str = ""
+) -> tuple[Finding, ...]:
+    """As `screen`, for a patch that is already parsed."""
+    text = Statement(statement)
+    files = changed_files(changes, start)
+    findings = [
+        *commit_findings(text, commit),
+        *line_number_findings(text, files),
+        *file_findings(text, files),
+    ]
+    for file in files:
+        findings += [*name_findings(text, file), *code_findings(text, file)]
+    return _without_repeats(findings)
+
+
+def verdict(findings: Iterable[Finding]) -> Literal["clean", "leak"]:
+    return "leak" if any(finding.severity == "leak" for finding in findings) else "clean"
+
+
+def _without_repeats(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Drops a finding that lies inside another of its kind."""
+    kept = []
+    reached: dict[str, int] = {}
+    for finding in sorted(findings, key=lambda each: (each.start, -each.end, each.severity != "leak")):
+        if finding.end > reached.get(finding.kind, 0):
+            reached[finding.kind] = finding.end
+            kept.append(finding)
+    return tuple(kept)
