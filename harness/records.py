@@ -17,6 +17,11 @@ def digest(*parts: str | bytes) -> str:
     return hasher.hexdigest()
 
 
+def printable(text: str) -> str:
+    """Text that JSON, a database and a terminal all accept. File names and test ids need not be."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
 class Status(StrEnum):
     """What became of one test in one run. Only PASSED counts as passing."""
 
@@ -151,6 +156,8 @@ class Run:
     problem: Problem | None = None
     early: bool = False
     """True for the first look at the changed test files alone, which is not one of the contract's runs."""
+    stalled: bool = False
+    """True when it timed out after spending most of its time on one test."""
     log: bytes = b""
     seconds: float = 0.0
     cpu_seconds: float = 0.0
@@ -185,6 +192,8 @@ class Evidence:
     """Tests that pass without the fix and fail with it."""
     set_aside: Mapping[str, str] = field(default_factory=dict)
     """Tests in neither list, each with the reason in words."""
+    still_failing: tuple[str, ...] = ()
+    """Set-aside tests, and files that do not load, which fail with the fix. Plain commands leave them out."""
     targets: tuple[str, ...] = ()
     """The test files that were run. Empty means the whole suite."""
     labels: tuple[str, ...] = ()

@@ -1,0 +1,184 @@
+"""Built environments of one repository, shared by the commits that need the same dependencies."""
+
+import json
+import re
+import shlex
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from harness.environments import network, shell
+from harness.errors import SetupError
+from harness.git.store import Store
+from harness.git.tree import Tree
+from harness.languages.base import Toolchain
+from harness.languages.registry import language_named
+from harness.locking import locked, remove_tree
+from harness.records import Component, digest
+from harness.sandbox.base import Command, Finished, Limits, Mount, Sandbox
+
+SHARING_PERIOD = timedelta(days=180)
+"""A commit may use dependencies resolved this much earlier, but never later: they could hold its fix."""
+SETUP_LIMITS = Limits(seconds=1800, memory_bytes=8 << 30)
+_LAYOUT = "1"
+"""Raise when what is on disk in an environment changes."""
+
+
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+    toolchain: Toolchain
+    lock: str
+    log: bytes
+    cpu_seconds: float = 0.0
+    """Spent on building it, if that happened just now."""
+
+    @property
+    def mounts(self) -> dict[str, Mount]:
+        return {**self.toolchain.mounts, "PATCHMILL_ENV": Mount(self.folder / "files", "/env")}
+
+    def suite_exceeds(self, seconds: float) -> bool:
+        """Whether the whole suite is known to take longer than this."""
+        return any(float(mark.name.removeprefix("slower-than-")) >= seconds for mark in self.folder.glob("slower-*"))
+
+    def note_suite_exceeds(self, seconds: float) -> None:
+        (self.folder / f"slower-than-{seconds}").touch()
+
+
+def command_in(
+    sandbox: Sandbox, component: Component, mounts: dict[str, Mount], script: str, limits: Limits
+) -> Command:
+    """The script in the component's folder, with each mount's path in the variable that it is listed under."""
+    variables = {name: sandbox.path(mount) for name, mount in mounts.items()}
+    lines = [
+        f'cd "$PATCHMILL_WORKSPACE"/{shlex.quote(component.folder)} || exit',
+        *shell.exports(component.variables),
+    ]
+    return Command("\n".join([*lines, script]), tuple(mounts.values()), variables, limits=limits)
+
+
+def setup_failure(kind: str, finished: Finished, log: bytes) -> SetupError:
+    if finished.exceeded:
+        cause = f"it went over {SETUP_LIMITS.describe(finished.exceeded)}"
+    else:
+        last_step = re.split(r"(?m)^\$ .*\n", log.decode(errors="replace"))[-1].strip()
+        telling = re.findall(r"(?m)^\s*((?:\w+Error|error): .*(?:\n\s+(?:cause|Caused by): .*)*)", last_step)
+        words = " ".join((telling[-1] if telling else last_step[-300:]).split())
+        cause = words[:400].rstrip(".") or f"exit status {finished.exit_code}"
+    return SetupError(f"The {kind} steps failed: {cause}. See the log, and override the recipe if need be.", log)
+
+
+@dataclass
+class Environments:
+    folder: Path
+    downloads: Path
+    """Install scripts can write here, so it is not shared with other repositories."""
+    toolchains: Path
+    sandbox: Sandbox
+    stop: threading.Event
+
+    _promised: defaultdict[str, set[datetime]] = field(default_factory=lambda: defaultdict(set))
+    _failures: dict[Path, SetupError] = field(default_factory=dict)
+    _found: dict[tuple[str, str], Toolchain] = field(default_factory=dict)
+    _guard: threading.Lock = field(default_factory=threading.Lock)
+
+    def with_shared_date(self, component: Component, tree: Tree) -> Component:
+        """Moves `resolved_at` back to that of a nearby commit with the same dependencies, if there is one."""
+        wanted = component.resolved_at
+        if wanted is None:
+            return component
+        fingerprint = _fingerprint(component, tree)
+        stamps = (path.parent.name.split("-")[1] for path in self.folder.glob(f"{fingerprint}-[0-9]*/ready"))
+        with self._guard:
+            dates = self._promised[fingerprint]
+            dates.update(datetime.fromtimestamp(int(stamp), UTC) for stamp in stamps)
+            chosen = max((date for date in dates if wanted - SHARING_PERIOD <= date <= wanted), default=wanted)
+            dates.add(chosen)
+        return replace(component, resolved_at=chosen)
+
+    def get(self, component: Component, store: Store, tree: str, lock: str | None = None) -> Environment:
+        """Builds it from `tree` unless it exists. With a lock, it holds exactly those versions.
+
+        Raises SetupError.
+        """
+        toolchain = self._toolchain(component)
+        stamp = int(component.resolved_at.timestamp()) if component.resolved_at else "undated"
+        name = f"{_fingerprint(component, store.files(tree))}-{stamp}"
+        machine = digest(_LAYOUT, toolchain.identity, self.sandbox.name)
+        folder = self.folder / f"{name}-{machine[:12]}"
+        if lock is not None:
+            existing = _open(folder, toolchain)
+            if existing and existing.lock == lock:
+                return existing
+            folder = self.folder / f"locked-{digest(name, machine, lock)[:24]}"
+        with locked(folder.with_suffix(".lock"), self.stop):
+            if folder in self._failures:
+                raise self._failures[folder]
+            try:
+                return _open(folder, toolchain) or self._build(folder, component, toolchain, store, tree, lock)
+            except SetupError as error:
+                self._failures[folder] = error
+                remove_tree(folder)
+                raise
+
+    def _toolchain(self, component: Component) -> Toolchain:
+        key = (component.language, component.version)
+        if key not in self._found:
+            self._found[key] = language_named(component.language).toolchain(component, self.toolchains, self.stop)
+        return self._found[key]
+
+    def _build(
+        self,
+        folder: Path,
+        component: Component,
+        toolchain: Toolchain,
+        store: Store,
+        tree: str,
+        lock: str | None,
+    ) -> Environment:
+        language = language_named(component.language)
+        remove_tree(folder)
+        (folder / "files").mkdir(parents=True)
+        self.downloads.mkdir(parents=True, exist_ok=True)
+        workspace = store.checkout(tree, store.new_path("install")).folder
+        mounts = {
+            **toolchain.mounts,
+            "PATCHMILL_ENV": Mount(folder / "files", "/env", "write"),
+            "PATCHMILL_CACHE": Mount(self.downloads, "/cache", "write"),
+            "PATCHMILL_WORKSPACE": Mount(workspace, "/testbed", "write"),
+        }
+        command = command_in(self.sandbox, component, mounts, language.scripts(component, lock).install, SETUP_LIMITS)
+        registry = network.with_host_settings(language.registry())
+        online = replace(
+            command,
+            network=True,
+            mounts=registry.mounts + command.mounts,
+            variables={**registry.variables, **command.variables},
+        )
+        finished = self.sandbox.run(online, self.stop)
+        remove_tree(workspace)
+        log = network.redact(finished.output, registry)
+        written = folder / "files/lock"
+        if finished.exit_code or finished.exceeded or written.is_symlink() or not written.is_file():
+            raise setup_failure("install", finished, log)
+        installed = network.redact(written.read_bytes(), registry).decode(errors="replace")
+        (folder / "install.log").write_bytes(log)
+        (folder / "lock").write_text(installed, encoding="utf-8")
+        (folder / "ready").touch()
+        return Environment(folder, toolchain, installed, log, finished.cpu_seconds)
+
+
+def _open(folder: Path, toolchain: Toolchain) -> Environment | None:
+    if not (folder / "ready").exists():
+        return None
+    lock = (folder / "lock").read_text(encoding="utf-8")
+    return Environment(folder, toolchain, lock, (folder / "install.log").read_bytes())
+
+
+def _fingerprint(component: Component, tree: Tree) -> str:
+    inputs = language_named(component.language).install_inputs(component, tree)
+    settings = (component.name, component.version, component.install, component.constraints)
+    described = json.dumps([settings, sorted(component.variables.items()), inputs])
+    return digest(described, *(tree[path] for path in inputs))[:16]

@@ -1,0 +1,126 @@
+"""Our own bare copy of a repository, so that the user's is only ever fetched from."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from harness.errors import PatchmillError
+from harness.git.locations import without_credentials
+from harness.git.process import GitError, git, own_environment, users_environment
+from harness.locking import locked
+
+HEAD = "refs/patchmill/head"
+_REFSPECS = (
+    f"+HEAD:{HEAD}",
+    "+refs/heads/*:refs/remotes/source/*",
+    "+refs/remotes/*:refs/patchmill/remotes/*",
+    "+refs/tags/*:refs/tags/*",
+)
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    date: datetime
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.strip().partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class Mirror:
+    path: Path
+
+    def git(self, *arguments: str) -> bytes:
+        return git(*arguments, environment=own_environment(self.path))
+
+    def fetch(self, address: str) -> None:
+        """Brings in what is new. Nothing is ever pruned: tasks need their base commits after a force-push."""
+        with locked(self.path.with_suffix(".lock")):
+            # Under our lock, any of git's own was left by a process that was killed.
+            for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+                stale.unlink()
+            if not (self.path / "objects").is_dir():
+                self.git("init", "--quiet", "--bare", "--template=")
+            depth = "--unshallow" if self.shallow else "--update-shallow"
+            try:
+                git(
+                    *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false"),
+                    *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
+                    *("--", address, *_REFSPECS),
+                    environment=users_environment(),
+                    interactive=True,
+                )
+            except GitError as error:
+                empty = "couldn't find remote ref HEAD" in str(error)
+                advice = (
+                    "It has no commit checked out; commit or switch to a branch first."
+                    if empty
+                    else "Check the address, the network, and that `git clone` works on it without a prompt."
+                )
+                cause = str(error).splitlines()[0].removeprefix("fatal: ")
+                raise PatchmillError(without_credentials(f"Cannot fetch {address} ({cause}). {advice}")) from None
+
+    @property
+    def shallow(self) -> bool:
+        return (self.path / "shallow").exists()
+
+    def has(self, revision: str) -> bool:
+        return self._resolve(revision) is not None
+
+    def _resolve(self, revision: str) -> str | None:
+        try:
+            found = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        except (GitError, ValueError):
+            return None
+        return found.decode().strip()
+
+    def commit(self, revision: str) -> Commit:
+        """By hash, tag, branch or `HEAD~n`. Raises PatchmillError if there is no such commit."""
+        sha = self._resolve(re.sub(r"^HEAD\b", HEAD, revision)) or self._resolve(f"source/{revision}")
+        if sha is None:
+            raise PatchmillError(
+                f"The repository has no commit {revision!r} on any branch or tag. "
+                "Check the hash; a shallow clone needs `git fetch --unshallow` first."
+            )
+        return self._log("-1", sha)[0]
+
+    def history(self, last: int | None = None, since: datetime | None = None) -> list[Commit]:
+        """First-parent commits, newest first."""
+        commits = self._log("--first-parent", *([f"--max-count={last}"] if last else []), HEAD)
+        if since is None:
+            return commits
+        # git's own --since stops at the first older commit, and dates are not always in order.
+        since = since if since.tzinfo else since.replace(tzinfo=UTC)
+        return [commit for commit in commits if commit.date >= since]
+
+    def merged_by(self, merge: Commit) -> list[Commit]:
+        """The commits that a merge brings in, oldest first."""
+        return self._log("--no-merges", "--reverse", "-50", *merge.parents[1:], f"^{merge.parents[0]}")
+
+    def latest_tag(self, commit: str) -> str:
+        """The nearest tag that holds a number, or ""."""
+        try:
+            return self.git("describe", "--tags", "--abbrev=0", "--match=*[0-9]*", commit).decode().strip()
+        except (GitError, UnicodeDecodeError):
+            return ""
+
+    def _log(self, *arguments: str) -> list[Commit]:
+        output = self.git("log", "-z", "--format=%H%n%P%n%ct%n%B", *arguments, "--")
+        commits = []
+        for record in filter(None, output.split(b"\0")):
+            sha, parents, seconds, message = record.split(b"\n", 3)
+            date = datetime.fromtimestamp(min(int(seconds or 0), 2**34), UTC)
+            commits.append(Commit(sha.decode(), tuple(parents.decode().split()), date, _decode(message)))
+        return commits
+
+
+def _decode(message: bytes) -> str:
+    try:
+        return message.decode()
+    except UnicodeDecodeError:
+        return message.decode("cp1252", errors="replace")

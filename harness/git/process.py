@@ -1,0 +1,69 @@
+"""Running git, apart from the user's own configuration."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.errors import PatchmillError
+
+# Set when we are started from a git hook; they would point our commands at the user's repository.
+_REPOSITORY_VARIABLES = frozenset(
+    {
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_NAMESPACE",
+    }
+)
+
+
+class GitError(PatchmillError):
+    """git refused. The message is git's own."""
+
+
+def users_environment() -> dict[str, str]:
+    """For reaching other repositories, which may need the user's credential helpers and keys."""
+    kept = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return kept | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+
+def own_environment(directory: Path) -> dict[str, str]:
+    """For our own repositories. No user setting, filter or hook can change what git does there."""
+    return {
+        "PATH": os.environ.get("PATH", os.defpath),
+        "LC_ALL": "C",
+        "GIT_DIR": str(directory),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ATTR_NOSYSTEM": "1",
+        "GIT_LITERAL_PATHSPECS": "1",
+    }
+
+
+def git(
+    *arguments: str | Path,
+    environment: Mapping[str, str],
+    stdin: bytes = b"",
+    cwd: Path | None = None,
+    interactive: bool = False,
+) -> bytes:
+    """Returns standard output. Raises GitError when git fails."""
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            input=stdin,
+            capture_output=True,
+            env=environment,
+            cwd=cwd,
+            # Out of reach of Ctrl-C, whose damage would otherwise be recorded as a result.
+            start_new_session=not interactive,
+        )
+    except FileNotFoundError as error:
+        raise PatchmillError("git is not installed, or not on PATH. Install git 2.32 or later.") from error
+    if done.returncode:
+        raise GitError(done.stderr.decode(errors="replace").strip() or f"git {arguments[0]} failed")
+    return done.stdout

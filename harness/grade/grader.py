@@ -1,0 +1,72 @@
+"""Whether a patch resolves a task."""
+
+from dataclasses import replace
+
+from harness.errors import PatchError, SetupError
+from harness.git.store import open_store
+from harness.grade.patches import apply_leniently
+from harness.grade.restore import with_tests_restored
+from harness.records import Evidence, Gold, Grade, Reason, Run, Status, Verdict, printable
+from harness.states import States
+from harness.verify.judge import some
+from harness.workspace import Site, Workspace
+
+GRADER_VERSION = "1"
+"""Raise when a patch could get another grade, so that remembered grades are not used."""
+
+
+def grade(site: Site, gold: Gold, patch: bytes, timeout: float) -> Grade:
+    """A patch that is not resolved says nothing about the model unless the gold patch is: grade that too.
+
+    Raises SandboxError and CancelledError.
+    """
+    if not patch.strip():
+        return Grade(Verdict.EMPTY_PATCH, "The patch is empty.", failed_fail_to_pass=gold.evidence.fail_to_pass)
+    if not gold.evidence.fail_to_pass:
+        return Grade(Verdict.ERROR, "The task has no fail_to_pass test, so nothing could show a fix. Verify it again.")
+    recipe = gold.setup.recipe
+    with open_store(site.mirror, site.scratch) as store:
+        try:
+            states = States(store, gold.candidate)
+        except PatchError as error:
+            return Grade(Verdict.ERROR, f"The task's own patches do not apply ({error}). Check the repository.")
+        try:
+            patched, repairs = apply_leniently(store, states.start, patch)
+        except PatchError as error:
+            return Grade(Verdict.PATCH_FAILED, printable(f"The patch does not apply: {error}."))
+        try:
+            environments = {
+                component.name: site.environments.get(component, store, states.after, gold.setup.locks[component.name])
+                for component in recipe.components
+            }
+        except SetupError as error:
+            return Grade(Verdict.ERROR, f"The task's environment could not be built. {error}", log=error.log)
+        tree, undone = with_tests_restored(states, patched)
+        try:
+            workspace = Workspace(site, store, tree, recipe, environments)
+        except SetupError as error:
+            result = judge_run(Run("candidate", load_errors={"": str(error)}, log=error.log), gold.evidence)
+            result = replace(result, detail="The project does not build with the patch.")
+        else:
+            undone += workspace.rewritten_tests
+            result = judge_run(workspace.run("candidate", gold.evidence.targets, timeout), gold.evidence)
+    return replace(result, tampering=tuple(sorted(set(map(printable, undone)))), repairs=repairs)
+
+
+def judge_run(run: Run, evidence: Evidence) -> Grade:
+    def not_passing(tests: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(test for test in tests if run.status(test) is not Status.PASSED)
+
+    unfixed, broken = not_passing(evidence.fail_to_pass), not_passing(evidence.pass_to_pass)
+    # A dragged-down test that still cannot load was not broken by this patch; one that ran and failed was.
+    regressed = [test for test in not_passing(evidence.dragged_down) if test in run.results]
+    if run.problem:
+        # What was never reached is not known to be broken.
+        broken = tuple(test for test in broken if run.status(test) is not Status.MISSING)
+        verdict = Verdict.TIMEOUT if run.problem.reason is Reason.TIMEOUT else Verdict.UNRESOLVED
+        detail = run.problem.detail
+    elif unfixed or broken:
+        verdict, detail = Verdict.UNRESOLVED, f"{some(unfixed + broken)} did not pass."
+    else:
+        verdict, detail = Verdict.RESOLVED, "All tests of both lists pass."
+    return Grade(verdict, detail, bool(broken or regressed), unfixed, broken, log=run.log)

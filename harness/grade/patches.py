@@ -1,0 +1,41 @@
+"""Applying a model's patch, which may have been damaged on the way."""
+
+import re
+from collections.abc import Iterator
+
+from harness.errors import PatchError
+from harness.git.store import Store
+
+LARGEST_PATCH = 10 << 20
+_FENCE = re.compile(rb"\A(?:(?!diff --git |--- ).*\n)*?```\w*\r?\n((?s:.*)\n)```")
+
+
+def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[str, ...]]:
+    """The new tree, and the repairs that the patch needed. Raises PatchError."""
+    if len(patch) > LARGEST_PATCH:
+        raise PatchError(
+            f"it is {len(patch) / 2**20:.1f} MiB, and the limit is {LARGEST_PATCH >> 20} MiB; "
+            "leave lock files and build output out of it"
+        )
+    errors = []
+    for form, repairs in _forms(patch):
+        try:
+            return store.apply(tree, form), repairs
+        except PatchError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _forms(patch: bytes) -> Iterator[tuple[bytes, tuple[str, ...]]]:
+    repairs: tuple[str, ...] = ()
+    if fenced := _FENCE.match(patch):
+        patch, repairs = fenced[1], ("removed a Markdown fence",)
+    elif not patch.endswith(b"\n"):
+        patch, repairs = patch + b"\n", ("restored the last newline",)
+    with_lf = (patch.replace(b"\r\n", b"\n"), (*repairs, "turned CRLF into LF"))
+    # git never ends its own header lines in CRLF, so those show that the whole text was converted.
+    if re.search(rb"(?m)^(diff --git |\+\+\+ ).*\r$", patch):
+        yield with_lf
+    yield patch, repairs
+    if re.search(rb"(?m)^GIT binary patch$", patch) and not patch.endswith(b"\n\n"):
+        yield patch + b"\n", ("restored the last newline",)

@@ -1,0 +1,118 @@
+"""What a language provides. Each is a module with these members, listed in `registry.py`."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, auto
+from pathlib import Path
+from typing import Protocol
+
+from harness.git.tree import Tree
+from harness.records import Component
+from harness.sandbox.base import Mount
+
+
+class Role(Enum):
+    TEST = auto()
+    """A file of tests that a runner can be pointed at."""
+    TEST_SUPPORT = auto()
+    """Fixtures, helpers and snapshots: any test may depend on them."""
+    TEST_SETTINGS = auto()
+    """Runner settings and test dependencies."""
+    SOURCE = auto()
+    OTHER = auto()
+    """Documentation, CI files and lock files. Part of the fix, but not enough to make one."""
+
+    @property
+    def belongs_to_tests(self) -> bool:
+        return self in (Role.TEST, Role.TEST_SUPPORT, Role.TEST_SETTINGS)
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What the rules may look at to make a recipe."""
+
+    start: Tree
+    after: Tree
+    changed_tests: Sequence[str]
+    date: datetime
+    latest_tag: str
+    version: str = ""
+    """The toolchain version that the curator asked for, if any."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    identity: str
+    """Differs whenever an environment made with one would not work with the other."""
+    mounts: Mapping[str, Mount] = field(default_factory=dict)
+    """By the name of the variable through which scripts find each."""
+
+
+@dataclass(frozen=True)
+class Scripts:
+    """Bash, run in the component's folder.
+
+    $PATCHMILL_ENV is the environment, writable during `install`, which leaves its lock in `$PATCHMILL_ENV/lock`.
+    $PATCHMILL_CACHE is for downloads, during `install` only. $PATCHMILL_BUILT is for what `build` makes outside
+    the workspace. `activate` comes before the build and the tests.
+    """
+
+    install: str
+    activate: str
+    build: str
+
+
+@dataclass(frozen=True)
+class Registry:
+    """The host's package-registry settings, for install steps alone."""
+
+    variables: Mapping[str, str]
+    mounts: tuple[Mount, ...] = ()
+
+
+class Language(Protocol):
+    NAME: str
+
+    def claims(self, changed: Sequence[str], tree: Tree) -> bool:
+        """Whether a change to these paths could be a task in this language."""
+
+    def roles(self, paths: Sequence[str], tree: Tree) -> dict[str, Role]: ...
+
+    def is_shared(self, path: str) -> bool:
+        """Whether the file can hold both a part of the tests and a part of the fix."""
+
+    def divide(self, path: str, old: bytes, new: bytes) -> tuple[bytes, bytes]:
+        """For a shared file: `old` with only the test hunks, and `old` with only the others."""
+
+    def without_tampering(self, path: str, content: bytes, before: bytes, after: bytes) -> bytes:
+        """A candidate's shared file, less any runner settings that are neither those before nor after the fix."""
+
+    def is_runner_hook(self, path: str, tree: Tree) -> bool:
+        """Whether adding this file, though it is no test, would let it steer the runner."""
+
+    def nearest_tests(self, changed: Sequence[str], tree: Tree) -> list[str]:
+        """Unchanged test files that are likely to reach the changed paths, nearest first."""
+
+    def wanted_dependency(self, message: str, tree: Tree) -> str | None:
+        """What a failure shows to be missing from the environment, in words; None if it shows nothing."""
+
+    def recipes(self, situation: Situation) -> Iterator[tuple[Component, ...]]:
+        """The rules' guesses, best first. Raises SetupError if there is none."""
+
+    def install_inputs(self, component: Component, tree: Tree) -> list[str]:
+        """The files that the install steps read."""
+
+    def available_toolchains(self) -> str:
+        """Changes when a toolchain is installed or removed."""
+
+    def toolchain(self, component: Component, folder: Path, stop: threading.Event) -> Toolchain:
+        """Finds one on the host, or installs it in `folder`. Raises SetupError."""
+
+    def registry(self) -> Registry: ...
+
+    def scripts(self, component: Component, lock: str | None) -> Scripts: ...
+
+    def plain_commands(self, component: Component, lock: str) -> tuple[list[str], str]:
+        """For a plain clone: the set-up commands, and the line that must come before a build or test command."""

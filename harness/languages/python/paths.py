@@ -1,0 +1,130 @@
+"""Which files of a Python project are tests."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Sequence
+
+from harness.git.tree import Tree
+from harness.languages.base import Role
+
+_TEST_FILE = re.compile(r"(test_.*|unittest_.*|.*_test|.*_tests|tests)\.py")
+# These names mean tests only inside a test folder: elsewhere `testing.py` and `testclient.py` are features.
+_LOOSE_TEST_FILE = re.compile(r"(test|Test).*\.py|.*(Tests?|_spec)\.py")
+_TEST_FOLDER = re.compile(
+    r"_?_?tests_?_?|.*[_-]tests|tests[_-].*|unittests?|testsuite|test[_-]?(data|files|cases|suite|fixtures)"
+    r"|__snapshots__|__fixtures__|cassettes",
+    re.IGNORECASE,
+)
+# `django.test` and `numpy.testing` are public packages: such a folder is for tests only if it holds some.
+_DOUBTFUL_FOLDERS = ("test", "testing")
+_TOP_TEST_FOLDERS = ("test", "fixtures", "snapshots")
+_SETTINGS_FILE = re.compile(
+    r"(.*/)?(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc)"
+    r"|(.*/)?(requirements?[/_.-](.*[_-])?(test|tests|testing|dev)|(test|tests|testing|dev)[_-]requirements)\.(txt|in)"
+)
+_OTHER_FOLDERS = (
+    "doc",
+    "docs",
+    "documentation",
+    "changelog",
+    "changelog.d",
+    "changes",
+    "news",
+    "newsfragments",
+)
+_OTHER_FILE = re.compile(
+    r"(readme|changelog|changes|history|news|authors|contributors|contributing|licen[cs]e|copying|notice|todo)"
+    r"([._-].*)?(?<!\.py)|.*\.lock|mkdocs\.ya?ml|codeowners",
+    re.IGNORECASE,
+)
+_PROSE = (".md", ".rst", ".adoc")
+_OWN_CODE = (".py", ".pyi", ".pyx", ".pxd")
+_FOREIGN_CODE = (
+    ".js",
+    ".jsx",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".tsx",
+    ".go",
+    ".rs",
+    ".java",
+    ".kt",
+    ".rb",
+    ".cs",
+    ".php",
+)
+_RUNNER_MODULES = frozenset({"pytest", "_pytest", "pluggy", "iniconfig", "py", "patchmill_report"})
+_STARTUP_FILE = re.compile(r"(^|/)((site|user)customize[./]|[^/]*\.(dist|egg)-info/)|\.(pth|pyc)$")
+
+
+def claims(changed: Sequence[str], tree: Tree) -> bool:
+    if any(path.endswith(_OWN_CODE) for path in changed):
+        return True
+    return not any(path.endswith(_FOREIGN_CODE) for path in changed) and any(p.endswith(".py") for p in tree)
+
+
+def roles(paths: Sequence[str], tree: Tree) -> dict[str, Role]:
+    folders: dict[str, bool] = {"": False}
+
+    def for_tests(folder: str) -> bool:
+        if folder not in folders:
+            folders[folder] = for_tests(posixpath.dirname(folder)) or _is_test_folder(folder, tree)
+        return folders[folder]
+
+    return {path: _role(path, for_tests(posixpath.dirname(path)), tree) for path in paths}
+
+
+def _is_test_folder(folder: str, tree: Tree) -> bool:
+    name = posixpath.basename(folder)
+    if _TEST_FOLDER.fullmatch(name) or folder in _TOP_TEST_FOLDERS:
+        return True
+    if name not in _DOUBTFUL_FOLDERS:
+        return False
+    inside = [path[len(folder) + 1 :] for path in tree if path.startswith(f"{folder}/")]
+    return any(_TEST_FILE.fullmatch(posixpath.basename(p)) for p in inside if not p.startswith("tests/"))
+
+
+def _role(path: str, in_test_folder: bool, tree: Tree) -> Role:
+    folder, name = posixpath.split(path)
+    if _TEST_FILE.fullmatch(name) or path == "test.py" or (in_test_folder and _LOOSE_TEST_FILE.fullmatch(name)):
+        return Role.TEST
+    if _SETTINGS_FILE.fullmatch(path):
+        return Role.TEST_SETTINGS
+    if in_test_folder or name == "conftest.py":
+        return Role.TEST_SUPPORT
+    top = path.partition("/")[0]
+    if top.startswith(".") or _OTHER_FILE.fullmatch(name):
+        return Role.OTHER
+    if folder and top.lower() in _OTHER_FOLDERS and f"{top}/__init__.py" not in tree:
+        return Role.OTHER
+    if name.endswith(_PROSE) and not (folder and _inside_package(folder, tree)):
+        return Role.OTHER
+    return Role.SOURCE
+
+
+def _inside_package(folder: str, tree: Tree) -> bool:
+    return bool(folder) and (f"{folder}/__init__.py" in tree or _inside_package(posixpath.dirname(folder), tree))
+
+
+def is_runner_hook(path: str, tree: Tree) -> bool:
+    if _STARTUP_FILE.search(path):
+        return True
+    # A new top-level module that takes the name of the runner, or of something that the runner imports.
+    folder = ""
+    for part in path.split("/"):
+        module = part.partition(".")[0]
+        is_module = "." not in part or part.endswith((".py", ".so"))
+        if is_module and (module in _RUNNER_MODULES or module in sys.stdlib_module_names):
+            prefix = posixpath.join(folder, module)
+            if _on_import_path(folder, tree) and not any(p.startswith((f"{prefix}/", f"{prefix}.py")) for p in tree):
+                return True
+        folder = posixpath.join(folder, part)
+    return False
+
+
+def _on_import_path(folder: str, tree: Tree) -> bool:
+    is_project = any(f"{folder}/{name}" in tree for name in ("pyproject.toml", "setup.py"))
+    is_source_root = posixpath.basename(folder) in ("", "src", "lib", "python")
+    return (is_project or is_source_root) and not _inside_package(folder, tree)

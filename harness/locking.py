@@ -1,0 +1,70 @@
+"""Locks and temporary folders that survive `kill -9`: the kernel drops the lock, and the next user tidies up."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from harness.errors import CancelledError
+
+
+@contextmanager
+def locked(path: Path, stop: threading.Event | None = None) -> Iterator[None]:
+    """Excludes other threads and processes. Raises CancelledError if `stop` is set while waiting."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stop = stop or threading.Event()
+    with path.open("w") as file:
+        while not _take(file.fileno()):
+            if stop.wait(0.02):
+                raise CancelledError
+        yield
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A new folder under `parent`. Those left there by dead processes are removed first."""
+    with locked(parent / ".lock"):
+        for leftover in parent.glob("scratch-*"):
+            with suppress(FileNotFoundError):
+                _remove_if_unowned(leftover)
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=parent))
+        descriptor = os.open(folder, os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
+        os.close(descriptor)
+
+
+def _remove_if_unowned(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if _take(descriptor):
+            remove_tree(folder)
+    finally:
+        os.close(descriptor)
+
+
+def remove_tree(folder: Path) -> None:
+    """Removes a folder that untrusted code wrote to, and may have made read-only."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        folder.chmod(0o700)
+        for parent, children, _ in os.walk(folder):
+            for child in (Path(parent, name) for name in children):
+                if not child.is_symlink():
+                    child.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,140 @@
+"""pytest, which also runs unittest suites."""
+
+import json
+import re
+import shlex
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from harness.git.tree import Tree
+from harness.records import Component, Evidence, Problem, Reason, Status, TestResult, printable
+from harness.runners.base import Execute, Execution, Report, file_of, from_root, within
+from harness.runners.pytest_events import Events, read_events
+
+_OPTIONS = ("--rootdir=.", "--continue-on-collection-errors", "--maxfail=0", "--color=no", "--tb=short")
+_NO_TESTS_COLLECTED = 5
+_MOST_RESTARTS = 25
+_MOST_LEFT_OUT = 300
+_READS_CLOCK = re.compile(rb"\b(now|utcnow|today|time|localtime|gmtime|strftime)\(")
+# Another year, month, day, weekday and hour.
+_SHIFT_SECONDS = (405 * 24 + 5) * 3600 + 671
+
+
+def run(component: Component, targets: Sequence[str], execute: Execute) -> Report:
+    """When a test or an import ends the process, it is blamed, and the tests that it cut off are run again."""
+    seen = Events()
+    problem: Problem | None = Problem(Reason.NO_RESULTS, f"pytest died more than {_MOST_RESTARTS} times in one run.")
+    for _ in range(_MOST_RESTARTS + 1):
+        execution = _execute(component, targets, execute, skip_tests=seen.results, skip_files=seen.load_errors)
+        events = read_events(execution.report)
+        known = len(seen.results) + len(seen.load_errors)
+        seen.results |= events.results
+        seen.load_errors |= events.load_errors
+        seen.finished_seconds += events.finished_seconds
+        if execution.cut_short:
+            running = f" It was running {events.running}." if events.running else ""
+            problem = Problem(execution.cut_short.reason, printable(execution.cut_short.detail + running))
+            break
+        if _is_complete(events):
+            problem = _disagreement(events, execution)
+            break
+        ended = f"It ended the test process, with exit status {execution.exit_code}."
+        if events.running:
+            seen.record(events.running, TestResult(Status.FAILED, ended))
+        elif events.listed is None and events.loading:
+            seen.load_errors.setdefault(events.loading, f"{_last_words(execution)}\n{ended}")
+        if len(seen.results) + len(seen.load_errors) == known:
+            problem = Problem(Reason.NO_RESULTS, f"pytest did not run the tests: {_last_words(execution)}")
+            break
+    return Report(
+        results={
+            printable(from_root(component, test)): TestResult(result.status, printable(result.message))
+            for test, result in seen.results.items()
+        },
+        load_errors={printable(from_root(component, path)): printable(why) for path, why in seen.load_errors.items()},
+        problem=problem,
+        finished_seconds=seen.finished_seconds,
+    )
+
+
+def _is_complete(events: Events) -> bool:
+    if events.could_not_start:
+        return True
+    if events.listed is None or not events.finished or events.running:
+        return False
+    return all(test in events.results for test in events.listed)
+
+
+def _disagreement(events: Events, execution: Execution) -> Problem | None:
+    failures = bool(events.load_errors) or any(result.status.failing for result in events.results.values())
+    nothing_to_run = not events.listed and execution.exit_code == _NO_TESTS_COLLECTED
+    if nothing_to_run or failures == bool(execution.exit_code):
+        return None
+    return Problem(
+        Reason.NO_RESULTS,
+        f"pytest exited with status {execution.exit_code} but reported {'' if failures else 'no '}failures, "
+        f"so its results cannot be trusted: {_last_words(execution)}",
+    )
+
+
+def _last_words(execution: Execution) -> str:
+    lines = printable(execution.output[-2000:].decode(errors="replace")).strip().splitlines()
+    telling = [line for line in lines if re.search(r"[Ee]rror\b.*:|ERROR:|No module", line)]
+    return (telling or lines or ["it printed nothing."])[-1].strip()[:300]
+
+
+def _execute(
+    component: Component,
+    targets: Sequence[str],
+    execute: Execute,
+    *options: str,
+    skip_tests: Collection[str] = (),
+    skip_files: Collection[str] = (),
+    shift_seconds: int = 0,
+) -> Execution:
+    request = {
+        "skip_tests": list(skip_tests),
+        "skip_files": list(filter(None, skip_files)),
+        "shift_seconds": shift_seconds,
+    }
+    plugin = files("harness.runners").joinpath("plugins/patchmill_report.py").read_bytes()
+    command = _command(component, targets, "-p", "patchmill_report", *options)
+    return execute(
+        f'PYTHONPATH="$PATCHMILL_REPORT${{PYTHONPATH:+:$PYTHONPATH}}" {command}',
+        {"patchmill_report.py": plugin, "request": json.dumps(request).encode()},
+    )
+
+
+def _command(component: Component, targets: Sequence[str], *options: str) -> str:
+    paths = (f"./{path}" if path.startswith(("-", "@")) else path for path in targets or component.paths)
+    return shlex.join(["python", "-m", "pytest", *_OPTIONS, *options, *component.arguments, *paths])
+
+
+def dated_tests(component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
+    """Collects again under a shifted clock, for files where a parameter could have come from the date."""
+    year = datetime.now(UTC).year
+    near_now = re.compile(rf"\[.*({year - 1}|{year}|{year + 1})")
+    with_parameters = [test for test in tests if test.endswith("]") and within(component, test)]
+    paths = {file_of(test) for test in with_parameters}
+    suspects = {path for path in paths if _READS_CLOCK.search(tree.get(path, b""))}
+    suspects.update(file_of(test) for test in with_parameters if near_now.search(test))
+    if not suspects:
+        return set()
+    targets = sorted(filter(None, (within(component, path) for path in suspects)))
+    execution = _execute(component, targets, execute, "--collect-only", "-q", shift_seconds=_SHIFT_SECONDS)
+    listed = {printable(from_root(component, test)) for test in read_events(execution.report).listed or ()}
+    # A file that cannot be collected under the false clock tells nothing.
+    collected = set(map(file_of, listed))
+    return {test for test in with_parameters if file_of(test) in collected and test not in listed}
+
+
+def plain_command(component: Component, targets: Sequence[str], evidence: Evidence) -> str:
+    wanted = evidence.fail_to_pass + evidence.pass_to_pass
+    options = [
+        f"--deselect={test}" if "::" in test else f"--ignore={test}"
+        for failing in evidence.still_failing[:_MOST_LEFT_OUT]
+        # --deselect matches by prefix.
+        if (test := within(component, failing)) and not any(other.startswith(failing) for other in wanted)
+    ]
+    return _command(component, targets, "-rA", *options)

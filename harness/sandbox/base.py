@@ -1,0 +1,81 @@
+"""What every sandbox offers. `tests/harness/sandbox/test_conformance.py` holds each one to it."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from harness.errors import PatchmillError
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+Limit = Literal["time", "memory", "processes", "output"]
+
+
+class SandboxError(PatchmillError):
+    """The sandbox itself is broken. A command that fails is a result, not this."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: str
+    access: Literal["read", "write", "throwaway"] = "read"
+    """Writes to a throwaway mount succeed, and are gone when the command ends."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 600
+    memory_bytes: int = 4 << 30
+    """Files written to the temp folder and to overlays count too: they are held in memory."""
+    processes: int = 512
+    output_bytes: int = 64 << 20
+
+    def describe(self, limit: Limit) -> str:
+        return {
+            "time": f"the time limit of {self.seconds:g} s",
+            "memory": f"the memory limit of {self.memory_bytes >> 20:,} MiB",
+            "processes": f"the limit of {self.processes} processes",
+            "output": f"the output limit of {self.output_bytes >> 20:,} MiB",
+        }[limit]
+
+
+@dataclass(frozen=True)
+class Command:
+    script: str
+    """Run by bash, with no variables but the given ones, PATH, HOME, TMPDIR and the locale."""
+    mounts: tuple[Mount, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    network: bool = False
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int
+    output: bytes
+    """Standard output and error, interleaved."""
+    seconds: float
+    cpu_seconds: float
+    exceeded: Limit | None = None
+
+
+class Sandbox(Protocol):
+    name: str
+    overlays: bool
+    """Whether throwaway mounts cost nothing, or a copy."""
+
+    def path(self, mount: Mount) -> str:
+        """Where a command finds the mount."""
+
+    def run(self, command: Command, stop: threading.Event | None = None) -> Finished:
+        """Returns once every process that the command started is gone.
+
+        Raises SandboxError if it could not be started, and CancelledError if `stop` is set.
+        """
+
+
+def base_variables(temp: str) -> dict[str, str]:
+    return {"PATH": SYSTEM_PATH, "HOME": f"{temp}/home", "TMPDIR": temp, "LANG": "C.UTF-8", "TZ": "UTC"}

@@ -1,0 +1,73 @@
+"""Picks a sandbox by trying it: bubblewrap can be installed and still be forbidden."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness.errors import PatchmillError
+from harness.sandbox.base import Command, Limits, Mount, Sandbox, SandboxError
+from harness.sandbox.native import NativeSandbox
+from harness.sandbox.unconfined import Unconfined
+
+_INSTALL_COMMANDS = {
+    "apt-get": "sudo apt-get install bubblewrap",
+    "dnf": "sudo dnf install bubblewrap",
+    "pacman": "sudo pacman -S bubblewrap",
+    "zypper": "sudo zypper install bubblewrap",
+    "apk": "sudo apk add bubblewrap",
+}
+_SWITCHES = {
+    "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
+    "kernel.unprivileged_userns_clone": ("0", "1"),
+    "user.max_user_namespaces": ("0", "15000"),
+}
+_LAST_RESORT = "For code that you trust, `--sandbox none` runs it unprotected."
+
+
+def choose_sandbox(choice: str = "auto", scratch: Path | None = None, hidden: tuple[Path, ...] = ()) -> Sandbox:
+    """`scratch` is where workspaces will be: overlays work on some file systems and not on others.
+
+    Raises SandboxError, with the cure, rather than run without a sandbox unasked.
+    """
+    if choice == "none":
+        return Unconfined()
+    if choice not in ("auto", "native"):
+        raise PatchmillError(f"There is no sandbox called {choice!r}. Choose auto, native or none.")
+    if sys.platform != "linux":
+        raise SandboxError(f"The sandbox needs Linux; use a Linux virtual machine or WSL 2. {_LAST_RESORT}")
+    program = shutil.which("bwrap")
+    if program is None:
+        commands = (command for tool, command in _INSTALL_COMMANDS.items() if shutil.which(tool))
+        cure = next(commands, "micromamba install -c conda-forge bubblewrap")
+        raise SandboxError(f"bubblewrap is not installed. Run `{cure}`. {_LAST_RESORT}")
+    failure = ""
+    for overlays in (True, False):
+        sandbox = NativeSandbox(program, overlays, (Path.home(), *hidden))
+        if not (failure := _probe(sandbox, scratch)):
+            return sandbox
+    raise SandboxError(f"bubblewrap cannot make a sandbox here ({failure}). {_cure()} {_LAST_RESORT}")
+
+
+def _probe(sandbox: Sandbox, scratch: Path | None) -> str:
+    with tempfile.TemporaryDirectory(dir=scratch) as parent:
+        folder = Path(parent, "probe")
+        (folder / "child").mkdir(parents=True)
+        script = "rmdir /probe/child && mkdir /probe/child"
+        try:
+            finished = sandbox.run(Command(script, (Mount(folder, "/probe", "throwaway"),), limits=Limits(30)))
+        except SandboxError as error:
+            return str(error).partition(": ")[2].rpartition(". ")[0]
+    return (finished.output.decode(errors="replace").strip() or "no answer") if finished.exit_code else ""
+
+
+def _cure() -> str:
+    for switch, (blocking, allowing) in _SWITCHES.items():
+        path = Path("/proc/sys", *switch.split("."))
+        if os.access(path, os.R_OK) and path.read_text().strip() == blocking:
+            return f"This system restricts user namespaces; `sudo sysctl -w {switch}={allowing}` allows them."
+    return (
+        "It needs user namespaces. A container must be started with `--security-opt seccomp=unconfined "
+        "--security-opt apparmor=unconfined --security-opt systempaths=unconfined`."
+    )

@@ -1,0 +1,46 @@
+"""The three states of a candidate: as a solver gets it, with the tests, and with the fix too."""
+
+from functools import cached_property
+
+from harness.git.store import Change, Store
+from harness.languages.base import Role
+from harness.languages.registry import language_named
+from harness.records import Candidate
+
+
+class States:
+    """Raises PatchError if one of the candidate's patches does not apply."""
+
+    def __init__(self, store: Store, candidate: Candidate) -> None:
+        self.store = store
+        self.candidate = candidate
+        self.language = language_named(candidate.language)
+        self.start = store.apply(candidate.base_commit, candidate.bug_patch)
+        self.before = store.apply(self.start, candidate.test_patch)
+        self.after = store.apply(self.before, candidate.gold_patch)
+
+    @cached_property
+    def test_changes(self) -> list[Change]:
+        return self.store.changes(self.start, self.before)
+
+    @cached_property
+    def fix_changes(self) -> list[Change]:
+        return self.store.changes(self.before, self.after)
+
+    @cached_property
+    def test_roles(self) -> dict[str, Role]:
+        return self.roles([change.path for change in self.test_changes])
+
+    @cached_property
+    def changed_tests(self) -> tuple[str, ...]:
+        """The files of tests that the test patch adds or edits."""
+        present = self.store.files(self.before)
+        return tuple(path for path, role in self.test_roles.items() if role is Role.TEST and path in present)
+
+    @cached_property
+    def buggy_files(self) -> list[str]:
+        roles = self.roles([change.path for change in self.fix_changes if change.old and change.old.is_file])
+        return [path for path, role in roles.items() if role is not Role.OTHER]
+
+    def roles(self, paths: list[str]) -> dict[str, Role]:
+        return self.language.roles(paths, self.store.files(self.after))

@@ -1,0 +1,229 @@
+"""One candidate against the contract, with one recipe."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from harness.environments.cache import Environment
+from harness.errors import SetupError
+from harness.languages.base import Role
+from harness.records import Evidence, Reason, Recipe, Run, Setup, Side, Status, Verification
+from harness.runners.base import file_of
+from harness.states import States
+from harness.verify import judge
+from harness.verify.unchanged import unchanged_tests
+from harness.workspace import Site, Workspace
+
+_NEAREST_FILES = 12
+_WHEN = {"base": "On the untouched base", "before": "Before the fix", "after": "With the fix"}
+
+
+@dataclass(frozen=True)
+class Terms:
+    timeout: float = 600
+    """Seconds for one test run."""
+    budget: float = 120
+    """A whole suite that takes longer gives way to the tests nearest the change."""
+    quarantine: frozenset[str] = frozenset()
+
+
+class _Decided(Exception):
+    def __init__(self, reason: Reason, detail: str) -> None:
+        self.reason, self.detail = reason, detail
+
+
+class Trial:
+    def __init__(
+        self, site: Site, states: States, recipe: Recipe, terms: Terms, locks: Mapping[str, str] | None = None
+    ) -> None:
+        self.site, self.states, self.recipe, self.terms, self.locks = site, states, recipe, terms, locks or {}
+        self.environments: dict[str, Environment] = {}
+        self.workspaces: list[Workspace] = []
+        self.runs: list[Run] = []
+        self.targets: tuple[str, ...] = ()
+        self.evidence = Evidence()
+
+    def hold(self) -> Verification:
+        reason: Reason | None = None
+        failed_log = b""
+        try:
+            detail = self._examine()
+        except _Decided as decided:
+            reason, detail = decided.reason, decided.detail
+        except SetupError as error:
+            reason, detail, failed_log = Reason.ENVIRONMENT, str(error), error.log
+        built: list[Environment | Workspace] = [*self.environments.values(), *self.workspaces]
+        locks = {name: environment.lock for name, environment in self.environments.items()}
+        return Verification(
+            reason=reason,
+            detail=detail,
+            evidence=replace(self.evidence, targets=self.targets, labels=self._labels()),
+            setup=Setup(self.recipe, {**locks, **self.locks}),
+            runs=tuple(self.runs),
+            log=b"".join(each.log for each in built) + failed_log,
+            build_cpu_seconds=sum(each.cpu_seconds for each in built),
+        )
+
+    def _examine(self) -> str:
+        states = self.states
+        for component in self.recipe.components:
+            lock = self.locks.get(component.name)
+            self.environments[component.name] = self.site.environments.get(component, states.store, states.after, lock)
+        unfixed = self._workspace(states.before)
+        early = self._look_early(unfixed)
+        before = [self._first_run(unfixed, early)]
+        fixed = self._workspace(states.after)
+        after = [self._run(fixed, "after")]
+        self._check_environment(before[0], after[0])
+        sound_at_base = self._sound_at_base(before[0], after[0])
+
+        self.evidence = judge.sort_tests(before, after, early=early, sound_at_base=sound_at_base)
+        early_disagrees = early and any(before[0].status(test) != r.status for test, r in early.results.items())
+        if self.evidence.fail_to_pass or self.evidence.broken or early_disagrees:
+            before.append(self._run(unfixed, "before"))
+            after.append(self._run(fixed, "after"))
+            self.evidence = judge.sort_tests(
+                before,
+                after,
+                early=early,
+                sound_at_base=sound_at_base,
+                excluded=self._unfit_for_scoring(fixed, after[0]),
+                quarantined=self._quarantined(before, after),
+            )
+        if not self.evidence.fail_to_pass and not self.evidence.flaky:
+            self._check_wants(self._messages(after[0], failing=True), "fail")
+        if rejection := judge.rejection(self.evidence):
+            raise _Decided(*rejection)
+        failing, passing = len(self.evidence.fail_to_pass), len(self.evidence.pass_to_pass)
+        return f"The fix turns {judge.count(failing, 'test')} from failing to passing, and keeps {passing:,} passing."
+
+    def _workspace(self, tree: str) -> Workspace:
+        self.workspaces.append(Workspace(self.site, self.states.store, tree, self.recipe, self.environments))
+        return self.workspaces[-1]
+
+    def _run(self, workspace: Workspace, side: Side, targets: Sequence[str] | None = None) -> Run:
+        return self._keep(workspace.run(side, self.targets if targets is None else targets, self.terms.timeout))
+
+    def _keep(self, run: Run) -> Run:
+        self.runs.append(run)
+        if run.problem:
+            raise _Decided(run.problem.reason, f"{_WHEN[run.side]}: {run.problem.detail}")
+        return run
+
+    def _look_early(self, unfixed: Workspace) -> Run | None:
+        """Most commits that change tests add none that fails, and this short run shows it."""
+        if not self.states.changed_tests:
+            return None
+        run = self._keep(unfixed.run("before", self.states.changed_tests, self.terms.timeout, early=True))
+        statuses = [result.status for result in run.results.values()]
+        if run.load_errors or any(status.failing for status in statuses):
+            return run
+        if Status.PASSED not in statuses:
+            self._check_wants((result.message for result in run.results.values()), "are skipped")
+        if Role.TEST_SUPPORT in self.states.test_roles.values():
+            return run  # A changed fixture can make a test fail in any file.
+        skipped = [test for test, result in run.results.items() if result.status is Status.SKIPPED]
+        detail = "No test in the changed test files fails before the fix."
+        if skipped:
+            why = run.results[skipped[0]].message.removeprefix("Skipped: ")[:200]
+            detail += f" {judge.count(len(skipped), 'test')} skipped ({why}); a recipe override may make them run."
+        raise _Decided(Reason.NO_FAIL_TO_PASS, detail)
+
+    def _first_run(self, unfixed: Workspace, early: Run | None) -> Run:
+        """Also settles which tests all later runs use: the widest choice that fits the budget."""
+        budget = min(self.terms.budget, self.terms.timeout)
+        changed = self.states.changed_tests
+        if not any(environment.suite_exceeds(budget) for environment in self.environments.values()):
+            run = unfixed.run("before", (), budget)
+            if _timed_out(run) and not run.stalled:
+                for environment in self.environments.values():
+                    environment.note_suite_exceeds(budget)
+            elif not _timed_out(run) and (run.problem or _covers(run, early)):
+                return self._keep(run)
+        paths = [change.path for change in self.states.test_changes + self.states.fix_changes]
+        nearest = [p for p in self.states.language.nearest_tests(paths, unfixed.files) if p not in changed]
+        self.targets = tuple(sorted({*changed, *nearest[:_NEAREST_FILES]}))
+        if changed and nearest:
+            run = unfixed.run("before", self.targets, budget)
+            if not _timed_out(run):
+                return self._keep(run)
+            self.targets = changed
+        return self._run(unfixed, "before")
+
+    def _check_environment(self, before: Run, after: Run) -> None:
+        self._check_wants(self._messages(after, failing=False), "cannot load")
+        if not any(result.status is Status.PASSED for result in after.results.values()):
+            messages = [*after.load_errors.values(), *(result.message for result in after.results.values())]
+            example = next((m.strip().splitlines()[-1][:300] for m in messages if m.strip()), "none was found")
+            raise _Decided(Reason.ENVIRONMENT, f"No test passes even with the fix ({example}).")
+        # Tests that load only because the fix drops a dependency which we lack would prove nothing.
+        revived = (before.load_error(test) for test in after.results if test not in before.results)
+        self._check_wants(set(filter(None, revived)), "cannot load before the fix")
+
+    def _messages(self, run: Run, *, failing: bool) -> list[str]:
+        """The changed test files' load errors, or else their failures."""
+        changed = self.states.changed_tests
+        if failing:
+            return [r.message for test, r in run.results.items() if r.status.failing and file_of(test) in changed]
+        return list(filter(None, map(run.load_error, changed)))
+
+    def _check_wants(self, messages: Iterable[str], what_happens: str) -> None:
+        for message in messages:
+            if wanted := self.states.language.wanted_dependency(message, self.states.store.files(self.states.after)):
+                raise _Decided(
+                    Reason.ENVIRONMENT,
+                    f"Tests {what_happens} for want of {wanted}. A recipe override may be able to provide it.",
+                )
+
+    def _sound_at_base(self, before: Run, after: Run) -> set[str]:
+        """Of the tests that cannot load before the fix, those that are unchanged and pass on the untouched base."""
+        start = self.states.store.files(self.states.start)
+        unloaded = {file_of(test) for test in after.results if before.load_error(test) is not None}
+        unloaded.update(path for path in self.states.changed_tests if before.load_error(path) is not None)
+        files = [path for path in unloaded if path in start]
+        if not files:
+            return set()
+        base = self._run(self._workspace(self.states.start), "base", sorted(files))
+        passing = (test for test, result in base.results.items() if result.status is Status.PASSED)
+        return unchanged_tests(passing, start, self.states.store.files(self.states.before))
+
+    def _unfit_for_scoring(self, fixed: Workspace, after: Run) -> dict[str, str]:
+        """Tests that a right fix could fail, or not have."""
+        fix = {change.path for change in self.states.fix_changes}
+        inside = (test for test in after.results if file_of(test) in fix)
+        dated = fixed.dated_tests(list(after.results), self.terms.timeout)
+        unfit = dict.fromkeys(inside, "It is written in a file that the fix changes.")
+        return unfit | dict.fromkeys(dated, judge.UNSTABLE)
+
+    def _quarantined(self, before: list[Run], after: list[Run]) -> set[str]:
+        """Quarantine cannot excuse a test that the fix is meant to repair."""
+        listed = self.terms.quarantine & {test for run in before + after for test in run.results}
+        meant = {
+            test
+            for test in listed
+            if all(run.status(test).failing for run in before)
+            and any(run.status(test) is Status.PASSED for run in after)
+        }
+        return set(listed - meant)
+
+    def _labels(self) -> tuple[str, ...]:
+        before = [run for run in self.runs if run.side == "before" and not run.early]
+        applies = {
+            "load_error_before_fix": any(t not in run.results for run in before for t in self.evidence.fail_to_pass),
+            "nearest_tests": bool(self.targets),
+            "undated_dependencies": any(component.resolved_at is None for component in self.recipe.components),
+            "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
+        }
+        return tuple(label for label, yes in applies.items() if yes)
+
+
+def _timed_out(run: Run) -> bool:
+    return run.problem is not None and run.problem.reason is Reason.TIMEOUT
+
+
+def _covers(whole: Run, early: Run | None) -> bool:
+    """False when the runner's settings leave the changed files' failing tests out of the whole suite."""
+    if early is None:
+        return True
+    failing = {*early.load_errors, *(file_of(test) for test, r in early.results.items() if r.status.failing)}
+    seen = set(map(file_of, whole.results))
+    return not failing or any(path in seen or whole.load_error(path) is not None for path in failing)

@@ -1,0 +1,168 @@
+"""One state of a repository, built once, from which each test run gets a fresh copy."""
+
+import os
+import stat
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
+from harness.git.mirror import Mirror
+from harness.git.store import Store
+from harness.languages.registry import language_named
+from harness.locking import remove_tree
+from harness.records import Component, Problem, Reason, Recipe, Run, Side
+from harness.runners.base import Execution, within
+from harness.runners.registry import RUNNERS
+from harness.sandbox.base import Finished, Limits, Mount, Sandbox
+
+_LARGEST_REPORT = 256 << 20
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where one repository's candidates are built and run."""
+
+    mirror: Mirror
+    environments: Environments
+    scratch: Path
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.environments.sandbox
+
+    @property
+    def stop(self) -> threading.Event:
+        return self.environments.stop
+
+
+def targets_by_component(recipe: Recipe, targets: Sequence[str]) -> Iterator[tuple[Component, list[str]]]:
+    """Each target goes to the innermost component that holds it. No targets means every whole suite."""
+    left = list(targets)
+    for component in sorted(recipe.components, key=lambda each: -len(each.folder.lstrip("."))):
+        own = [path for target in left if (path := within(component, target))]
+        left = [target for target in left if not within(component, target)]
+        if own or not targets:
+            yield component, own
+
+
+class Workspace:
+    """Checks out `tree` and runs the build steps. Raises SetupError if they fail."""
+
+    def __init__(
+        self, site: Site, store: Store, tree: str, recipe: Recipe, environments: Mapping[str, Environment]
+    ) -> None:
+        self.site, self.recipe, self.environments = site, recipe, environments
+        self.files = store.files(tree)
+        self.folder = store.new_path("workspace")
+        self.log = b""
+        self.cpu_seconds = 0.0
+        checkout = store.checkout(tree, self.folder / "testbed")
+        for component in recipe.components:
+            self._built(component).mkdir()
+            if component.build:
+                self._build(component)
+        self.rewritten_tests: list[str] = []
+        if any(component.build for component in recipe.components):
+            # A build runs the patch's own code, which must not get to edit the tests that judge it.
+            roles = language_named(recipe.components[0].language).roles(checkout.modified(), self.files)
+            self.rewritten_tests = [path for path, role in roles.items() if role.belongs_to_tests]
+            if self.rewritten_tests:
+                checkout.restore(self.rewritten_tests)
+
+    def _built(self, component: Component) -> Path:
+        return self.folder / f"built-{self.recipe.components.index(component)}"
+
+    def _build(self, component: Component) -> None:
+        script = language_named(component.language).scripts(component, None).build
+        finished = self.execute(component, script, SETUP_LIMITS, building=True)
+        self.log += finished.output
+        self.cpu_seconds += finished.cpu_seconds
+        if finished.exit_code or finished.exceeded:
+            raise setup_failure("build", finished, finished.output)
+
+    def execute(
+        self,
+        component: Component,
+        script: str,
+        limits: Limits,
+        *,
+        building: bool = False,
+        report: Path | None = None,
+    ) -> Finished:
+        mounts = self.environments[component.name].mounts | {
+            "PATCHMILL_WORKSPACE": Mount(self.folder / "testbed", "/testbed", "write" if building else "throwaway"),
+            "PATCHMILL_BUILT": Mount(self._built(component), "/built", "write" if building else "read"),
+        }
+        if report:
+            mounts["PATCHMILL_REPORT"] = Mount(report, "/report", "write")
+        script = language_named(component.language).scripts(component, None).activate + script
+        command = command_in(self.site.sandbox, component, mounts, script, limits)
+        return self.site.sandbox.run(command, self.site.stop)
+
+    def run(self, side: Side, targets: Sequence[str], seconds: float, *, early: bool = False) -> Run:
+        """Runs these test files, or with none the whole suite, within `seconds` in all."""
+        session = _Session(self, Limits(seconds))
+        reports = []
+        for component, own in targets_by_component(self.recipe, targets):
+            session.component = component
+            reports.append(RUNNERS[component.runner].run(component, own, session.execute))
+            if reports[-1].problem:
+                break
+        problem = reports[-1].problem if reports else None
+        timed_out = problem is not None and problem.reason is Reason.TIMEOUT
+        return Run(
+            side=side,
+            results={test: result for report in reports for test, result in report.results.items()},
+            load_errors={path: error for report in reports for path, error in report.load_errors.items()},
+            problem=problem,
+            early=early,
+            stalled=timed_out and sum(report.finished_seconds for report in reports) < seconds / 2,
+            log=b"".join(each.output for each in session.finished),
+            seconds=sum(each.seconds for each in session.finished),
+            cpu_seconds=sum(each.cpu_seconds for each in session.finished),
+        )
+
+    def dated_tests(self, tests: Sequence[str], seconds: float) -> set[str]:
+        session = _Session(self, Limits(seconds))
+        dated = set()
+        for component in self.recipe.components:
+            session.component = component
+            dated |= RUNNERS[component.runner].dated_tests(component, tests, self.files, session.execute)
+        return dated
+
+
+@dataclass
+class _Session:
+    """The commands of one run, which share its time limit."""
+
+    workspace: Workspace
+    limits: Limits
+    component: Component = field(init=False)
+    finished: list[Finished] = field(default_factory=list)
+
+    def execute(self, script: str, files: Mapping[str, bytes]) -> Execution:
+        folder = self.workspace.folder / "report"
+        folder.mkdir()
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        left = Limits(self.limits.seconds - sum(each.seconds for each in self.finished))
+        finished = self.workspace.execute(self.component, script, left, report=folder)
+        self.finished.append(finished)
+        report = _read_report(folder / "report")
+        remove_tree(folder)
+        problem = None
+        if finished.exceeded:
+            reason = Reason.TIMEOUT if finished.exceeded == "time" else Reason.NO_RESULTS
+            problem = Problem(reason, f"The tests went over {self.limits.describe(finished.exceeded)}.")
+        return Execution(finished.exit_code, finished.output, report, problem)
+
+
+def _read_report(path: Path) -> bytes:
+    """The tests could have put a link or a pipe in its place."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            return file.read(_LARGEST_REPORT) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
+    except OSError:
+        return b""
