@@ -20,7 +20,8 @@ def csv_rows(text: TextIO) -> Iterator[Row]:
         return
     titles, separator = _find_header(top)
     csv.field_size_limit(_LONGEST_CELL)
-    reader = csv.reader(chain(top[titles:], text), delimiter=separator, strict=True)
+    spaced = f"{separator} " in top[titles]
+    reader = csv.reader(chain(top[titles:], text), delimiter=separator, skipinitialspace=spaced, strict=True)
     line = titles + 1
     try:
         header = [name.strip(' "') for name in next(reader)]
@@ -36,9 +37,7 @@ def csv_rows(text: TextIO) -> Iterator[Row]:
             line = titles + reader.line_num + 1
     except csv.Error as error:
         # After a stray quote there is no telling where the next row starts.
-        raise PatchmillError(
-            f"The row at line {line} is not valid CSV ({error}). Check its quotes."
-        ) from error
+        raise PatchmillError(f"The row at line {line} is not valid CSV ({error}). Check its quotes.") from error
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:

@@ -37,9 +37,7 @@ def _line_rows(lines: Iterable[str]) -> Iterator[Row]:
             try:
                 value = json.loads(content, strict=False)
             except (ValueError, RecursionError) as error:
-                detail = (
-                    f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-                )
+                detail = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
                 yield Row(number, error=f"it is not valid JSON ({detail})")
             else:
                 yield from _rows_in(value, number, "line")

@@ -80,16 +80,12 @@ def read_gold(directory: Path) -> Iterator[GoldRow]:
     """Raises PatchmillError if the folder is not an export, is damaged, or is of a later format."""
     path = directory / GOLD_FILE
     if not path.is_file():
-        raise PatchmillError(
-            f"{directory} has no {GOLD_FILE}. Give the folder that `patchmill export` wrote."
-        )
+        raise PatchmillError(f"{directory} has no {GOLD_FILE}. Give the folder that `patchmill export` wrote.")
     for row in read_rows(path) if path.stat().st_size else ():
         try:
             yield _read_gold_row(row)
         except (RowError, KeyError, TypeError, ValueError) as error:
-            cause = (
-                f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
-            )
+            cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
             raise PatchmillError(f"Cannot use {row.place} of {path}: {cause}. Export it again.") from error
 
 

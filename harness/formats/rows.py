@@ -47,9 +47,7 @@ def read_rows(path: Path) -> Iterator[Row]:
     except PatchmillError as error:
         raise PatchmillError(f"Cannot read {path}. {error}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError) as error:
-        raise PatchmillError(
-            f"Cannot read {path}. It is damaged or cut short ({error}). Copy it again."
-        ) from error
+        raise PatchmillError(f"Cannot read {path}. It is damaged or cut short ({error}). Copy it again.") from error
     except OSError as error:
         raise PatchmillError(f"Cannot read {path}: {error.strerror or error}. {_FORMATS}") from error
 
@@ -75,7 +73,7 @@ def _encoding(head: bytes) -> str:
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return encoding
-    if b"\0" not in head:
+    if b"\0" not in head[:8]:
         return "utf-8-sig"
     for encoding, high_bytes, low_bytes in (
         ("utf-16-le", head[1::2], head[::2]),

@@ -14,6 +14,7 @@ _DOCUMENTATION = re.compile(
     r"|(^|/)(readme|changelog|changes|history|news|authors|contributors|licen[cs]e)$",
     re.IGNORECASE,
 )
+_METHOD = re.compile(r"\((self|cls)\b")
 # For the hunk headings of languages that have no syntax module: the word before the parameters.
 _CALLABLE = re.compile(r"^(?:func \([^)]*\))?[^(=]*?\b(?!(?:if|for|while|switch|func|function)\b)(\w+)\(")
 
@@ -85,7 +86,9 @@ def _patched(old_text: str, edits: Sequence[diffs.Edit]) -> str:
 
 def _names_in_hunk(hunk: diffs.Hunk, syntax: Syntax | None) -> Iterator[ChangedName]:
     """Goes by indentation, since git's heading is only the last unindented line above the hunk."""
-    heading = diffs.Line("context", hunk.heading, 0, 0)
+    # Where a repository asks git for methods as headings, they come without their indentation.
+    depth = "    " if _METHOD.search(hunk.heading) else ""
+    heading = diffs.Line("context", depth + hunk.heading, 0, 0)
     old_lines = [line for line in (heading, *hunk.lines) if line.kind != "added"]
     existing = {found[0] for line in old_lines if (found := _declared(line.text, syntax))}
     for other_side in ("added", "removed"):

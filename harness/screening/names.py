@@ -26,12 +26,14 @@ def name_findings(statement: Statement, file: ChangedFile) -> Iterator[Finding]:
         # Nearly every class has an __init__, so by itself that name says little.
         if len(name) == 1 or (name.startswith("__") and owner and owner not in statement.positions):
             continue
-        for position in statement.positions.get(name, ()):
+        # A sentence may start with the name.
+        spellings = {name} if is_everyday_word(name) else {name, name[0].upper() + name[1:]}
+        for position in (each for word in spellings for each in statement.positions.get(word, ())):
             start, end = statement.spans[position]
             if file_name_end.match(statement.text, end):
                 continue
             if not is_everyday_word(name) or _is_written_as_code(statement, start, end):
-                yield _finding(changed, file.path, start, end)
+                yield _finding(changed, file.path, start, statement.text[start:end])
 
 
 def _is_written_as_code(statement: Statement, start: int, end: int) -> bool:
@@ -41,15 +43,16 @@ def _is_written_as_code(statement: Statement, start: int, end: int) -> bool:
     return quoted or bool(_CODE_BEFORE.search(before) or _CODE_AFTER.match(after))
 
 
-def _finding(changed: ChangedName, path: str, start: int, end: int) -> Finding:
+def _finding(changed: ChangedName, path: str, start: int, text: str) -> Finding:
+    end = start + len(text)
     definition = changed.definition
     what = f"the {definition.kind} {definition.qualified_name}"
     if changed.is_new:
         # Tests that use a new name are fair only if the statement gives it.
-        return Finding("function", start, end, definition.name, f"the fix adds {what} to {path}", "hint")
+        return Finding("function", start, end, text, f"the fix adds {what} to {path}", "hint")
     evidence = f"the fix changes {what} at {path}:{changed.line}"
     if definition.kind == "function":
-        return Finding("function", start, end, definition.name, evidence, "leak")
+        return Finding("function", start, end, text, evidence, "leak")
     if definition.kind == "variable" and definition.end_line - definition.start_line < _SHORT_VARIABLE_LINES:
-        return Finding("line", start, end, definition.name, evidence, "leak")
-    return Finding("function", start, end, definition.name, evidence, "hint")
+        return Finding("line", start, end, text, evidence, "leak")
+    return Finding("function", start, end, text, evidence, "hint")

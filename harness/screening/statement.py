@@ -1,12 +1,15 @@
 """A statement's text, with what the checks need to know about how each part of it is written."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from functools import cached_property
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+# A block that is never closed runs to the end, so that no opening mark is searched from twice.
 _CODE = re.compile(
-    r"```.*?(?:```|\Z)|~~~.*?~~~|\{\{\{.*?\}\}\}|<code>.*?</code>|``[^\n]+?``|`[^`\n]+`|^[ \t]*>>> [^\n]*",
+    r"```.*?(?:```|\Z)|\{\{\{.*?(?:\}\}\}|\Z)|<code>.*?(?:</code>|\Z)"
+    r"|``[^\n]+?``|`[^`\n]+`|^[ \t]*>>> [^\n]*",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -35,7 +38,8 @@ class Statement:
         return [match.span() for match in _CODE.finditer(self.text)]
 
     def is_marked_as_code(self, offset: int) -> bool:
-        return any(start <= offset < end for start, end in self._code)
+        opened = bisect_right(self._code, offset, key=lambda span: span[0])
+        return opened > 0 and offset < self._code[opened - 1][1]
 
     def around(self, start: int, end: int) -> tuple[str, str]:
         """A little of the text before and after a span."""

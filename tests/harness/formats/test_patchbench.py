@@ -17,13 +17,9 @@ FULL = ExportedTask(
     origin="history",
     repo="owner/name",
     gold=Gold(
-        Candidate(
-            "b" * 40, b"test\r\n", "é\u2028\0".encode(), "python", "Odd \udce9 🐛", b"bug", "f" * 40, DATE
-        ),
+        Candidate("b" * 40, b"test\r\n", "é\u2028\0".encode(), "python", "Odd \udce9 🐛", b"bug", "f" * 40, DATE),
         Setup(RECIPE, {"python:.": "six==1.0\n"}),
-        Evidence(
-            ("t.py::a[x y]", "\udcff.py::b"), ("t.py::c",), ("t.py::a[x y]",), labels=("nearest_tests",)
-        ),
+        Evidence(("t.py::a[x y]", "\udcff.py::b"), ("t.py::c",), ("t.py::a[x y]",), labels=("nearest_tests",)),
     ),
     context_files=(ContextFile("a.py", "x = 1\r\n"),),
     buggy_files=("a.py",),

@@ -10,9 +10,7 @@ from harness.formats.predictions import Prediction, read_predictions
 def read(tmp_path):
     def predictions(*rows):
         path = tmp_path / "predictions.jsonl"
-        path.write_bytes(
-            b"\n".join(row if isinstance(row, bytes) else json.dumps(row).encode() for row in rows)
-        )
+        path.write_bytes(b"\n".join(row if isinstance(row, bytes) else json.dumps(row).encode() for row in rows))
         return list(read_predictions(path))
 
     return predictions

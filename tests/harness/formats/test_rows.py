@@ -77,6 +77,10 @@ def test_a_bad_line_is_reported_and_the_rest_are_read(read):
     ]
 
 
+def test_a_table_typed_with_spaces_after_its_commas_is_read(read):
+    assert read(b'id, patch\na, "1, 2"\n')[0].fields == {"id": "a", "patch": "1, 2"}
+
+
 def test_table_rows_know_their_first_line(read):
     rows = read(b'Title\nInstance ID,Patch\na,"1\n2"\nb,1,2\n')
     assert [(row.place, row.id, row.error) for row in rows] == [

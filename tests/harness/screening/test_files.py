@@ -51,9 +51,7 @@ def test_an_export_is_screened_with_its_gold_and_its_cut_context(tmp_path):
     method = "    def step_{0}(self):\n" + "        pass\n" * 8 + "        return {0}\n\n"
     start = {"m.py": ("class Big:\n" + "".join(map(method.format, range(400)))).encode()}
     repo = Repo(tmp_path / "repo")
-    patch = repo.patch(
-        repo.commit("base", start), {"m.py": start["m.py"].replace(b"return 300", b"return 0")}
-    )
+    patch = repo.patch(repo.commit("base", start), {"m.py": start["m.py"].replace(b"return 300", b"return 0")})
     candidate = Candidate("b" * 40, b"", patch, "python", "step_299 step_300 abcdef1", commit="abcdef12")
     window = context_window(start, start, patch, ["m.py"], [])
     gold = Gold(candidate, Setup(Recipe(())), Evidence())

@@ -71,6 +71,7 @@ def found(request, patch):
     ("statement", "kind", "text"),
     [
         ("🐛 Fix intword for large numbers", "function", "intword"),
+        ("Intword rounding", "function", "Intword"),
         ("inner_step rounds down", "function", "inner_step"),
         ("`total` is too high", "function", "total"),
         ("total() is too high", "function", "total"),
@@ -139,6 +140,11 @@ def test_a_heading_that_does_not_enclose_the_change_is_not_blamed(tmp_path):
     patch = repo.patch(repo.commit("base", {"m.py": source}), {"m.py": source.replace(b"1,", b"2,")})
     assert b"@@ def before_it" in patch
     assert screen("before_it()", patch) == ()
+
+
+def test_a_method_in_the_heading_does_not_enclose_the_next_one():
+    hunk = b"@@ -9,2 +9 @@ def first_one(self):\n     def second_one(self):\n-        a()\n"
+    assert [each.text for each in screen("first_one second_one", b"--- a/m.py\n+++ b/m.py\n" + hunk)] == ["second_one"]
 
 
 def test_other_languages_are_screened_by_their_hunk_headings():
