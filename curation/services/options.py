@@ -11,22 +11,21 @@ SandboxChoice = Literal["auto", "native", "none"]
 class RunOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    jobs: int | None = Field(
-        None, ge=1, le=256, description="Candidates at a time. Default: one for each core."
-    )
+    jobs: int | None = Field(None, ge=1, le=256, description="Candidates at a time. Default: one for each core.")
     timeout: float = Field(600, gt=0, le=86_400, description="Seconds for one test run.")
     sandbox: SandboxChoice = "auto"
 
 
-class MineOptions(RunOptions):
-    last: int | None = Field(
-        None, ge=1, le=10**9, description="Default: 100, unless `commits` or `since` is given."
-    )
+class ContractOptions(RunOptions):
+    budget: float = Field(120, gt=0, le=86_400, description="A slower suite gives way to the nearest tests.")
+
+
+class MineOptions(ContractOptions):
+    last: int | None = Field(None, ge=1, le=10**9, description="Default: 100, unless `commits` or `since` is given.")
     commits: tuple[str, ...] = ()
     since: datetime | None = None
-    budget: float = Field(120, gt=0, le=86_400, description="A slower suite gives way to the nearest tests.")
     retry: bool = False
 
 
-class VerifyOptions(RunOptions):
+class VerifyOptions(ContractOptions):
     tasks: tuple[str, ...] = Field((), description="Task ids. Default: all.")

@@ -1,0 +1,114 @@
+"""Writing tasks out as a dataset."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+from django.db.models import QuerySet
+
+from curation.models import Task
+from curation.services import sites
+from curation.services.tasks import gold_of
+from harness.context import MAX_LINES, ContextFile, context_window
+from harness.environments import plain
+from harness.errors import PatchmillError
+from harness.formats import patchbench
+from harness.git.store import open_store
+from harness.runners.base import file_of
+from harness.states import States
+
+Status = Literal["accepted", "verified"]
+
+LEAKS = "its statement gives the fix away"
+NO_STATEMENT = "its statement is empty"
+TOO_WIDE = f"the lines that its fix changes do not fit a context window of {MAX_LINES:,} lines"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    id: str
+    why: str
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    written: int
+    left_out: tuple[LeftOut, ...]
+
+
+def selection(status: Status) -> QuerySet[Task]:
+    """Before leaking tasks are left out. `verified` adds the tasks that nobody has reviewed."""
+    reviews = [Task.Review.ACCEPTED, *([Task.Review.PENDING] if status == "verified" else [])]
+    return Task.objects.filter(verified=True, review__in=reviews).order_by("pk")
+
+
+def export(directory: Path, *, status: Status = "accepted", keep_leaks: bool = False) -> ExportReport:
+    """Raises PatchmillError, and writes nothing, when no task can be exported."""
+    left_out: list[LeftOut] = []
+
+    def rows() -> Iterator[patchbench.ExportedTask]:
+        tasks = selection(status).select_related("repository", "revision", "verification__environment")
+        for task in tasks.iterator(chunk_size=100):
+            if task.leaks and not keep_leaks:
+                left_out.append(LeftOut(task.public_id, LEAKS))
+            elif not task.current.statement:
+                left_out.append(LeftOut(task.public_id, NO_STATEMENT))
+            elif row := _exported(task):
+                yield row
+            else:
+                left_out.append(LeftOut(task.public_id, TOO_WIDE))
+
+    remaining = rows()
+    first = next(remaining, None)
+    if first is None:
+        raise PatchmillError(_why_nothing(status, left_out))
+    return ExportReport(patchbench.write(directory, chain([first], remaining)), tuple(left_out))
+
+
+def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
+    if left_out:
+        reasons = Counter(each.why for each in left_out)
+        advice = " Dismiss the findings that are wrong, or export with --keep-leaks." * (LEAKS in reasons)
+        return f"Every task was left out ({'; '.join(f'{n}: {why}' for why, n in reasons.items())}).{advice}"
+    if status == "accepted" and selection("verified").exists():
+        return "No task has been accepted yet. Accept some in the dashboard, or export with --status verified."
+    return "There is no verified task to export. Run `patchmill mine REPO` first."
+
+
+def _exported(task: Task) -> patchbench.ExportedTask | None:
+    gold = gold_of(task)
+    mirror = sites.mirror_holding(task.repository.name, gold.candidate.base_commit, {}, task.repository)
+    with open_store(mirror, sites.scratch()) as store:
+        states = States(store, gold.candidate)
+        start, with_tests = store.files(states.start), store.files(states.before)
+        fail_to_pass = gold.evidence.fail_to_pass
+        window = context_window(start, with_tests, gold.candidate.gold_patch, states.buggy_files, fail_to_pass)
+        if window is None:
+            return None
+        # Written whole over a patched tree, a file that the fix also changes would undo the fix.
+        paths = {*states.test_roles, *map(file_of, fail_to_pass)} - {change.path for change in states.fix_changes}
+        texts = ((path, _as_text(with_tests[path])) for path in sorted(paths) if path in with_tests)
+        return patchbench.ExportedTask(
+            id=task.public_id,
+            source=task.source,
+            origin=task.origin,
+            repo=task.repository.name,
+            gold=gold,
+            context_files=window,
+            buggy_files=states.buggy_files,
+            test_files=[ContextFile(path, text) for path, text in texts if text is not None],
+            test_cmds=plain.test_commands(gold),
+            env_setup_cmds=plain.setup_commands(gold),
+            reviewed=task.review == Task.Review.ACCEPTED,
+        )
+
+
+def _as_text(content: bytes) -> str | None:
+    """None for a file that only the test patch can carry exactly."""
+    try:
+        return None if b"\0" in content else content.decode()
+    except UnicodeDecodeError:
+        return None

@@ -1,0 +1,70 @@
+"""Runs the slow part of each item on threads, and leaves planning and the database to the caller's."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from curation.services.progress import Progress
+from harness.errors import CancelledError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Slow(Generic[T]):
+    label: str
+    work: Callable[[], Callable[[], T]]
+    """Runs on a thread of the pool. What it returns runs on the caller's, to store the result."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    def __init__(self, jobs: int | None, progress: Progress, total: int = 0) -> None:
+        self.jobs = jobs or cores()
+        self.progress = progress
+        self.total = total
+        self.done = 0
+        self.stop = threading.Event()
+        """For the slow work: set when the caller stops, for whatever reason."""
+
+    def report(self, activity: str) -> None:
+        if self.progress.stop.is_set():
+            raise CancelledError
+        self.progress.report(self.done, self.total, activity)
+
+    def run(self, items: Iterable[T | Slow[T]]) -> Iterator[T]:
+        """Results as they are ready. `items` is read only a little ahead of the threads."""
+        running: dict[Future[Callable[[], T]], str] = {}
+        executor = ThreadPoolExecutor(self.jobs)
+        try:
+            for item in items:
+                if isinstance(item, Slow):
+                    running[executor.submit(item.work)] = item.label
+                else:
+                    self.done += 1
+                    yield item
+                yield from self._collect(running, leave=self.jobs + 1)
+            yield from self._collect(running, leave=0)
+        except BaseException:
+            self.stop.set()
+            raise
+        finally:
+            executor.shutdown(cancel_futures=True)
+
+    def _collect(self, running: dict[Future[Callable[[], T]], str], leave: int) -> Iterator[T]:
+        while True:
+            for future in [future for future in running if future.done()]:
+                del running[future]
+                result = future.result()()
+                self.done += 1
+                yield result
+            self.report(" · ".join(list(running.values())[: self.jobs]))
+            if len(running) <= leave:
+                return
+            wait(running, timeout=0.2, return_when=FIRST_COMPLETED)

@@ -1,0 +1,59 @@
+"""Adding repositories, and their recipe overrides."""
+
+from collections.abc import Sequence
+
+from curation.models import Repository
+from curation.services import sites
+from harness import records
+from harness.environments.overrides import describe, parse_override
+from harness.environments.planning import rule_made
+from harness.errors import PatchmillError
+from harness.git.locations import locate
+from harness.git.store import open_store
+from harness.languages.registry import LANGUAGES
+from harness.states import States
+
+
+def add_repository(location: str) -> Repository:
+    """Checks the form of the location, and that a local one is a repository. It is fetched when it is mined."""
+    found = locate(location)
+    return Repository.objects.get_or_create(location=found.address, defaults={"name": found.name})[0]
+
+
+def set_override(repository: Repository, text: str) -> None:
+    parse_override(text)
+    repository.override = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    repository.save(update_fields=["override"])
+
+
+def unverified_commits(repository: Repository) -> tuple[str, ...]:
+    """Those that another recipe could change: they were run, and gave no task."""
+    ran = repository.commits.filter(task=None, verification__isnull=False)
+    return tuple(ran.order_by("-committed_at").values_list("sha", flat=True))
+
+
+def describe_recipe(setup: records.Setup) -> str:
+    return describe(setup.recipe)
+
+
+def current_recipe(repository: Repository) -> str:
+    """The rules' best guess for the head commit, with the override applied."""
+    mirror = sites.mirror_of(repository.location)
+    mirror.fetch(repository.location)
+    head = mirror.commit("HEAD")
+    with open_store(mirror, sites.scratch()) as store:
+        language = next((each for each in LANGUAGES.values() if each.claims((), store.files(head.sha))), None)
+        if language is None:
+            raise PatchmillError(f"{repository} has no code in a supported language ({', '.join(LANGUAGES)}).")
+        states = States(store, records.Candidate(head.sha, b"", b"", language.NAME, date=head.date))
+        return describe(rule_made(states, parse_override(repository.override))[0])
+
+
+def parse_repo_options(values: Sequence[str]) -> dict[str, str]:
+    repos = {}
+    for value in values:
+        name, _, path = value.partition("=")
+        if not name or not path:
+            raise PatchmillError(f"--repo takes NAME=PATH, such as owner/name=../clone, not {value!r}.")
+        repos[name] = locate(path).address
+    return repos

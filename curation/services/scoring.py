@@ -1,0 +1,147 @@
+"""Grading a file of predictions."""
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from curation.models import Repository, Score
+from curation.models.packing import pack, read_log
+from curation.services import sites
+from curation.services.options import RunOptions
+from curation.services.parallel import Pool, Slow, cores
+from curation.services.progress import Progress
+from curation.services.tasks import find_task, gold_of
+from curation.services.verifications import store_log
+from harness import serialise
+from harness.errors import PatchmillError
+from harness.formats.patchbench import read_gold
+from harness.formats.predictions import Prediction, read_predictions
+from harness.git.mirror import Mirror
+from harness.grade.grader import GRADER_VERSION, grade
+from harness.records import Gold, Grade, Verdict, digest
+from harness.workspace import Site
+
+_NEED_A_CONTROL = (Verdict.UNRESOLVED, Verdict.TIMEOUT)
+
+
+@dataclass(frozen=True)
+class Scored:
+    id: str
+    model: str
+    grade: Grade
+
+
+def score(
+    predictions: Path,
+    options: RunOptions,
+    progress: Progress,
+    *,
+    dataset: Path | None = None,
+    repos: Mapping[str, str] | None = None,
+) -> Iterator[Scored]:
+    """One grade for each row, in the file's order. A file with a bad row is refused before anything is run."""
+    pool = Pool(options.jobs, progress, sum(1 for _ in read_predictions(predictions)))
+    scorer = _Scorer(options, pool.stop, dataset, repos or {})
+    items = (scorer.plan(number, row) for number, row in enumerate(read_predictions(predictions)))
+    waiting: dict[int, Scored] = {}
+    upcoming = 0
+    for number, scored in pool.run(items):
+        waiting[number] = scored
+        while upcoming in waiting:
+            yield waiting.pop(upcoming)
+            upcoming += 1
+
+
+class _Scorer:
+    def __init__(self, options: RunOptions, stop: threading.Event, dataset: Path | None, repos: Mapping[str, str]):
+        self.timeout, self.stop, self.dataset, self.repos = options.timeout, stop, dataset, repos
+        self.rows = {row.id: row for row in read_gold(dataset)} if dataset else {}
+        self.sandbox = sites.sandbox_for(options.sandbox)
+        self.sites: dict[Mirror, Site] = {}
+        self.unreachable: dict[tuple[str, str], PatchmillError] = {}
+        self.controls: dict[str, Grade] = {}
+        self.control_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def plan(self, number: int, prediction: Prediction) -> tuple[int, Scored] | Slow[tuple[int, Scored]]:
+        def answer(result: Grade) -> tuple[int, Scored]:
+            return number, Scored(prediction.instance_id, prediction.model, result)
+
+        try:
+            name, gold, repository = self._task(prediction.instance_id)
+            if remembered := self._remembered(gold, prediction.patch):
+                return answer(remembered)
+            site = self._site(name, gold, repository)
+        except PatchmillError as error:
+            return answer(Grade(Verdict.ERROR, str(error)))
+        control_key = self._key(gold, gold.candidate.gold_patch)
+        if control := self._remembered(gold, gold.candidate.gold_patch):
+            self.controls[control_key] = control
+        lock = self.control_locks[control_key]
+
+        def work() -> Callable[[], tuple[int, Scored]]:
+            result = grade(site, gold, prediction.patch, self.timeout)
+            if result.verdict in _NEED_A_CONTROL:
+                with lock:
+                    if control_key not in self.controls:
+                        self.controls[control_key] = grade(site, gold, gold.candidate.gold_patch, self.timeout)
+                result = _controlled(result, self.controls[control_key])
+            return partial(save, result)
+
+        def save(result: Grade) -> tuple[int, Scored]:
+            if (control := self.controls.get(control_key)) and control.verdict is Verdict.RESOLVED:
+                self._remember(gold, gold.candidate.gold_patch, control)
+            if result.verdict is not Verdict.ERROR:
+                self._remember(gold, prediction.patch, result)
+            return answer(result)
+
+        return Slow(prediction.instance_id, work)
+
+    def _task(self, task_id: str) -> tuple[str, Gold, Repository | None]:
+        if self.dataset is None:
+            task = find_task(task_id)
+            return task.repository.name, gold_of(task), task.repository
+        if task_id not in self.rows:
+            raise PatchmillError(f"The dataset {self.dataset} has no task {task_id!r}. Check the instance_id.")
+        return self.rows[task_id].repo, self.rows[task_id].gold, None
+
+    def _site(self, name: str, gold: Gold, repository: Repository | None) -> Site:
+        wanted = (name, gold.candidate.base_commit)
+        if wanted in self.unreachable:
+            raise self.unreachable[wanted]
+        try:
+            mirror = sites.mirror_holding(*wanted, self.repos, repository)
+        except PatchmillError as error:
+            self.unreachable[wanted] = error
+            raise
+        return self.sites.setdefault(mirror, sites.site_of(mirror, self.sandbox, self.stop))
+
+    def _key(self, gold: Gold, patch: bytes) -> str:
+        evidence = gold.evidence
+        tests = (evidence.fail_to_pass, evidence.pass_to_pass, evidence.dragged_down, evidence.targets)
+        conditions = (serialise.dump(gold.setup), tests, float(self.timeout), self.sandbox.name, cores())
+        return digest(GRADER_VERSION, gold.candidate.code_hash, json.dumps(conditions, sort_keys=True), patch)
+
+    def _remembered(self, gold: Gold, patch: bytes) -> Grade | None:
+        row = Score.objects.filter(key=self._key(gold, patch)).first()
+        return replace(row.grade, log=read_log(row.log)) if row else None
+
+    def _remember(self, gold: Gold, patch: bytes, result: Grade) -> None:
+        fields = {
+            "code_hash": gold.candidate.code_hash,
+            "verdict": result.verdict.value,
+            "packed_grade": pack(serialise.dump(replace(result, log=b""))),
+            "log": store_log(result.log),
+        }
+        Score.objects.get_or_create(key=self._key(gold, patch), defaults=fields)
+
+
+def _controlled(result: Grade, control: Grade) -> Grade:
+    """A failure is the model's only on a machine where the gold patch succeeds."""
+    if control.verdict is Verdict.RESOLVED:
+        return result
+    detail = f"The gold patch is not resolved here either, so the task or this machine is at fault: {control.detail}"
+    return Grade(Verdict.ERROR, detail, tampering=result.tampering, repairs=result.repairs, log=control.log)

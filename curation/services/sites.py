@@ -1,0 +1,69 @@
+"""Where in the home a repository's mirror, environments and workspaces are."""
+
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from django.conf import settings
+
+from curation.models import Repository
+from harness.environments.cache import Environments
+from harness.errors import PatchmillError
+from harness.git.locations import locate
+from harness.git.mirror import Mirror
+from harness.records import digest
+from harness.sandbox.base import Sandbox
+from harness.sandbox.choose import choose_sandbox
+from harness.workspace import Site
+
+
+def home() -> Path:
+    return Path(settings.PATCHMILL_HOME)
+
+
+def scratch() -> Path:
+    folder = home() / "scratch"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def sandbox_for(choice: str) -> Sandbox:
+    if choice == "auto":
+        choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
+    return choose_sandbox(choice, scratch(), hidden=(home(),))
+
+
+def mirror_of(address: str) -> Mirror:
+    return Mirror(home() / "mirrors" / f"{digest(address)[:16]}.git")
+
+
+def site_of(mirror: Mirror, sandbox: Sandbox, stop: threading.Event) -> Site:
+    key = mirror.path.stem
+    folders = (home() / "environments" / key, home() / "downloads" / key, home() / "toolchains")
+    return Site(mirror, Environments(*folders, sandbox, stop), scratch())
+
+
+def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repository | None = None) -> Mirror:
+    """A mirror of the named repository that has the commit. Fetches only if none on disk does."""
+    if name in repos:
+        addresses = [locate(repos[name]).address]
+    elif known:
+        addresses = [known.location]
+    else:
+        addresses = list(Repository.objects.filter(name=name).values_list("location", flat=True))
+    for address in addresses:
+        if mirror_of(address).has(commit):
+            return mirror_of(address)
+    advice = f"Give a clone that has it with `--repo {name}=PATH`."
+    if not addresses and "/" not in name:
+        raise PatchmillError(f"The repository {name} was a local folder, so it cannot be cloned by name. {advice}")
+    try:
+        address = addresses[0] if addresses else locate(name).address
+        mirror = mirror_of(address)
+        mirror.fetch(address)
+    except PatchmillError as error:
+        raise PatchmillError(f"{error} Or give a clone with `--repo {name}=PATH`.") from error
+    if not mirror.has(commit):
+        raise PatchmillError(f"The repository {name} has no commit {commit[:12]}. {advice}")
+    return mirror

@@ -1,0 +1,66 @@
+"""Creating tasks, and finding them again."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from curation.models import Finding, Repository, Revision, Task, Verification
+from harness import records
+from harness.errors import PatchmillError
+from harness.screening.leaks import verdict
+
+
+def create_task(
+    repository: Repository,
+    candidate: records.Candidate,
+    change_hash: str,
+    verification: Verification,
+    findings: Sequence[records.Finding],
+) -> Task:
+    """Call it inside a transaction."""
+    task = Task.objects.create(
+        repository=repository,
+        language=candidate.language,
+        change_hash=change_hash,
+        verification=verification,
+        verified=True,
+        leaks=verdict(findings) == "leak",
+        public_id=verification.code_hash,
+    )
+    task.revision = Revision.objects.create(
+        task=task,
+        statement=candidate.statement,
+        base_commit=candidate.base_commit,
+        fix_commit=candidate.commit,
+        fixed_at=candidate.date,
+        bug_patch=candidate.bug_patch,
+        test_patch=candidate.test_patch,
+        gold_patch=candidate.gold_patch,
+        code_hash=candidate.code_hash,
+        statement_hash=records.digest(candidate.statement),
+    )
+    task.public_id = f"patchbench-{task.language}-{task.source}-{task.pk:04d}"
+    task.save(update_fields=["public_id", "revision"])
+    Finding.objects.bulk_create(Finding(revision=task.revision, **asdict(finding)) for finding in findings)
+    return task
+
+
+def find_task(task_id: str) -> Task:
+    tasks = Task.objects.select_related("repository", "revision", "verification__environment")
+    if task := tasks.filter(public_id=records.printable(task_id)).first():
+        return task
+    raise PatchmillError(
+        f"There is no task {task_id!r} in this home. Ids look like patchbench-python-real-0001; "
+        "check the id, and PATCHMILL_HOME."
+    )
+
+
+def setup_of(task: Task) -> records.Setup:
+    if task.verification is None or task.verification.environment is None:
+        raise PatchmillError(f"{task} has no environment. Mine its commit again with --retry.")
+    return task.verification.environment.setup
+
+
+def gold_of(task: Task) -> records.Gold:
+    if not task.verified or task.verification is None:
+        raise PatchmillError(f"{task} failed its last verification. Run `patchmill verify {task}` to see why.")
+    return records.Gold(task.current.candidate, setup_of(task), task.verification.evidence)

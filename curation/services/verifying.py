@@ -1,0 +1,56 @@
+"""Running the contract again on tasks that exist."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+
+from django.db import transaction
+
+from curation.models import Task
+from curation.services import sites
+from curation.services.options import VerifyOptions
+from curation.services.parallel import Pool, Slow
+from curation.services.progress import Progress
+from curation.services.results import Result, result_of
+from curation.services.tasks import find_task, setup_of
+from curation.services.verifications import Unsaved
+from harness.environments.overrides import parse_override
+from harness.git.store import open_store
+from harness.records import Candidate, Outcome, Setup
+from harness.states import States
+from harness.verify import contract
+from harness.verify.trial import Terms
+from harness.workspace import Site
+
+
+def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] | None = None) -> Iterator[Result]:
+    """Each task runs with its stored recipe and lock. One that no longer holds is left out of exports."""
+    ids = [find_task(task_id).public_id for task_id in dict.fromkeys(options.tasks)]
+    ids = ids or list(Task.objects.order_by("pk").values_list("public_id", flat=True))
+    pool = Pool(options.jobs, progress, len(ids))
+    site_of = cache(partial(sites.site_of, sandbox=sites.sandbox_for(options.sandbox), stop=pool.stop))
+
+    def plan(task: Task) -> Slow[Result]:
+        repository, candidate = task.repository, task.current.candidate
+        mirror = sites.mirror_holding(repository.name, candidate.base_commit, repos or {}, repository)
+        terms = Terms(options.timeout, options.budget, frozenset(parse_override(repository.override).quarantine))
+        return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, setup_of(task), terms))
+
+    yield from pool.run(plan(find_task(task_id)) for task_id in ids)
+
+
+def _run(task: Task, site: Site, candidate: Candidate, setup: Setup, terms: Terms) -> Callable[[], Result]:
+    with open_store(site.mirror, site.scratch) as store:
+        found = contract.verify(site, States(store, candidate), [setup.recipe], terms, setup.locks)
+    return partial(_save, task, Unsaved.of(candidate, found))
+
+
+@transaction.atomic
+def _save(task: Task, found: Unsaved) -> Result:
+    verification = found.save(task.repository)
+    task.verification, task.verified = verification, verification.outcome == Outcome.VERIFIED
+    task.save(update_fields=["verification", "verified"])
+    commit = task.commit
+    commit.verification = verification
+    commit.outcome, commit.reason, commit.detail = verification.outcome, verification.reason, verification.detail
+    commit.save()
+    return result_of(commit)
