@@ -82,9 +82,7 @@ class Excerpt:
             if number in uncut or self._is_blank(number):
                 edges.update([number + 1] if number in edges else [])
                 continue
-            overdue = number - starts[-1] >= (
-                _BLOCK_LINES if self._is_blank(number - 1) else 2 * _BLOCK_LINES
-            )
+            overdue = number - starts[-1] >= (_BLOCK_LINES if self._is_blank(number - 1) else 2 * _BLOCK_LINES)
             if number in edges or overdue:
                 starts.append(number)
         return [*starts, len(self.lines) + 1]

@@ -131,9 +131,7 @@ def _show_buggy_files(
 
     def priority(entry: tuple[Excerpt, range]) -> tuple[int, str]:
         path, page = entry[0].path, entry[1]
-        ranks = (
-            n for n, each in enumerate(needed) if each.path == path and each.definition.start_line in page
-        )
+        ranks = (n for n, each in enumerate(needed) if each.path == path and each.definition.start_line in page)
         return next(ranks, len(needed)), digest(seed, path, str(page.start))
 
     for excerpt, page in sorted(pages, key=priority):

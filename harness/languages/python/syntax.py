@@ -44,9 +44,7 @@ def variables(source: bytes) -> list[Definition]:
             target = assignment.named_children[0]
             names = target.named_children if target.type == "pattern_list" else [target]
             lines = _lines(statement)
-            found += [
-                Definition(_text(name), "variable", *lines) for name in names if name.type == "identifier"
-            ]
+            found += [Definition(_text(name), "variable", *lines) for name in names if name.type == "identifier"]
     return found
 
 
@@ -180,9 +178,7 @@ def _module_path(module: str, importer: str, tree: Tree) -> str | None:
         roots = [folders[: len(folders) - level + 1]] if level <= len(folders) + 1 else []
     else:
         above = (folders[:depth] for depth in range(len(folders), -1, -1))
-        outside_packages = (
-            root for root in above if not root or "/".join([*root, "__init__.py"]) not in tree
-        )
+        outside_packages = (root for root in above if not root or "/".join([*root, "__init__.py"]) not in tree)
         roots = [root + layout for root in outside_packages for layout in ([], ["src"], ["lib"], ["python"])]
     for root in roots:
         parts = [*root, *name.split(".")] if name else root

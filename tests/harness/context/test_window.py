@@ -58,13 +58,10 @@ def test_it_follows_definitions_from_the_tests_and_finds_callers(window_for):
     shapes = b"class Shape:\n" + functions("other", 200, "    ") + b"    def area(self):\n        return 0\n"
     start = {
         "pkg/__init__.py": b"from .api import *\n",
-        "pkg/api.py": functions("unused", 200)
-        + b"def entry(x):\n    return Shape()\nfrom .shapes import Shape\n",
+        "pkg/api.py": functions("unused", 200) + b"def entry(x):\n    return Shape()\nfrom .shapes import Shape\n",
         "pkg/shapes.py": shapes,
         "pkg/core.py": functions("core", 60),
-        "pkg/far/user.py": b"from pkg import core as c\n"
-        + functions("idle", 200)
-        + b"def use():\n c.core_3(1)\n",
+        "pkg/far/user.py": b"from pkg import core as c\n" + functions("idle", 200) + b"def use():\n c.core_3(1)\n",
         "pkg/unrelated.py": b"def core_3(): ...\ndef namesake(): core_3()\n",
         "tests/conftest.py": b"def sample(): ...\n",
     }
@@ -100,9 +97,7 @@ def test_the_cut_does_not_tell_where_the_bug_is(window_for):
     source = functions("f", 500)
     offsets, ranks = set(), set()
     for number in range(101, 480, 31):
-        content = window_for({"big.py": source}, {"big.py": source.replace(b"'f %d'" % number, b"0")})[
-            "big.py"
-        ]
+        content = window_for({"big.py": source}, {"big.py": source.replace(b"'f %d'" % number, b"0")})["big.py"]
         stretches = [part for part in re.split(r"\[\.\.\. .*\n", content) if part]
         [holder] = [part for part in stretches if f"'f {number}'" in part]
         assert len(stretches) >= 5
