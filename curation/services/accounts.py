@@ -53,9 +53,7 @@ def create_token(name: str) -> str:
     """A new API token with the named user's role. It cannot be shown again."""
     user = User.objects.filter(name=name.strip()).first() if name.isprintable() else None
     if user is None:
-        raise PatchmillError(
-            f"There is no user {name!r}. Add one with `patchmill user add NAME --role ROLE`."
-        )
+        raise PatchmillError(f"There is no user {name!r}. Add one with `patchmill user add NAME --role ROLE`.")
     token = f"pm_{secrets.token_urlsafe(32)}"
     ApiToken.objects.create(user=user, secret_hash=digest(token))
     return token

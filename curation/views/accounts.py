@@ -18,7 +18,7 @@ def health(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_safe
 def sign_in(request: HttpRequest) -> HttpResponse:
-    return redirect("/") if request.user.is_authenticated else render(request, "sign_in.html")
+    return redirect("repositories") if request.user.is_authenticated else render(request, "sign_in.html")
 
 
 @login_not_required
@@ -27,7 +27,7 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user := accounts.use_sign_in_link(secret):
         auth.login(request, user)
     if request.user.is_authenticated:
-        return redirect("/")
+        return redirect("repositories")
     return render(request, "sign_in.html", {"spent": True}, status=403)
 
 

@@ -1,13 +1,17 @@
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from curation.views.common import render
+
+API_PREFIX = "/api/"
 PLAIN_TEXT = "text/plain; charset=utf-8"
 
 
 def error_page(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
     """A whole page, or only the words when htmx asked: the page's script shows them."""
+    if request.path.startswith(API_PREFIX):
+        return JsonResponse({"detail": message}, status=status)
     if request.headers.get("HX-Request"):
         return HttpResponse(message, status=status, content_type=PLAIN_TEXT)
     context = {"status": status, "title": title, "message": message}
@@ -32,7 +36,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    title, message = "Something went wrong", "The fault is in patchmill. The server's output has the details."
+    if request.path.startswith(API_PREFIX) or request.headers.get("HX-Request"):
+        return error_page(request, 500, title, message)
     # Rendered without the request, since reading its user needs the database, which may be what failed.
-    message = "The fault is in patchmill. The server's output has the details."
-    context = {"status": 500, "title": "Something went wrong", "message": message}
+    context = {"status": 500, "title": title, "message": message}
     return HttpResponse(render_to_string("error.html", context), status=500)

@@ -1,9 +1,10 @@
 """What every page needs: a signed-in user, strict headers, and refusals shown in words."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -32,6 +33,13 @@ def security_headers(get_response: Handler) -> Handler:
 
 
 class SignInRequired(LoginRequiredMiddleware):
+    def process_view(
+        self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any
+    ) -> HttpResponseBase | None:
+        if request.resolver_match and request.resolver_match.namespace == "api":
+            return None  # The API checks its own tokens.
+        return super().process_view(request, view_func, view_args, view_kwargs)
+
     def handle_no_permission(self, request: HttpRequest, view_func: object) -> HttpResponseRedirect:
         if request.headers.get("HX-Request"):
             # htmx would follow a plain redirect and swap the sign-in page into a fragment's place.

@@ -1,0 +1,14 @@
+from django.http import FileResponse, HttpRequest
+from ninja import Router
+
+from curation.services import downloads
+
+router = Router(tags=["export"])
+
+
+@router.get("/export")
+def download_export(
+    request: HttpRequest, status: downloads.ExportStatus = "accepted", keep_leaks: bool = False
+) -> FileResponse:
+    """The dataset as a zip file. Its `left-out.txt`, if there is one, says which tasks are missing and why."""
+    return FileResponse(downloads.export_zip(status, keep_leaks), as_attachment=True, filename=downloads.FILE_NAME)

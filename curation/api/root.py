@@ -1,0 +1,23 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError
+
+from curation.api import access, exports, jobs, repositories, runs, tasks
+from harness.errors import PatchmillError
+
+api = NinjaAPI(
+    title="patchmill",
+    version="1",
+    urls_namespace="api",
+    auth=access.ANY_USER,
+    docs_url=None,
+    docs_decorator=access.token_or_session,
+)
+for module in (repositories, jobs, tasks, runs, exports):
+    api.add_router("", module.router)
+api.add_exception_handler(AuthenticationError, access.unauthorised)
+
+
+@api.exception_handler(PatchmillError)
+def refused(request: HttpRequest, error: object) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=400)

@@ -1,0 +1,53 @@
+"""An export as one zip file, and what it would hold."""
+
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+from curation.models import Task
+from curation.services import exports
+
+ExportStatus = Literal["accepted", "verified"]
+FILE_NAME = "patchbench.zip"
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How many tasks are in an export, and how many are out for each reason."""
+
+    included: int
+    leaking: int
+    pending: int
+    rejected: int
+    unverified: int
+
+
+def preview(status: ExportStatus, keep_leaks: bool) -> Preview:
+    """Quick, so it cannot know of tasks whose context is too large for the format."""
+    selected = exports.selection(status)
+    leaking = 0 if keep_leaks else selected.filter(leaks=True).count()
+    others = Task.objects.exclude(pk__in=selected.values("pk"))
+    return Preview(
+        included=selected.count() - leaking,
+        leaking=leaking,
+        pending=others.filter(verified=True, review=Task.Review.PENDING).count(),
+        rejected=others.filter(verified=True, review=Task.Review.REJECTED).count(),
+        unverified=others.filter(verified=False).count(),
+    )
+
+
+def export_zip(status: ExportStatus, keep_leaks: bool) -> IO[bytes]:
+    """An open temporary file that holds the dataset, with `left-out.txt` when tasks were left out."""
+    with tempfile.TemporaryDirectory(prefix="patchmill-export-") as folder:
+        dataset = Path(folder) / "patchbench"
+        report = exports.export(dataset, status=status, keep_leaks=keep_leaks)
+        file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(dataset.rglob("*")):
+                archive.write(path, path.relative_to(dataset))
+            if report.left_out:
+                archive.writestr("left-out.txt", "".join(f"{task.id}: {task.why}\n" for task in report.left_out))
+    file.seek(0)
+    return file

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django import forms
+
+from curation.services.options import MineOptions
+from harness.errors import PatchmillError
+
+
+def checked(form: forms.Form) -> dict[str, Any]:
+    """The form's values. Raises PatchmillError, naming each field that is wrong."""
+    if not form.is_valid():
+        raise PatchmillError(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    return form.cleaned_data
+
+
+class MineForm(forms.Form):
+    last = forms.IntegerField(label="Last commits", min_value=1, max_value=10**9, required=False)
+    retry = forms.BooleanField(required=False)
+
+    def options(self) -> MineOptions:
+        values = checked(self)
+        return MineOptions(last=values["last"], retry=values["retry"])
+
+
+class RepositoryForm(MineForm):
+    location = forms.CharField(label="Repository", max_length=2000)
+
+
+class DecisionForm(forms.Form):
+    verdict = forms.CharField()
+    reason = forms.CharField(required=False)
+    revision = forms.IntegerField(required=False)
+
+
+class ExportForm(forms.Form):
+    status = forms.ChoiceField(choices=[("accepted", "accepted"), ("verified", "verified")], required=False)
+    keep_leaks = forms.BooleanField(required=False)
+
+    def clean_status(self) -> str:
+        return self.cleaned_data["status"] or "accepted"

@@ -1,0 +1,104 @@
+"""Every page as each role, and as a stranger."""
+
+import pytest
+from django.test import Client
+from django.urls import URLPattern, resolve
+
+from curation import urls
+from curation.models import Job
+from tests.curation.views import seeds
+
+pytestmark = pytest.mark.django_db
+
+REPOSITORY = "/repositories/{repository.pk}"
+TASK = "/tasks/{task.public_id}"
+# Method, path, form, and the status for a curator or an admin and for a reviewer.
+PAGES = [
+    ("get", "/", {}, 200, 200),
+    ("post", "/", {"location": "acme/other"}, 302, 403),
+    ("get", REPOSITORY + "/", {}, 200, 200),
+    ("post", REPOSITORY + "/mine/", {"last": 5}, 302, 403),
+    ("get", REPOSITORY + "/recipe/", {}, 200, 200),
+    ("post", REPOSITORY + "/recipe/", {"override": ""}, 302, 403),
+    ("get", REPOSITORY + "/commits/{task.commit.sha}/", {}, 200, 200),
+    ("get", "/jobs/", {}, 200, 200),
+    ("post", "/jobs/{job.pk}/cancel/", {}, 302, 403),
+    ("post", "/jobs/{job.pk}/retry/", {}, 302, 403),
+    ("get", "/tasks/", {}, 200, 200),
+    ("get", TASK + "/", {}, 200, 200),
+    ("get", TASK + "/gold.patch", {}, 200, 200),
+    ("post", TASK + "/decide/", {"verdict": "accept"}, 302, 302),
+    ("post", TASK + "/findings/{finding.pk}/", {"dismissed": "true"}, 302, 302),
+    ("post", TASK + "/verify/", {}, 302, 403),
+    ("get", "/verifications/{verification.pk}/log/", {}, 200, 200),
+    ("get", "/verifications/{verification.pk}/tests/pass_to_pass/", {}, 200, 200),
+    ("get", "/runs/{run.pk}/", {}, 200, 200),
+    ("get", "/export/", {}, 200, 200),
+    ("get", "/export/download/", {}, 400, 400),  # Nothing has been accepted.
+    ("post", "/sign-out/", {}, 302, 302),
+]
+
+
+@pytest.mark.parametrize(("method", "path", "form", "for_curators", "for_reviewers"), PAGES)
+def test_each_role_gets_what_it_may(method, path, form, for_curators, for_reviewers):
+    path = path.format(**vars(seeds.world()))
+    stranger = getattr(Client(), method)(path, form)
+    assert (stranger.status_code, stranger.url) == (302, "/sign-in/")
+
+    assert getattr(seeds.browser_of("reviewer"), method)(path, form).status_code == for_reviewers
+    assert Job.objects.count() == 1
+    for role in ("curator", "admin"):
+        assert getattr(seeds.browser_of(role), method)(path, form).status_code == for_curators
+
+
+def test_the_table_above_covers_every_page():
+    rows = vars(seeds.world())
+    covered = {resolve(path.format(**rows)).url_name for _, path, *_ in PAGES}
+    every = {pattern.name for pattern in urls.urlpatterns if isinstance(pattern, URLPattern)}
+    assert every - covered == {"health", "sign-in", "sign-in-link"}
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/sign-in/", "/static/base.css"])
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_strangers_reach_only_what_they_need(client, path):
+    assert client.get(path).status_code == 200
+
+
+def test_a_fragment_sends_a_stranger_to_the_whole_sign_in_page(client):
+    assert client.get("/jobs/", headers={"HX-Request": "true"})["HX-Redirect"] == "/sign-in/"
+
+
+def test_a_form_from_another_site_is_refused(repository):
+    response = seeds.browser_of("admin", enforce_csrf_checks=True).post(f"/repositories/{repository.pk}/mine/")
+    assert response.status_code == 403
+    assert "The form has expired" in response.text
+    assert not Job.objects.exists()
+
+
+def test_an_unknown_host_name_is_refused_with_the_cure(client):
+    response = client.get("/healthz", headers={"Host": "other.invalid"})
+    assert response.status_code == 400
+    assert "PATCHMILL_ALLOWED_HOSTS" in response.text
+
+
+@pytest.mark.parametrize("path", ["/", "/repositories/{}/", "/jobs/"])
+def test_only_curators_see_where_a_repository_is(admin, reviewer, repository, path):
+    seeds.job(repository, error=f"Cannot read {repository.location}")
+    assert repository.location in admin.get(path.format(repository.pk)).text
+    assert repository.location not in reviewer.get(path.format(repository.pk)).text
+
+
+@pytest.mark.parametrize("path", ["/nowhere", "/tasks/none/", f"/runs/{10**30}/"])
+def test_a_missing_page_says_so(admin, path):
+    response = admin.get(path)
+    assert response.status_code == 404
+    assert "There is nothing at this address" in response.text
+
+
+def test_a_crash_shows_a_page_and_no_traceback(repository):
+    task = seeds.task(repository)
+    task.verification.runs.update(packed_record=b"damaged")
+    response = seeds.browser_of("admin", raise_request_exception=False).get(f"/tasks/{task}/")
+    assert response.status_code == 500
+    assert "Something went wrong" in response.text
+    assert "Traceback" not in response.text
