@@ -52,6 +52,4 @@ def _data(text: str) -> str:
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    subprocess.run(
-        ["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True, check=True
-    )
+    subprocess.run(["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True, check=True)

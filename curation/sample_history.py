@@ -112,9 +112,7 @@ def shuffled(words):
     return words
 '''
 
-_WORDS_WITH_COUNTER = _WORDS.replace(
-    "import random\n", "import random\nfrom collections import Counter\n"
-).replace(
+_WORDS_WITH_COUNTER = _WORDS.replace("import random\n", "import random\nfrom collections import Counter\n").replace(
     "    counts = {}\n"
     "    for word in text.lower().split():\n"
     "        counts[word] = counts.get(word, 0) + 1\n"

@@ -34,13 +34,9 @@ def export(
     start()
     from curation.services import exports
 
-    report = exports.export(
-        out, status="accepted" if status == Status.ACCEPTED else "verified", keep_leaks=keep_leaks
-    )
+    report = exports.export(out, status="accepted" if status == Status.ACCEPTED else "verified", keep_leaks=keep_leaks)
     for task in report.left_out:
         note(("left out ", "yellow"), f"{task.id}: {task.why}")
-    if not report.written and status == Status.ACCEPTED:
-        note("Accept tasks in `patchmill serve`, or add --status verified for those not yet reviewed.")
     if json:
         emit({"out": str(out), "format": format, **asdict(report)})
     else:

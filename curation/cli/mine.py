@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from curation.cli.options import (
+    BudgetOption,
     JobsOption,
     JsonOption,
     RepositoryArgument,
@@ -22,24 +23,15 @@ def mine(
     last: Annotated[
         int | None, typer.Option(metavar="N", help="The last N first-parent commits.  [default: 100]")
     ] = None,
-    commit: Annotated[
-        list[str] | None, typer.Option(metavar="SHA", help="This commit. Can be repeated.")
-    ] = None,
+    commit: Annotated[list[str] | None, typer.Option(metavar="SHA", help="This commit. Can be repeated.")] = None,
     since: Annotated[
         str | None, typer.Option(metavar="DATE", help="Commits from this date on, such as 2025-01-31.")
     ] = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
-    budget: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SECONDS", help="A slower suite gives way to the nearest tests.  [default: 120]"
-        ),
-    ] = None,
+    budget: BudgetOption = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try again what ran and was not verified.")] = False,
-    recipe: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Store this recipe override first.")
-    ] = None,
+    recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Store this recipe override first.")] = None,
     sandbox: SandboxOption = Sandbox.AUTO,
     json: JsonOption = False,
 ) -> None:

@@ -31,6 +31,10 @@ JobsOption = Annotated[
 TimeoutOption = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Time allowed for one test run.  [default: 600]")
 ]
+BudgetOption = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="A slower suite gives way to the nearest tests.  [default: 120]"),
+]
 RepoOption = Annotated[
     list[str] | None,
     typer.Option("--repo", metavar="NAME=PATH", help="Read a repository from PATH. Can be repeated."),

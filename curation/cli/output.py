@@ -55,9 +55,7 @@ def note(*parts: Part) -> None:
 
 
 def _print(parts: tuple[Part, ...], *, stderr: bool) -> None:
-    styled = [
-        (printable(part), "") if isinstance(part, str) else (printable(part[0]), part[1]) for part in parts
-    ]
+    styled = [(printable(part), "") if isinstance(part, str) else (printable(part[0]), part[1]) for part in parts]
     stream = sys.stderr if stderr else sys.stdout
     line = "".join(text for text, _ in styled)
     if stderr and stream.isatty():
@@ -97,9 +95,7 @@ def progress_display() -> Iterator["Progress"]:
         row = bar.add_task("Starting", total=None)
 
         def redraw(done: int, total: int, activity: str) -> None:
-            bar.update(
-                row, completed=done, total=total or None, description=printable(shorten(activity, 200))
-            )
+            bar.update(row, completed=done, total=total or None, description=printable(shorten(activity, 200)))
 
         yield Progress(report=redraw)
 

@@ -9,9 +9,7 @@ from curation.cli.output import note, say
 
 def recipe(
     repo: RepositoryArgument,
-    file: Annotated[
-        Path | None, typer.Option("--set", metavar="FILE", help="Store this TOML as the override.")
-    ] = None,
+    file: Annotated[Path | None, typer.Option("--set", metavar="FILE", help="Store this TOML as the override.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Remove the override.")] = False,
 ) -> None:
     """Print or override how a repository is built and tested.

@@ -66,17 +66,13 @@ def show_funnel(tally: Tally, repo: str) -> None:
     _step(tally.total, "commits", f"{tally.stored} known from an earlier run" if tally.stored else "")
     _step(candidates, "candidates", _losses(tally, skipped))
     _step(tally.verified, "verified", _losses(tally, [each for each in tally.reasons if each not in skipped]))
-    _step(
-        tally.verified - tally.leaks, "releasable", f"left out: {tally.leaks} leaking" if tally.leaks else ""
-    )
+    _step(tally.verified - tally.leaks, "releasable", f"left out: {tally.leaks} leaking" if tally.leaks else "")
     say()
     if tally.verified:
         _suggest("Review the tasks:", "patchmill serve")
         _suggest("Or export them unreviewed:", "patchmill export --out dataset --status verified")
     elif not candidates:
-        _suggest(
-            "Look further back:", f"patchmill mine {shlex.quote(repo)} --last {max(500, 5 * tally.total)}"
-        )
+        _suggest("Look further back:", f"patchmill mine {shlex.quote(repo)} --last {max(500, 5 * tally.total)}")
     else:
         _suggest("Read the logs:", "patchmill serve")
     if tally.reasons[Reason.ENVIRONMENT] or tally.reasons[Reason.NO_RESULTS]:
@@ -98,9 +94,7 @@ def show_verified(tally: Tally) -> None:
 
 
 def _losses(tally: Tally, reasons: list[Reason]) -> str:
-    listed = ", ".join(
-        f"{number} {reason}" for reason, number in tally.reasons.most_common() if reason in reasons
-    )
+    listed = ", ".join(f"{number} {reason}" for reason, number in tally.reasons.most_common() if reason in reasons)
     return f"left out: {listed}" if listed else ""
 
 

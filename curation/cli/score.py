@@ -92,7 +92,5 @@ def summary(verdicts: Counter[str], bugs: int) -> str:
     if others := [f"{n} {name}" for name, n in verdicts.most_common() if name not in ("resolved", "error")]:
         lines.append(", ".join(others) + (f"; {bugs} {INTRODUCED_BUG}" if bugs else ""))
     if errors:
-        lines.append(
-            f"{errors} more could not be graded, and {'is' if errors == 1 else 'are'} not in the rate"
-        )
+        lines.append(f"{errors} more could not be graded, and {'is' if errors == 1 else 'are'} not in the rate")
     return "\n  ".join(lines)

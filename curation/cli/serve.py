@@ -14,9 +14,7 @@ def serve(
     port: Annotated[int, typer.Option(metavar="P", min=0, max=65535, help="0 takes any free port.")] = 8000,
     mine: Annotated[str | None, typer.Option(metavar="REPO", help="Start mining this repository.")] = None,
     sample: Annotated[bool, typer.Option("--sample", help="Start mining a small generated one.")] = False,
-    last: Annotated[
-        int | None, typer.Option(metavar="N", help="How many commits to mine.  [default: 100]")
-    ] = None,
+    last: Annotated[int | None, typer.Option(metavar="N", help="How many commits to mine.  [default: 100]")] = None,
     sandbox: SandboxOption = Sandbox.AUTO,
 ) -> None:
     """Serve the dashboard, with a worker for its jobs."""

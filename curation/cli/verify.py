@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from curation.cli.options import (
+    BudgetOption,
     JobsOption,
     JsonOption,
     RepoOption,
@@ -20,6 +21,7 @@ def verify(
     repo: RepoOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
+    budget: BudgetOption = None,
     sandbox: SandboxOption = Sandbox.AUTO,
     json: JsonOption = False,
 ) -> None:
@@ -27,7 +29,7 @@ def verify(
     from curation.services.options import VerifyOptions
     from curation.startup import start
 
-    options = checked(VerifyOptions, tasks=ids, jobs=jobs, timeout=timeout, sandbox=sandbox.value)
+    options = checked(VerifyOptions, tasks=ids, jobs=jobs, timeout=timeout, budget=budget, sandbox=sandbox.value)
     start()
     from curation.cli.results import show_results, show_verified
     from curation.jobs.foreground import verify_here

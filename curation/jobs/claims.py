@@ -54,9 +54,7 @@ def requeue(job: Job, *, count_attempt: bool) -> None:
 
 def beat(job: Job, done: int, total: int, activity: str) -> bool:
     """Records a sign of life. False means stop: the job is cancelled, or no longer ours."""
-    alive = held(job).update(
-        heartbeat_at=timezone.now(), done=done, total=total, activity=_storable(activity)
-    )
+    alive = held(job).update(heartbeat_at=timezone.now(), done=done, total=total, activity=_storable(activity))
     return bool(alive) and held(job).filter(cancel_requested=False).exists()
 
 

@@ -13,9 +13,7 @@ from harness.errors import CancelledError, PatchmillError
 Item = TypeVar("Item")
 
 
-def execute(
-    job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progress
-) -> Generator[Item, None, None]:
+def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progress) -> Generator[Item, None, None]:
     """Yields what `work` yields. Raises PatchmillError if the job failed, CancelledError if it was stopped.
 
     Stopping the caller's Progress puts a worker's job back in the queue.

@@ -16,16 +16,12 @@ from harness.errors import CancelledError
 WAIT_SECONDS = 0.5
 
 
-def mine_here(
-    repository: Repository, options: MineOptions, progress: Progress
-) -> Generator[Result, None, None]:
+def mine_here(repository: Repository, options: MineOptions, progress: Progress) -> Generator[Result, None, None]:
     """Waits its turn if another job is mining the repository."""
     return _run(Job.Kind.MINE, repository, options, {}, progress)
 
 
-def verify_here(
-    options: VerifyOptions, repos: Mapping[str, str], progress: Progress
-) -> Generator[Result, None, None]:
+def verify_here(options: VerifyOptions, repos: Mapping[str, str], progress: Progress) -> Generator[Result, None, None]:
     return _run(Job.Kind.VERIFY, None, options, repos, progress)
 
 

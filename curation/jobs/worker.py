@@ -37,9 +37,7 @@ def run_worker(stop: threading.Event) -> None:
     # The pool looks tasks up in the default app, and drops the ones that it does not find there.
     app.set_default()
     # Threads, because a pool of processes would outlive a `kill -9` of the worker.
-    controller = app.WorkController(
-        pool_cls="threads", concurrency=SLOTS, without_mingle=True, without_gossip=True
-    )
+    controller = app.WorkController(pool_cls="threads", concurrency=SLOTS, without_mingle=True, without_gossip=True)
     # Celery takes seconds to shut down, only to put back messages that the sweeper sends again anyway.
     consumer = threading.Thread(target=controller.start, name="consumer", daemon=True)
     consumer.start()

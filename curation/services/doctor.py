@@ -134,9 +134,7 @@ def _database() -> Diagnosis:
 
 
 def _version(program: str) -> str:
-    output = subprocess.run(
-        [program, "--version"], capture_output=True, text=True, timeout=30, check=True
-    ).stdout
+    output = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30, check=True).stdout
     number = re.search(r"\d+(\.\d+)+", output)
     return number[0] if number else program
 

@@ -50,9 +50,7 @@ def test_wrong_usage_exits_with_2_and_names_the_mistake(arguments, named):
 
 def test_first_uses_at_the_same_time_share_one_database(program):
     with ExitStack() as stack:
-        commands = [
-            stack.enter_context(program.started("user", "add", name, "--role", "admin")) for name in "abc"
-        ]
+        commands = [stack.enter_context(program.started("user", "add", name, "--role", "admin")) for name in "abc"]
         assert [command.wait() for command in commands] == [0, 0, 0]
     assert sorted(user["name"] for user in program.rows("user")) == ["a", "b", "c"]
 
