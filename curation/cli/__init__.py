@@ -51,7 +51,8 @@ def _program(
 
 
 def main() -> None:
-    # Asked to end, we clean up as for Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGTERM cleans up as Ctrl-C does. SIGINT too must be set: a script's background jobs start with it ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with failures_explained():
         app(prog_name="patchmill")

@@ -95,24 +95,23 @@ def progress_display() -> Iterator["Progress"]:
         row = bar.add_task("Starting", total=None)
 
         def redraw(done: int, total: int, activity: str) -> None:
-            bar.update(row, completed=done, total=total or None, description=printable(shorten(activity, 200)))
+            # A line that filled the terminal would wrap at the echo of Ctrl-C, and stay on the screen.
+            text = printable(shorten(activity, max(10, bar.console.width - 48)))
+            bar.update(row, completed=done, total=total or None, description=text)
 
         yield Progress(report=redraw)
 
 
 def _bar() -> "Bar":
     from rich import progress
-    from rich.table import Column
 
-    activity = Column(no_wrap=True, overflow="ellipsis", ratio=1)
     return progress.Progress(
         progress.SpinnerColumn(),
         progress.BarColumn(bar_width=20),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
-        progress.TextColumn("{task.description}", markup=False, table_column=activity),
+        progress.TextColumn("{task.description}", markup=False),
         console=_terminal(),
-        expand=True,
         transient=True,
         redirect_stdout=False,
     )
