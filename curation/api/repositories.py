@@ -51,7 +51,7 @@ class RepositoryAndJob(Schema):
 
 
 class OverrideIn(Schema):
-    override: str = Field(description="TOML. Empty removes the override.")
+    override: str = Field(max_length=100_000, description="TOML. Empty removes the override.")
 
 
 class CommitOut(Schema):

@@ -9,6 +9,8 @@ from harness.records import Evidence, Outcome, TestResult
 
 GROUPS = ("fail_to_pass", "flaky", "broken", "set_aside", "pass_to_pass")
 _SIDES = ("base", "before", "after", "candidate")
+# By side and `early`. The other runs come in pairs, and are numbered.
+_TITLES = {("base", False): "Base", ("before", True): "First look", ("after", True): "First look after"}
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ def all_columns(verification: Verification) -> list[Column]:
     columns = []
     for run in runs:
         seen[run.side, run.early] += 1
-        suffix = "early" if run.early else "" if run.side == "base" else seen[run.side, run.early]
-        columns.append(Column(run, f"{run.side.title()} {suffix}".strip()))
+        numbered = f"{run.side.title()} {seen[run.side, run.early]}"
+        columns.append(Column(run, _TITLES.get((run.side, run.early), numbered)))
     return columns
 
 

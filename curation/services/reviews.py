@@ -1,11 +1,16 @@
 """What reviewers say about a task, and the task's flags that follow from it."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import attrgetter
+
 from django.db import transaction
 
 from curation.models import Decision, Finding, Task, User
 from harness.errors import PatchmillError
 
 LONGEST_REASON = 4000
+_SAME_FINDING = ("kind", "severity", "text", "evidence")
 
 
 @transaction.atomic
@@ -35,11 +40,20 @@ def decide(task: Task, reviewer: User, verdict: str, reason: str = "", *, revisi
 
 @transaction.atomic
 def set_dismissed(finding: Finding, reviewer: User, dismissed: bool) -> None:
-    """Dismisses a finding as a false alarm, or restores it."""
+    """Dismisses a finding as a false alarm, or restores it, wherever the statement repeats it."""
     finding.dismissed_by = reviewer if dismissed else None
-    finding.save(update_fields=["dismissed_by"])
+    repeats = finding.revision.findings.filter(**{name: getattr(finding, name) for name in _SAME_FINDING})
+    repeats.update(dismissed_by=finding.dismissed_by)
     leaks = finding.revision.findings.filter(severity="leak", dismissed_by=None).exists()
     Task.objects.filter(revision=finding.revision).update(leaks=leaks)
+
+
+def group_repeats(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings that differ only in their place, and so are dismissed together."""
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[attrgetter(*_SAME_FINDING)(finding)].append(finding)
+    return list(groups.values())
 
 
 def next_pending(after: Task | None = None) -> Task | None:

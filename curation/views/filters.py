@@ -90,6 +90,13 @@ def first_line(text: str) -> str:
 
 
 @register.filter
+def gist(message: str) -> str:
+    """The line of a failure that says what went wrong: pytest marks it with an E, below the frames."""
+    marked = re.search(r"^E +(\S.*)", message, re.MULTILINE)
+    return marked[1] if marked else first_line(message)
+
+
+@register.filter
 def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60)} s"
 

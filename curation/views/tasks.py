@@ -42,7 +42,7 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
     context = {
         "task": task,
         "revision": revision,
-        "findings": findings,
+        "findings": [(repeats[0], len(repeats)) for repeats in reviews.group_repeats(findings)],
         "segments": statements.segments(revision.statement, findings),
         "patches": [
             (kind, title, diffs.display(patch)) for kind, title in _PATCHES.items() if (patch := _patch(task, kind))

@@ -62,6 +62,7 @@ def test_an_override_is_checked_and_then_retries_unverified_commits(call, world)
     failed = seeds.commit(world.repository, Reason.ENVIRONMENT, verification=seeds.verification(runs=[]))
     path = f"repositories/{world.repository.pk}"
     assert call("put", f"{path}/override", {"override": "= ="}, 400)["detail"]
+    call("put", f"{path}/override", {"override": "# \ud800"}, 422)
     saved = call("put", f"{path}/override", {"override": 'extra_build = ["make"]'})
     assert saved["job"]["options"]["commits"] == [failed.sha]
     assert "make" in call("get", path)["override"]

@@ -94,8 +94,8 @@ def task(repository, statement="Sums come out wrong", *, gold=GOLD, checked=None
     return row
 
 
-def finding(task, text, severity="leak", evidence="The fix changes this function."):
-    start = task.current.statement.index(text)
+def finding(task, text, severity="leak", evidence="The fix changes this function.", after=0):
+    start = task.current.statement.index(text, after)
     if severity == "leak":
         task.leaks = True
         task.save()

@@ -57,6 +57,21 @@ def test_a_task_leaks_while_any_leak_is_not_dismissed(reviewer, repository):
     assert leaks_after(first, "false")
 
 
+def test_a_repeated_finding_is_listed_and_dismissed_once(reviewer, repository):
+    task = seeds.task(repository, "add is wrong, so fix add")
+    first = seeds.finding(task, "add")
+    seeds.finding(task, "add", after=1)
+    page = reviewer.get(f"/tasks/{task}/").text
+    assert (page.count("<mark"), page.count(">Dismiss<")) == (2, 1)
+    reviewer.post(f"/tasks/{task}/findings/{first.pk}/", {"dismissed": "true"})
+    assert not Task.objects.get().leaks
+
+
+def test_a_failure_is_summed_up_by_its_error_and_not_its_first_frame(reviewer, repository):
+    checked = seeds.verification(message="test_sum.py:2: in test_adds\n    add(1, 1)\nE   KeyError: 1")
+    assert ">KeyError: 1</p>" in reviewer.get(f"/tasks/{seeds.task(repository, checked=checked)}/").text
+
+
 def test_marks_stay_in_place_after_an_emoji_and_may_overlap(reviewer, repository):
     task = seeds.task(repository, "🐛 in sum.add today")
     seeds.finding(task, "sum.add", "hint")
