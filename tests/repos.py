@@ -23,9 +23,7 @@ class Repo:
 
     def git(self, *arguments, date="2025-06-01T12:00:00Z", stdin=None):
         environment = os.environ | GIT_ENVIRONMENT | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
-        done = subprocess.run(
-            ["git", *arguments], cwd=self.path, env=environment, input=stdin, capture_output=True
-        )
+        done = subprocess.run(["git", *arguments], cwd=self.path, env=environment, input=stdin, capture_output=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

@@ -22,9 +22,7 @@ class Job(models.Model):
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveIntegerField(default=0)
-    claim = models.CharField(
-        max_length=32, blank=True, help_text="Names the one execution that owns the job."
-    )
+    claim = models.CharField(max_length=32, blank=True, help_text="Names the one execution that owns the job.")
     process = models.CharField(max_length=300, blank=True, help_text="The machine and process of the claim.")
     foreground = models.BooleanField(default=False, help_text="Run by a command, never by a worker.")
     cancel_requested = models.BooleanField(default=False)

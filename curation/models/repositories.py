@@ -6,9 +6,7 @@ from harness import records, serialise
 class Repository(models.Model):
     name = models.CharField(max_length=500, help_text="owner/name, a URL or the folder's name; never a path.")
     location = models.CharField(max_length=2000, unique=True, help_text="Where it is fetched from.")
-    override = models.TextField(
-        blank=True, help_text="The curator's changes to the rule-made recipe, as TOML."
-    )
+    override = models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -16,9 +16,7 @@ class Task(models.Model):
     language = models.CharField(max_length=16)
     source = models.CharField(max_length=16, default="real")
     origin = models.CharField(max_length=200, default="history")
-    change_hash = models.CharField(
-        max_length=64, db_index=True, help_text="The same for a change and its cherry-pick."
-    )
+    change_hash = models.CharField(max_length=64, db_index=True, help_text="The same for a change and its cherry-pick.")
     revision = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
     verification = models.ForeignKey("Verification", models.PROTECT, null=True, related_name="+")
 
@@ -106,9 +104,7 @@ class Decision(models.Model):
     decided_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["revision", "reviewer"], name="one_decision_a_reviewer")
-        ]
+        constraints = [models.UniqueConstraint(fields=["revision", "reviewer"], name="one_decision_a_reviewer")]
 
     def __str__(self) -> str:
         return f"{self.reviewer}: {self.verdict}"

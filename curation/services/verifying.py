@@ -35,7 +35,8 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
         terms = Terms(options.timeout, options.budget, frozenset(parse_override(repository.override).quarantine))
         return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, setup_of(task), terms))
 
-    yield from pool.run(plan(find_task(task_id)) for task_id in ids)
+    items: Iterator[Result | Slow[Result]] = (plan(find_task(task_id)) for task_id in ids)
+    yield from pool.run(items)
 
 
 def _run(task: Task, site: Site, candidate: Candidate, setup: Setup, terms: Terms) -> Callable[[], Result]:

@@ -20,8 +20,8 @@ _DEV_GROUPS = ("dev", "develop", "development", "ci")
 _TOOLS = re.compile(
     r"(ruff|black|isort|mypy|pyright|ty|pylint|pyflakes|flake8|pep8|pycodestyle|pydocstyle|autopep8|bandit|yapf"
     r"|pre-commit|prek|tox|nox|hatch|pdm|poetry|pipenv|uv|pip|twine|build|bump2?version|tbump|towncrier|invoke"
-    r"|coveralls|codecov|sphinx|sphinxcontrib|mkdocs|mkdocstrings|furo|myst|numpydoc|types|ipython|ipdb|jupyter"
-    r"|check-manifest|codespell|pyinstaller|cibuildwheel|pytest-(sugar|codspeed-cli))(-.*)?|.*-(stubs|theme)"
+    r"|coverage|coveralls|codecov|sphinx|sphinxcontrib|mkdocs|mkdocstrings|furo|myst|numpydoc|types|ipython|ipdb|jupyter"
+    r"|check-manifest|codespell|pyinstaller|cibuildwheel|pytest-(sugar|cov))(-.*)?|.*-(stubs|theme)"
 )
 _DISTRIBUTIONS = {
     "attr": "attrs",

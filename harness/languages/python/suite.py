@@ -95,7 +95,7 @@ def nearest_tests(changed: Sequence[str], tree: Tree) -> list[str]:
     def nearness(path: str) -> int:
         named_after = re.sub(r"^(unit)?test_|_tests?$", "", stem(path)) in stems
         folder = posixpath.dirname(path)
-        beside = folder in folders or (folder.count("/") > 0 and posixpath.dirname(folder) in folders)
+        beside = not folders.isdisjoint({folder, re.sub(r"/tests?$", "", folder)})
         return 4 * named_after + 2 * bool(mentions.search(text(tree, path))) + beside
 
     scores = {path: nearness(path) for path in python_files(tree, Role.TEST) if path not in changed}

@@ -1,0 +1,39 @@
+import threading
+
+import pytest
+from hypothesis import settings
+
+from harness.environments.cache import Environments
+from harness.sandbox.base import SandboxError
+from harness.sandbox.choose import choose_sandbox
+from tests.lab import Lab
+from tests.machine import missing
+from tests.repos import Repo
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def native_sandbox():
+    try:
+        return choose_sandbox("native")
+    except SandboxError as error:
+        missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def lab(repo, tmp_path, shared_folder, native_sandbox):
+    """The engine on `repo`. Environments are shared between tests, as they are between commits."""
+    folders = (shared_folder / name for name in ("environments", "downloads", "toolchains"))
+    return Lab(repo, tmp_path, Environments(*folders, native_sandbox, threading.Event()))
