@@ -5,6 +5,7 @@ import stat
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
@@ -13,7 +14,7 @@ from harness.git.store import Store
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
 from harness.records import Component, Problem, Reason, Recipe, Run, Side
-from harness.runners.base import Execution, within
+from harness.runners.base import Execution, file_of, within
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Finished, Limits, Mount, Sandbox
 
@@ -27,6 +28,8 @@ class Site:
     mirror: Mirror
     environments: Environments
     scratch: Path
+    dated_tests: dict[tuple[str, ...], set[str]] = field(default_factory=dict)
+    """For each list of one file's test ids that has been checked: those that depend on the date."""
 
     @property
     def sandbox(self) -> Sandbox:
@@ -107,7 +110,7 @@ class Workspace:
         reports = []
         for component, own in targets_by_component(self.recipe, targets):
             session.component = component
-            reports.append(RUNNERS[component.runner].run(component, own, session.execute))
+            reports.append(RUNNERS[component.runner].run(component, own, session.execute, early=early))
             if reports[-1].problem:
                 break
         problem = reports[-1].problem if reports else None
@@ -125,12 +128,16 @@ class Workspace:
         )
 
     def dated_tests(self, tests: Sequence[str], seconds: float) -> set[str]:
+        """Most files have the same ids from one commit to the next, and are checked once."""
+        known = self.site.dated_tests
+        by_file = [tuple(ids) for _, ids in groupby(sorted(tests), file_of)]
+        unchecked = [test for ids in by_file if ids not in known for test in ids]
         session = _Session(self, Limits(seconds))
         dated = set()
         for component in self.recipe.components:
             session.component = component
-            dated |= RUNNERS[component.runner].dated_tests(component, tests, self.files, session.execute)
-        return dated
+            dated |= RUNNERS[component.runner].dated_tests(component, unchecked, self.files, session.execute)
+        return {test for ids in by_file for test in known.setdefault(ids, dated.intersection(ids))}
 
 
 @dataclass

@@ -36,7 +36,7 @@ DEFAULT_LAST = 100
 def mine(repository: Repository, options: MineOptions, progress: Progress) -> Iterator[Result]:
     """One result for each commit, stored before it is yielded. What is already stored is not run again."""
     pool = Pool(options.jobs, progress)
-    sandbox = sites.sandbox_for(options.sandbox)
+    sandbox = pool.sandbox(options.sandbox)
     pool.report(f"Fetching {repository.name}")
     mirror = sites.mirror_of(repository.location)
     mirror.fetch(repository.location)

@@ -7,8 +7,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from curation.services import sites
 from curation.services.progress import Progress
 from harness.errors import CancelledError
+from harness.sandbox.base import Sandbox
+from harness.sandbox.choose import choose_sandbox
+from harness.sandbox.throttled import Throttled
 
 T = TypeVar("T")
 
@@ -27,11 +31,19 @@ def cores() -> int:
 class Pool:
     def __init__(self, jobs: int | None, progress: Progress, total: int = 0) -> None:
         self.jobs = jobs or cores()
+        # One more than can run tests, so that no core is idle while an item waits for git or an environment.
+        self.threads = self.jobs + (self.jobs > 1)
         self.progress = progress
         self.total = total
         self.done = 0
         self.stop = threading.Event()
         """For the slow work: set when the caller stops, for whatever reason."""
+
+    def sandbox(self, choice: str) -> Sandbox:
+        """One that runs at most `jobs` commands at a time."""
+        if choice == "auto":
+            choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
+        return Throttled(choose_sandbox(choice, sites.scratch(), hidden=(sites.home(),)), self.jobs)
 
     def report(self, activity: str) -> None:
         if self.progress.stop.is_set():
@@ -41,7 +53,7 @@ class Pool:
     def run(self, items: Iterable[T | Slow[T]]) -> Iterator[T]:
         """Results as they are ready. `items` is read only a little ahead of the threads."""
         running: dict[Future[Callable[[], T]], str] = {}
-        executor = ThreadPoolExecutor(self.jobs)
+        executor = ThreadPoolExecutor(self.threads)
         try:
             for item in items:
                 if isinstance(item, Slow):
@@ -49,7 +61,7 @@ class Pool:
                 else:
                     self.done += 1
                     yield item
-                yield from self._collect(running, leave=self.jobs + 1)
+                yield from self._collect(running, leave=self.threads + 1)
             yield from self._collect(running, leave=0)
         except BaseException:
             self.stop.set()

@@ -45,7 +45,7 @@ def score(
 ) -> Iterator[Scored]:
     """One grade for each row, in the file's order. A file with a bad row is refused before anything is run."""
     pool = Pool(options.jobs, progress, sum(1 for _ in read_predictions(predictions)))
-    scorer = _Scorer(options, pool.stop, dataset, repos or {})
+    scorer = _Scorer(options, pool, dataset, repos or {})
     items = (scorer.plan(number, row) for number, row in enumerate(read_predictions(predictions)))
     waiting: dict[int, Scored] = {}
     upcoming = 0
@@ -57,10 +57,10 @@ def score(
 
 
 class _Scorer:
-    def __init__(self, options: RunOptions, stop: threading.Event, dataset: Path | None, repos: Mapping[str, str]):
-        self.timeout, self.stop, self.dataset, self.repos = options.timeout, stop, dataset, repos
+    def __init__(self, options: RunOptions, pool: Pool, dataset: Path | None, repos: Mapping[str, str]):
+        self.timeout, self.stop, self.dataset, self.repos = options.timeout, pool.stop, dataset, repos
         self.rows = {row.id: row for row in read_gold(dataset)} if dataset else {}
-        self.sandbox = sites.sandbox_for(options.sandbox)
+        self.sandbox = pool.sandbox(options.sandbox)
         self.sites: dict[Mirror, Site] = {}
         self.unreachable: dict[tuple[str, str], PatchmillError] = {}
         self.controls: dict[str, Grade] = {}

@@ -1,6 +1,5 @@
 """Where in the home a repository's mirror, environments and workspaces are."""
 
-import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,6 @@ from harness.git.locations import locate
 from harness.git.mirror import Mirror
 from harness.records import digest
 from harness.sandbox.base import Sandbox
-from harness.sandbox.choose import choose_sandbox
 from harness.workspace import Site
 
 
@@ -26,12 +24,6 @@ def scratch() -> Path:
     folder = home() / "scratch"
     folder.mkdir(exist_ok=True)
     return folder
-
-
-def sandbox_for(choice: str) -> Sandbox:
-    if choice == "auto":
-        choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
-    return choose_sandbox(choice, scratch(), hidden=(home(),))
 
 
 def mirror_of(address: str) -> Mirror:

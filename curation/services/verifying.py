@@ -27,7 +27,7 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
     ids = [find_task(task_id).public_id for task_id in dict.fromkeys(options.tasks)]
     ids = ids or list(Task.objects.order_by("pk").values_list("public_id", flat=True))
     pool = Pool(options.jobs, progress, len(ids))
-    site_of = cache(partial(sites.site_of, sandbox=sites.sandbox_for(options.sandbox), stop=pool.stop))
+    site_of = cache(partial(sites.site_of, sandbox=pool.sandbox(options.sandbox), stop=pool.stop))
 
     def plan(task: Task) -> Slow[Result]:
         repository, candidate = task.repository, task.current.candidate

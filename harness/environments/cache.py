@@ -150,20 +150,14 @@ class Environments:
             "PATCHMILL_WORKSPACE": Mount(workspace, "/testbed", "write"),
         }
         command = command_in(self.sandbox, component, mounts, language.scripts(component, lock).install, SETUP_LIMITS)
-        registry = network.with_host_settings(language.registry())
-        online = replace(
-            command,
-            network=True,
-            mounts=registry.mounts + command.mounts,
-            variables={**registry.variables, **command.variables},
-        )
+        online = network.online(command, language.registry())
         finished = self.sandbox.run(online, self.stop)
         remove_tree(workspace)
-        log = network.redact(finished.output, registry)
+        log = network.redact(finished.output, online)
         written = folder / "files/lock"
         if finished.exit_code or finished.exceeded or written.is_symlink() or not written.is_file():
             raise setup_failure("install", finished, log)
-        installed = network.redact(written.read_bytes(), registry).decode(errors="replace")
+        installed = network.redact(written.read_bytes(), online).decode(errors="replace")
         (folder / "install.log").write_bytes(log)
         (folder / "lock").write_text(installed, encoding="utf-8")
         (folder / "ready").touch()

@@ -2,11 +2,12 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from harness.languages.base import Registry
-from harness.sandbox.base import Mount
+from harness.sandbox.base import Command, Mount
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT")
@@ -18,18 +19,19 @@ _SYSTEM_BUNDLES = (
 _CREDENTIALS = re.compile(r"://([^/\s@]+)@")
 
 
-def with_host_settings(registry: Registry) -> Registry:
+def online(command: Command, registry: Registry) -> Command:
     variables = {name: value for name, value in os.environ.items() if name.lower() in _PROXIES}
     mounts = registry.mounts
     bundles = (Path(path) for path in (*map(os.environ.get, _CERTIFICATES), *_SYSTEM_BUNDLES) if path)
     if bundle := next((path.resolve() for path in bundles if path.is_file()), None):
         variables |= dict.fromkeys(_CERTIFICATES, str(bundle))
         mounts += (Mount(bundle, str(bundle)),)
-    return Registry(variables | dict(registry.variables), mounts)
+    variables |= {**registry.variables, **command.variables}
+    return replace(command, network=True, mounts=mounts + command.mounts, variables=variables)
 
 
-def redact(output: bytes, registry: Registry) -> bytes:
-    for credentials in _CREDENTIALS.findall(" ".join(registry.variables.values())):
+def redact(output: bytes, command: Command) -> bytes:
+    for credentials in _CREDENTIALS.findall(" ".join(command.variables.values())):
         secret = credentials.partition(":")[2] or credentials
         for form in (secret, unquote(secret)):
             output = output.replace(form.encode(), b"****")

@@ -34,8 +34,11 @@ class Report:
 
 
 class Runner(Protocol):
-    def run(self, component: Component, targets: Sequence[str], execute: Execute) -> Report:
-        """`targets` are test files relative to the component's folder; none means its whole suite."""
+    def run(self, component: Component, targets: Sequence[str], execute: Execute, *, early: bool) -> Report:
+        """`targets` are test files relative to the component's folder; none means its whole suite.
+
+        An early run may stop at its first failure.
+        """
 
     def dated_tests(self, component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
         """Those of the tests whose ids would be different on another day."""

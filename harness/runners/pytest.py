@@ -21,12 +21,15 @@ _READS_CLOCK = re.compile(rb"\b(now|utcnow|today|time|localtime|gmtime|strftime)
 _SHIFT_SECONDS = (405 * 24 + 5) * 3600 + 671
 
 
-def run(component: Component, targets: Sequence[str], execute: Execute) -> Report:
+def run(component: Component, targets: Sequence[str], execute: Execute, *, early: bool) -> Report:
     """When a test or an import ends the process, it is blamed, and the tests that it cut off are run again."""
     seen = Events()
+    options = ["--maxfail=1"] if early else []
     problem: Problem | None = Problem(Reason.NO_RESULTS, f"pytest died more than {_MOST_RESTARTS} times in one run.")
     for _ in range(_MOST_RESTARTS + 1):
-        execution = _execute(component, targets, execute, skip_tests=seen.results, skip_files=seen.load_errors)
+        execution = _execute(
+            component, targets, execute, *options, skip_tests=seen.results, skip_files=seen.load_errors
+        )
         events = read_events(execution.report)
         known = len(seen.results) + len(seen.load_errors)
         seen.results |= events.results
@@ -36,7 +39,7 @@ def run(component: Component, targets: Sequence[str], execute: Execute) -> Repor
             running = f" It was running {events.running}." if events.running else ""
             problem = Problem(execution.cut_short.reason, printable(execution.cut_short.detail + running))
             break
-        if _is_complete(events):
+        if _is_complete(events) or (early and events.finished and events.has_failures):
             problem = _disagreement(events, execution)
             break
         ended = f"It ended the test process, with exit status {execution.exit_code}."
@@ -67,7 +70,7 @@ def _is_complete(events: Events) -> bool:
 
 
 def _disagreement(events: Events, execution: Execution) -> Problem | None:
-    failures = bool(events.load_errors) or any(result.status.failing for result in events.results.values())
+    failures = events.has_failures
     nothing_to_run = not events.listed and execution.exit_code == _NO_TESTS_COLLECTED
     if nothing_to_run or failures == bool(execution.exit_code):
         return None

@@ -22,6 +22,10 @@ class Events:
     finished: bool = False
     finished_seconds: float = 0.0
 
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.load_errors) or any(result.status.failing for result in self.results.values())
+
     def record(self, test: str, result: TestResult) -> None:
         """One id may report many times (phases, subtests, a repeated name). The worst counts."""
         known = self.results.get(test, result)

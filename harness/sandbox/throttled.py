@@ -1,0 +1,21 @@
+"""A limit on how many commands run at once."""
+
+import threading
+
+from harness.sandbox.base import Command, Finished, Mount, Sandbox
+
+
+class Throttled:
+    """A command's time limit starts when it gets its turn, so waiting never makes a time-out."""
+
+    def __init__(self, sandbox: Sandbox, at_once: int) -> None:
+        self.name, self.overlays = sandbox.name, sandbox.overlays
+        self._sandbox = sandbox
+        self._turns = threading.Semaphore(at_once)
+
+    def path(self, mount: Mount) -> str:
+        return self._sandbox.path(mount)
+
+    def run(self, command: Command, stop: threading.Event | None = None) -> Finished:
+        with self._turns:
+            return self._sandbox.run(command, stop)
