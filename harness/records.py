@@ -203,6 +203,7 @@ class Evidence:
 LABELS = {
     "load_error_before_fix": "Some tests cannot be imported or compiled before the fix.",
     "nearest_tests": "pass_to_pass holds the tests nearest the change, not the whole suite.",
+    "part_of_repository": "Only the suites of the projects whose tests changed were run.",
     "undated_dependencies": "Dependencies could not be resolved as of the commit's date, so newer ones are used.",
     "quarantined_tests": "Flaky tests were quarantined and left out.",
 }

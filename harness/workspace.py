@@ -3,6 +3,7 @@
 import os
 import stat
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -10,10 +11,10 @@ from pathlib import Path
 
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
 from harness.git.mirror import Mirror
-from harness.git.store import Store
+from harness.git.store import Checkout, Store
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
-from harness.records import Component, Problem, Reason, Recipe, Run, Side
+from harness.records import Component, Problem, Reason, Recipe, Run, Side, printable
 from harness.runners.base import Execution, file_of, within
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Finished, Limits, Mount, Sandbox
@@ -28,6 +29,8 @@ class Site:
     mirror: Mirror
     environments: Environments
     scratch: Path
+    slow_suites: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    """How often the whole suite of these components has gone over the budget."""
     dated_tests: dict[tuple[str, ...], set[str]] = field(default_factory=dict)
     """For each list of one file's test ids that has been checked: those that depend on the date."""
 
@@ -66,13 +69,20 @@ class Workspace:
             self._built(component).mkdir()
             if component.build:
                 self._build(component)
-        self.rewritten_tests: list[str] = []
         if any(component.build for component in recipe.components):
-            # A build runs the patch's own code, which must not get to edit the tests that judge it.
-            roles = language_named(recipe.components[0].language).roles(checkout.modified(), self.files)
-            self.rewritten_tests = [path for path, role in roles.items() if role.belongs_to_tests]
-            if self.rewritten_tests:
-                checkout.restore(self.rewritten_tests)
+            self._protect_tests(checkout)
+
+    def _protect_tests(self, checkout: Checkout) -> None:
+        """A build runs the patch's own code, which must not get to edit or steer the tests that judge it."""
+        language = language_named(self.recipe.components[0].language)
+        roles = language.roles(checkout.modified(), self.files)
+        edited = [path for path, role in roles.items() if role.belongs_to_tests or language.is_shared(path)]
+        planted = [path for path in checkout.untracked() if language.configures_runner(path)]
+        checkout.restore(edited)
+        for path in planted:
+            (checkout.folder / path).unlink()
+        if edited or planted:
+            self.log += printable(f"patchmill undid the build's changes to: {', '.join(edited + planted)}\n").encode()
 
     def _built(self, component: Component) -> Path:
         return self.folder / f"built-{self.recipe.components.index(component)}"

@@ -29,7 +29,7 @@ JobsOption = Annotated[
     int | None, typer.Option(metavar="N", help="How many to run at a time.  [default: one for each core]")
 ]
 TimeoutOption = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Time allowed for one test run.  [default: 600]")
+    float | None, typer.Option(metavar="SECONDS", help="Time allowed for one test run.  [default: 300]")
 ]
 BudgetOption = Annotated[
     float | None,

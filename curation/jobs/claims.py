@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from curation.jobs.processes import this_process
 from curation.models import Job, Repository
+from harness.records import printable
 
 
 def claim(job_id: int) -> Job | None:
@@ -40,7 +41,7 @@ def held(job: Job) -> QuerySet[Job]:
 
 
 def finish(job: Job, state: Job.State, error: str = "") -> None:
-    held(job).update(state=state, error=_storable(error), activity="", finished_at=timezone.now())
+    held(job).update(state=state, error=printable(error), activity="", finished_at=timezone.now())
 
 
 def requeue(job: Job, *, count_attempt: bool) -> None:
@@ -54,7 +55,7 @@ def requeue(job: Job, *, count_attempt: bool) -> None:
 
 def beat(job: Job, done: int, total: int, activity: str) -> bool:
     """Records a sign of life. False means stop: the job is cancelled, or no longer ours."""
-    alive = held(job).update(heartbeat_at=timezone.now(), done=done, total=total, activity=_storable(activity))
+    alive = held(job).update(heartbeat_at=timezone.now(), done=done, total=total, activity=printable(activity))
     return bool(alive) and held(job).filter(cancel_requested=False).exists()
 
 
@@ -67,8 +68,3 @@ def _ownership() -> dict[str, Any]:
         "started_at": now,
         "heartbeat_at": now,
     }
-
-
-def _storable(text: str) -> str:
-    """Paths and logs can hold bytes that a database refuses as text."""
-    return text.encode(errors="replace").decode().replace("\0", "?")

@@ -12,7 +12,7 @@ class User(AbstractBaseUser):
     role = models.CharField(max_length=16, choices=Role)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects: BaseUserManager["User"] = BaseUserManager()
+    objects = BaseUserManager["User"]()
     USERNAME_FIELD = "name"
 
     @property

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from curation.models import Task
 from curation.services import sites
+from curation.services.failures import explain
 from curation.services.tasks import gold_of
 from harness.context import MAX_LINES, ContextFile, context_window
 from harness.environments import plain
@@ -56,10 +57,11 @@ def export(directory: Path, *, status: Status = "accepted", keep_leaks: bool = F
                 left_out.append(LeftOut(task.public_id, LEAKS))
             elif not task.current.statement:
                 left_out.append(LeftOut(task.public_id, NO_STATEMENT))
-            elif row := _exported(task):
-                yield row
             else:
-                left_out.append(LeftOut(task.public_id, TOO_WIDE))
+                try:
+                    yield _exported(task)
+                except Exception as error:
+                    left_out.append(LeftOut(task.public_id, explain(error)))
 
     remaining = rows()
     first = next(remaining, None)
@@ -78,7 +80,7 @@ def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
     return "There is no verified task to export. Run `patchmill mine REPO` first."
 
 
-def _exported(task: Task) -> patchbench.ExportedTask | None:
+def _exported(task: Task) -> patchbench.ExportedTask:
     gold = gold_of(task)
     mirror = sites.mirror_holding(task.repository.name, gold.candidate.base_commit, {}, task.repository)
     with open_store(mirror, sites.scratch()) as store:
@@ -87,7 +89,7 @@ def _exported(task: Task) -> patchbench.ExportedTask | None:
         fail_to_pass = gold.evidence.fail_to_pass
         window = context_window(start, with_tests, gold.candidate.gold_patch, states.buggy_files, fail_to_pass)
         if window is None:
-            return None
+            raise PatchmillError(TOO_WIDE)
         # Written whole over a patched tree, a file that the fix also changes would undo the fix.
         paths = {*states.test_roles, *map(file_of, fail_to_pass)} - {change.path for change in states.fix_changes}
         texts = ((path, _as_text(with_tests[path])) for path in sorted(paths) if path in with_tests)

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from curation.models import Commit, Repository, Task
 from curation.services import sites
+from curation.services.failures import could_not_verify
 from curation.services.options import MineOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
@@ -18,7 +19,7 @@ from curation.services.verifications import Unsaved
 from harness import records
 from harness.environments.overrides import Override, parse_override
 from harness.environments.planning import RULES_VERSION, plan
-from harness.errors import PatchError, SetupError
+from harness.errors import PatchError
 from harness.git import mirror as git
 from harness.git.store import open_store
 from harness.languages.registry import LANGUAGES
@@ -92,12 +93,9 @@ class _Miner:
         return row.conditions == self.conditions and not self.options.retry and row.reason != Reason.NO_PARENT
 
     def _plan(self, commit: git.Commit) -> Result | Slow[Result] | None:
-        with open_store(self.site.mirror, self.site.scratch) as store:
-            try:
+        try:
+            with open_store(self.site.mirror, self.site.scratch) as store:
                 candidate = candidate_from(store, commit)
-            except Unsuitable as why:
-                return self._record(commit, why.reason, why.detail, why.language)
-            try:
                 states = States(store, candidate)
                 change = change_hash(states)
                 if duplicate := self._record_if_duplicate(commit, candidate, change):
@@ -106,12 +104,14 @@ class _Miner:
                     self.postponed.append(commit)
                     return None
                 recipes = plan(states, self.override, self.site.environments)
-            except PatchError as error:
-                detail = f"Its tests and its fix cannot be applied one after the other: {error}."
-                return self._record(commit, Reason.PATCH, detail, candidate.language)
-            except SetupError as error:
-                found = Unsaved.of(candidate, records.Verification(Reason.ENVIRONMENT, str(error)))
-                return self._save(commit, candidate, change, found, ())
+        except Unsuitable as why:
+            return self._record(commit, why.reason, why.detail, why.language)
+        except PatchError as error:
+            detail = f"Its tests and its fix cannot be applied one after the other: {error}."
+            return self._record(commit, Reason.PATCH, detail, "")
+        except Exception as error:
+            failure = could_not_verify(error)
+            return self._record(commit, failure.reason, failure.detail, "")
         self.started.add(change)
         return Slow(
             f"{commit.sha[:8]} {commit.subject[:50]}", partial(self._verify, commit, candidate, change, recipes)
@@ -122,13 +122,15 @@ class _Miner:
     ) -> Callable[[], Result]:
         terms = Terms(self.options.timeout, self.options.budget, frozenset(self.override.quarantine))
         findings: tuple[records.Finding, ...] = ()
-        with open_store(self.site.mirror, self.site.scratch) as store:
-            states = States(store, candidate)
-            found = verify(self.site, states, recipes, terms)
-            if found.reason is None:
-                findings = screen(
-                    candidate.statement, candidate.gold_patch, store.files(states.start), commit=commit.sha
-                )
+        try:
+            with open_store(self.site.mirror, self.site.scratch) as store:
+                states = States(store, candidate)
+                found = verify(self.site, states, recipes, terms)
+                if found.reason is None:
+                    start = store.files(states.start)
+                    findings = screen(candidate.statement, candidate.gold_patch, start, commit=commit.sha)
+        except Exception as error:
+            found = could_not_verify(error)
         return partial(self._save, commit, candidate, change, Unsaved.of(candidate, found), findings)
 
     @transaction.atomic

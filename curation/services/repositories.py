@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from curation.models import Repository
 from curation.services import sites
 from harness import records
@@ -28,7 +30,7 @@ def set_override(repository: Repository, text: str) -> None:
 
 def unverified_commits(repository: Repository) -> tuple[str, ...]:
     """Those that another recipe could change: they were run, and gave no task."""
-    ran = repository.commits.filter(task=None, verification__isnull=False)
+    ran = repository.commits.filter(Q(verification__isnull=False) | Q(outcome=records.Outcome.ERROR), task=None)
     return tuple(ran.order_by("-committed_at").values_list("sha", flat=True))
 
 

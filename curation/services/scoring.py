@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +10,7 @@ from pathlib import Path
 from curation.models import Repository, Score
 from curation.models.packing import pack, read_log
 from curation.services import sites
+from curation.services.failures import explain
 from curation.services.options import RunOptions
 from curation.services.parallel import Pool, Slow, cores
 from curation.services.progress import Progress
@@ -21,11 +21,9 @@ from harness.errors import PatchmillError
 from harness.formats.patchbench import read_gold
 from harness.formats.predictions import Prediction, read_predictions
 from harness.git.mirror import Mirror
-from harness.grade.grader import GRADER_VERSION, grade
+from harness.grade.grader import GRADER_VERSION, grade, grade_unpatched
 from harness.records import Gold, Grade, Verdict, digest
 from harness.workspace import Site
-
-_NEED_A_CONTROL = (Verdict.UNRESOLVED, Verdict.TIMEOUT)
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,10 @@ def score(
     repos: Mapping[str, str] | None = None,
 ) -> Iterator[Scored]:
     """One grade for each row, in the file's order. A file with a bad row is refused before anything is run."""
-    pool = Pool(options.jobs, progress, sum(1 for _ in read_predictions(predictions)))
+    rows = list(read_predictions(predictions))
+    pool = Pool(options.jobs, progress, len(rows))
     scorer = _Scorer(options, pool, dataset, repos or {})
-    items = (scorer.plan(number, row) for number, row in enumerate(read_predictions(predictions)))
+    items = (scorer.plan(number, row) for number, row in enumerate(rows))
     waiting: dict[int, Scored] = {}
     upcoming = 0
     for number, scored in pool.run(items):
@@ -64,7 +63,7 @@ class _Scorer:
         self.sites: dict[Mirror, Site] = {}
         self.unreachable: dict[tuple[str, str], PatchmillError] = {}
         self.controls: dict[str, Grade] = {}
-        self.control_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.control_locks: dict[str, threading.Lock] = {}
 
     def plan(self, number: int, prediction: Prediction) -> tuple[int, Scored] | Slow[tuple[int, Scored]]:
         def answer(result: Grade) -> tuple[int, Scored]:
@@ -77,28 +76,47 @@ class _Scorer:
             site = self._site(name, gold, repository)
         except PatchmillError as error:
             return answer(Grade(Verdict.ERROR, str(error)))
-        control_key = self._key(gold, gold.candidate.gold_patch)
-        if control := self._remembered(gold, gold.candidate.gold_patch):
-            self.controls[control_key] = control
-        lock = self.control_locks[control_key]
+        gold_patch = gold.candidate.gold_patch
+        gold_key = self._key(gold, gold_patch)
+        if gold_key not in self.controls and (control := self._remembered(gold, gold_patch)):
+            self.controls[gold_key] = control
 
         def work() -> Callable[[], tuple[int, Scored]]:
-            result = grade(site, gold, prediction.patch, self.timeout)
-            if result.verdict in _NEED_A_CONTROL:
-                with lock:
-                    if control_key not in self.controls:
-                        self.controls[control_key] = grade(site, gold, gold.candidate.gold_patch, self.timeout)
-                result = _controlled(result, self.controls[control_key])
+            try:
+                result = self._controlled(site, gold, grade(site, gold, prediction.patch, self.timeout))
+            except Exception as error:
+                result = Grade(Verdict.ERROR, explain(error))
             return partial(save, result)
 
         def save(result: Grade) -> tuple[int, Scored]:
-            if (control := self.controls.get(control_key)) and control.verdict is Verdict.RESOLVED:
-                self._remember(gold, gold.candidate.gold_patch, control)
             if result.verdict is not Verdict.ERROR:
                 self._remember(gold, prediction.patch, result)
             return answer(result)
 
         return Slow(prediction.instance_id, work)
+
+    def _controlled(self, site: Site, gold: Gold, result: Grade) -> Grade:
+        """A verdict is the model's only on a machine where the fix passes and the bug fails."""
+        gold_patch, fault = gold.candidate.gold_patch, ""
+        if result.verdict in (Verdict.UNRESOLVED, Verdict.TIMEOUT):
+            control = self._control(self._key(gold, gold_patch), partial(grade, site, gold, gold_patch, self.timeout))
+            if control.verdict is not Verdict.RESOLVED:
+                fault = f"The gold patch is not resolved here either ({control.detail.rstrip('.')})"
+        # A task of this home has been seen to fail here, twice.
+        elif result.verdict is Verdict.RESOLVED and self.dataset:
+            control = self._control(self._key(gold, b""), partial(grade_unpatched, site, gold, self.timeout))
+            if control.verdict is Verdict.RESOLVED:
+                fault = "The tests pass here with no patch at all"
+        if not fault:
+            return result
+        detail = f"{fault}, so the task or this machine is at fault."
+        return Grade(Verdict.ERROR, detail, tampering=result.tampering, repairs=result.repairs, log=control.log)
+
+    def _control(self, key: str, run: Callable[[], Grade]) -> Grade:
+        with self.control_locks.setdefault(key, threading.Lock()):
+            if key not in self.controls:
+                self.controls[key] = run()
+        return self.controls[key]
 
     def _task(self, task_id: str) -> tuple[str, Gold, Repository | None]:
         if self.dataset is None:
@@ -122,7 +140,14 @@ class _Scorer:
     def _key(self, gold: Gold, patch: bytes) -> str:
         evidence = gold.evidence
         tests = (evidence.fail_to_pass, evidence.pass_to_pass, evidence.dragged_down, evidence.targets)
-        conditions = (serialise.dump(gold.setup), tests, float(self.timeout), self.sandbox.name, cores())
+        conditions = (
+            serialise.dump(gold.setup),
+            tests,
+            float(self.timeout),
+            self.sandbox.name,
+            cores(),
+            bool(self.dataset),
+        )
         return digest(GRADER_VERSION, gold.candidate.code_hash, json.dumps(conditions, sort_keys=True), patch)
 
     def _remembered(self, gold: Gold, patch: bytes) -> Grade | None:
@@ -137,11 +162,3 @@ class _Scorer:
             "log": store_log(result.log),
         }
         Score.objects.get_or_create(key=self._key(gold, patch), defaults=fields)
-
-
-def _controlled(result: Grade, control: Grade) -> Grade:
-    """A failure is the model's only on a machine where the gold patch succeeds."""
-    if control.verdict is Verdict.RESOLVED:
-        return result
-    detail = f"The gold patch is not resolved here either, so the task or this machine is at fault: {control.detail}"
-    return Grade(Verdict.ERROR, detail, tampering=result.tampering, repairs=result.repairs, log=control.log)

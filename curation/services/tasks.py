@@ -54,6 +54,12 @@ def find_task(task_id: str) -> Task:
     )
 
 
+def failed_recheck(task: Task) -> Verification | None:
+    """The latest try to verify the task again, if it could not tell."""
+    later = Verification.objects.filter(code_hash=task.current.code_hash, pk__gt=task.verification_id or 0)
+    return later.filter(outcome=records.Outcome.ERROR).order_by("pk").last()
+
+
 def setup_of(task: Task) -> records.Setup:
     if task.verification is None or task.verification.environment is None:
         raise PatchmillError(f"{task} has no environment. Mine its commit again with --retry.")

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from curation.models import Task
 from curation.services import sites
+from curation.services.failures import could_not_verify
 from curation.services.options import VerifyOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
@@ -14,6 +15,7 @@ from curation.services.results import Result, result_of
 from curation.services.tasks import find_task, setup_of
 from curation.services.verifications import Unsaved
 from harness.environments.overrides import parse_override
+from harness.errors import PatchmillError
 from harness.git.store import open_store
 from harness.records import Candidate, Outcome, Setup
 from harness.states import States
@@ -23,15 +25,21 @@ from harness.workspace import Site
 
 
 def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] | None = None) -> Iterator[Result]:
-    """Each task runs with its stored recipe and lock. One that no longer holds is left out of exports."""
+    """Each task runs with its stored recipe and lock. One that is rejected is left out of exports.
+
+    An error says nothing about the task, so it is reported and the task stays as it was.
+    """
     ids = [find_task(task_id).public_id for task_id in dict.fromkeys(options.tasks)]
     ids = ids or list(Task.objects.order_by("pk").values_list("public_id", flat=True))
     pool = Pool(options.jobs, progress, len(ids))
     site_of = cache(partial(sites.site_of, sandbox=pool.sandbox(options.sandbox), stop=pool.stop))
 
-    def plan(task: Task) -> Slow[Result]:
+    def plan(task: Task) -> Result | Slow[Result]:
         repository, candidate = task.repository, task.current.candidate
-        mirror = sites.mirror_holding(repository.name, candidate.base_commit, repos or {}, repository)
+        try:
+            mirror = sites.mirror_holding(repository.name, candidate.base_commit, repos or {}, repository)
+        except PatchmillError as error:
+            return _save(task, Unsaved.of(candidate, could_not_verify(error)))
         terms = Terms(options.timeout, options.budget, frozenset(parse_override(repository.override).quarantine))
         return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, setup_of(task), terms))
 
@@ -40,18 +48,22 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
 
 
 def _run(task: Task, site: Site, candidate: Candidate, setup: Setup, terms: Terms) -> Callable[[], Result]:
-    with open_store(site.mirror, site.scratch) as store:
-        found = contract.verify(site, States(store, candidate), [setup.recipe], terms, setup.locks)
+    try:
+        with open_store(site.mirror, site.scratch) as store:
+            found = contract.verify(site, States(store, candidate), [setup.recipe], terms, setup.locks)
+    except Exception as error:
+        found = could_not_verify(error)
     return partial(_save, task, Unsaved.of(candidate, found))
 
 
 @transaction.atomic
 def _save(task: Task, found: Unsaved) -> Result:
     verification = found.save(task.repository)
-    task.verification, task.verified = verification, verification.outcome == Outcome.VERIFIED
-    task.save(update_fields=["verification", "verified"])
     commit = task.commit
     commit.verification = verification
     commit.outcome, commit.reason, commit.detail = verification.outcome, verification.reason, verification.detail
-    commit.save()
+    if verification.outcome != Outcome.ERROR:
+        commit.save()
+        task.verification, task.verified = verification, verification.outcome == Outcome.VERIFIED
+        task.save(update_fields=["verification", "verified"])
     return result_of(commit)

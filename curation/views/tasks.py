@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from curation.models import Finding, Repository, Task
 from curation.services import jobs, listings, reviews
 from curation.services.options import VerifyOptions
+from curation.services.tasks import failed_recheck
 from curation.views import diffs, statements
 from curation.views.common import download, page_of, render, require_curator, signed_in
 from curation.views.forms import DecisionForm, checked
@@ -47,6 +48,7 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "patches": [
             (kind, title, diffs.display(patch)) for kind, title in _PATCHES.items() if (patch := _patch(task, kind))
         ],
+        "failed_recheck": failed_recheck(task),
         "decisions": decisions,
         "own": next((each for each in decisions if each.reviewer == request.user), None),
         "next": reviews.next_pending(task),

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness.environments import network, shell
 from harness.errors import SetupError
+from harness.git.locations import without_credentials
 from harness.git.store import Store
 from harness.git.tree import Tree
 from harness.languages.base import Toolchain
@@ -38,13 +39,6 @@ class Environment:
     @property
     def mounts(self) -> dict[str, Mount]:
         return {**self.toolchain.mounts, "PATCHMILL_ENV": Mount(self.folder / "files", "/env")}
-
-    def suite_exceeds(self, seconds: float) -> bool:
-        """Whether the whole suite is known to take longer than this."""
-        return any(float(mark.name.removeprefix("slower-than-")) >= seconds for mark in self.folder.glob("slower-*"))
-
-    def note_suite_exceeds(self, seconds: float) -> None:
-        (self.folder / f"slower-than-{seconds}").touch()
 
 
 def command_in(
@@ -124,6 +118,9 @@ class Environments:
                 raise
 
     def _toolchain(self, component: Component) -> Toolchain:
+        # Recipes also come from datasets, and the version becomes part of a path on the host.
+        if not re.fullmatch(r"\d+(\.\d+)*", component.version):
+            raise SetupError(f"{component.version!r} is not a toolchain version. Correct the recipe.")
         key = (component.language, component.version)
         if key not in self._found:
             self._found[key] = language_named(component.language).toolchain(component, self.toolchains, self.stop)
@@ -157,7 +154,7 @@ class Environments:
         written = folder / "files/lock"
         if finished.exit_code or finished.exceeded or written.is_symlink() or not written.is_file():
             raise setup_failure("install", finished, log)
-        installed = network.redact(written.read_bytes(), online).decode(errors="replace")
+        installed = without_credentials(written.read_text(encoding="utf-8", errors="replace"))
         (folder / "install.log").write_bytes(log)
         (folder / "lock").write_text(installed, encoding="utf-8")
         (folder / "ready").touch()

@@ -32,7 +32,9 @@ def online(command: Command, registry: Registry) -> Command:
 
 def redact(output: bytes, command: Command) -> bytes:
     for credentials in _CREDENTIALS.findall(" ".join(command.variables.values())):
-        secret = credentials.partition(":")[2] or credentials
-        for form in (secret, unquote(secret)):
-            output = output.replace(form.encode(), b"****")
+        output = output.replace(f"{credentials}@".encode(), b"****@")
+        # Either half may be the token. A short one would also match ordinary words.
+        for secret in {form for part in credentials.split(":") for form in (part, unquote(part))}:
+            if len(secret) >= 8:
+                output = output.replace(secret.encode(), b"****")
     return output

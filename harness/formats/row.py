@@ -11,7 +11,8 @@ from harness.errors import PatchmillError
 ID_FIELDS = ("instance_id", "id", "task_id")
 STATEMENT_FIELDS = ("problem_statement", "issue_text", "statement")
 GOLD_PATCH_FIELDS = ("gold_patch", "patch", "fix_patch")
-MODEL_PATCH_FIELDS = ("model_patch", "prediction", *GOLD_PATCH_FIELDS)
+PREDICTION_FIELDS = ("model_patch", "prediction")
+MODEL_PATCH_FIELDS = (*PREDICTION_FIELDS, *GOLD_PATCH_FIELDS)
 
 
 class RowError(PatchmillError):

@@ -178,10 +178,17 @@ class Checkout:
 
     def modified(self) -> list[str]:
         """The files that have been changed or removed since the checkout."""
-        return [_path(path) for path in self.git("ls-files", "--modified", "-z").split(b"\0") if path]
+        return self._list("--modified")
+
+    def untracked(self) -> list[str]:
+        return self._list("--others")
+
+    def _list(self, which: str) -> list[str]:
+        return [_path(path) for path in self.git("ls-files", which, "-z").split(b"\0") if path]
 
     def restore(self, paths: list[str]) -> None:
-        self.git("checkout-index", "--force", "-z", "--stdin", stdin=_bytes("\0".join(paths)))
+        if paths:
+            self.git("checkout-index", "--force", "-z", "--stdin", stdin=_bytes("\0".join(paths)))
 
 
 class Files(Mapping[str, bytes]):

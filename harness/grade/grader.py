@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from harness.errors import PatchError, SetupError
+from harness.git.process import GitError
 from harness.git.store import open_store
 from harness.grade.patches import apply_leniently
 from harness.grade.restore import with_tests_restored
@@ -22,6 +23,15 @@ def grade(site: Site, gold: Gold, patch: bytes, timeout: float) -> Grade:
     """
     if not patch.strip():
         return Grade(Verdict.EMPTY_PATCH, "The patch is empty.", failed_fail_to_pass=gold.evidence.fail_to_pass)
+    return _grade(site, gold, patch, timeout)
+
+
+def grade_unpatched(site: Site, gold: Gold, timeout: float) -> Grade:
+    """The control for a resolved patch: a task that resolves with no patch at all proves nothing."""
+    return _grade(site, gold, None, timeout)
+
+
+def _grade(site: Site, gold: Gold, patch: bytes | None, timeout: float) -> Grade:
     if not gold.evidence.fail_to_pass:
         return Grade(Verdict.ERROR, "The task has no fail_to_pass test, so nothing could show a fix. Verify it again.")
     recipe = gold.setup.recipe
@@ -31,7 +41,7 @@ def grade(site: Site, gold: Gold, patch: bytes, timeout: float) -> Grade:
         except PatchError as error:
             return Grade(Verdict.ERROR, f"The task's own patches do not apply ({error}). Check the repository.")
         try:
-            patched, repairs = apply_leniently(store, states.start, patch)
+            patched, repairs = apply_leniently(store, states.start, patch) if patch else (states.start, ())
         except PatchError as error:
             return Grade(Verdict.PATCH_FAILED, printable(f"The patch does not apply: {error}."))
         try:
@@ -41,14 +51,15 @@ def grade(site: Site, gold: Gold, patch: bytes, timeout: float) -> Grade:
             }
         except SetupError as error:
             return Grade(Verdict.ERROR, f"The task's environment could not be built. {error}", log=error.log)
-        tree, undone = with_tests_restored(states, patched)
         try:
+            tree, undone = with_tests_restored(states, patched)
             workspace = Workspace(site, store, tree, recipe, environments)
+        except GitError as error:
+            return Grade(Verdict.PATCH_FAILED, printable(f"The patched files cannot be written: {str(error)[:300]}"))
         except SetupError as error:
             result = judge_run(Run("candidate", load_errors={"": str(error)}, log=error.log), gold.evidence)
             result = replace(result, detail="The project does not build with the patch.")
         else:
-            undone += workspace.rewritten_tests
             result = judge_run(workspace.run("candidate", gold.evidence.targets, timeout), gold.evidence)
     return replace(result, tampering=tuple(sorted(set(map(printable, undone)))), repairs=repairs)
 

@@ -7,7 +7,8 @@ from harness.errors import PatchError
 from harness.git.store import Store
 
 LARGEST_PATCH = 10 << 20
-_FENCE = re.compile(rb"\A(?:(?!diff --git |--- ).*\n)*?```\w*\r?\n((?s:.*)\n)```")
+_FENCE = re.compile(rb"(?ms)^```\w*\r?\n((?:diff --git |--- ).*?\n)```\s*?$")
+_FIRST_FILE = re.compile(rb"(?m)^(diff --git |--- \S)")
 
 
 def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[str, ...]]:
@@ -28,7 +29,8 @@ def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[s
 
 def _forms(patch: bytes) -> Iterator[tuple[bytes, tuple[str, ...]]]:
     repairs: tuple[str, ...] = ()
-    if fenced := _FENCE.match(patch):
+    fenced, first_file = _FENCE.search(patch), _FIRST_FILE.search(patch)
+    if fenced and first_file and fenced.start(1) == first_file.start():
         patch, repairs = fenced[1], ("removed a Markdown fence",)
     elif not patch.endswith(b"\n"):
         patch, repairs = patch + b"\n", ("restored the last newline",)

@@ -89,6 +89,9 @@ class Language(Protocol):
     def without_tampering(self, path: str, content: bytes, before: bytes, after: bytes) -> bytes:
         """A candidate's shared file, less any runner settings that are neither those before nor after the fix."""
 
+    def configures_runner(self, path: str) -> bool:
+        """Whether the runner obeys a file of this name without being asked to. No build may create one."""
+
     def is_runner_hook(self, path: str, tree: Tree) -> bool:
         """Whether adding this file, though it is no test, would let it steer the runner."""
 

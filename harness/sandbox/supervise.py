@@ -1,5 +1,6 @@
 """Runs a process tree within its limits, and leaves none of it behind."""
 
+import errno
 import os
 import select
 import signal
@@ -11,7 +12,7 @@ from contextlib import suppress
 
 import psutil
 
-from harness.errors import CancelledError
+from harness.errors import CancelledError, SetupError
 from harness.sandbox.base import Command, Finished, Limit, Limits, SandboxError
 
 _CHECK_SECONDS = 0.25
@@ -43,6 +44,8 @@ def supervise(
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
+        if isinstance(error, ValueError) or error.errno == errno.E2BIG:
+            raise SetupError(f"The command cannot be run ({error}). Shorten it with a recipe override.") from error
         raise SandboxError(f"The sandbox could not start: {error}. Run `patchmill doctor`.") from error
     with process:
         try:

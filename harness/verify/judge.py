@@ -25,8 +25,8 @@ def sort_tests(
     for test in sorted({test for run in (*before, *after) for test in run.results} | set(sound_at_base)):
         old, new = _statuses(before, test), _statuses(after, test)
         dragged = test in sound_at_base and any(run.load_error(test) is not None for run in before)
-        unsteady = len(old) > 1 or len(new) > 1
-        if _ADDRESS.search(test) or (unsteady and Status.MISSING in old | new):
+        unsteady = [statuses for statuses in (old, new) if len(statuses) > 1]
+        if _ADDRESS.search(test) or any(Status.MISSING in statuses for statuses in unsteady):
             aside[test] = UNSTABLE
         elif test in quarantined:
             aside[test] = "It is quarantined."

@@ -19,7 +19,7 @@ _WHEN = {"base": "On the untouched base", "before": "Before the fix", "after": "
 
 @dataclass(frozen=True)
 class Terms:
-    timeout: float = 600
+    timeout: float = 300
     """Seconds for one test run."""
     budget: float = 120
     """A whole suite that takes longer gives way to the tests nearest the change."""
@@ -132,11 +132,12 @@ class Trial:
         """Also settles which tests all later runs use: the widest choice that fits the budget."""
         budget = min(self.terms.budget, self.terms.timeout)
         changed = self.states.changed_tests
-        if not any(environment.suite_exceeds(budget) for environment in self.environments.values()):
+        suite = tuple(component.name for component in self.recipe.components)
+        # Once may be a busy machine, or a slow bug.
+        if self.site.slow_suites[suite] < 2:
             run = unfixed.run("before", (), budget)
             if _timed_out(run) and not run.stalled:
-                for environment in self.environments.values():
-                    environment.note_suite_exceeds(budget)
+                self.site.slow_suites[suite] += 1
             elif not _timed_out(run) and (run.problem or _covers(run, early)):
                 return self._keep(run)
         paths = [change.path for change in self.states.test_changes + self.states.fix_changes]
@@ -187,11 +188,11 @@ class Trial:
         return unchanged_tests(passing, start, self.states.store.files(self.states.before))
 
     def _unfit_for_scoring(self, fixed: Workspace, after: Run) -> dict[str, str]:
-        """Tests that a right fix could fail, or not have."""
-        fix = {change.path for change in self.states.fix_changes}
-        inside = (test for test in after.results if file_of(test) in fix)
+        """Tests that a patch could rewrite, and those that another day would not have."""
+        roles = self.states.roles(list(set(map(file_of, after.results))))
+        inside = (test for test in after.results if not roles[file_of(test)].belongs_to_tests)
         dated = fixed.dated_tests(list(after.results), self.terms.timeout)
-        unfit = dict.fromkeys(inside, "It is written in a file that the fix changes.")
+        unfit = dict.fromkeys(inside, "It is written in source or documentation, which a patch may edit.")
         return unfit | dict.fromkeys(dated, judge.UNSTABLE)
 
     def _quarantined(self, before: list[Run], after: list[Run]) -> set[str]:
@@ -210,6 +211,7 @@ class Trial:
         applies = {
             "load_error_before_fix": any(t not in run.results for run in before for t in self.evidence.fail_to_pass),
             "nearest_tests": bool(self.targets),
+            "part_of_repository": any(component.folder != "." for component in self.recipe.components),
             "undated_dependencies": any(component.resolved_at is None for component in self.recipe.components),
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
         }

@@ -21,6 +21,7 @@ from harness.sandbox.base import Mount
 _EDITABLE_SINCE = datetime(2023, 1, 1, tzinfo=UTC)
 _BACKENDS = ("setuptools", "wheel", "flit-core", "poetry-core", "editables")
 _ONLY_PIP = re.compile(r"(\w+=\S* )*pip (un)?install( +('[^']*'|\"[^\"$`]*\"|[^\s'\";&|<>$`])+)*( \|\| true)?")
+_ARCHIVE = re.compile(r"\s[^\s:]+\.(whl|tar\.gz|zip)\b")
 _PLAIN_ENVIRONMENT = ".patchmill-env"
 
 _CREATE = r"""
@@ -42,10 +43,12 @@ _ACTIVATE = """export VIRTUAL_ENV="$PATCHMILL_ENV/venv" PATH="$PATCHMILL_BUILT/s
 """
 _WITH_PIP = """export PATH="$PATCHMILL_ENV/shims:$PATH" UV_NO_CONFIG=1 UV_LINK_MODE=copy UV_PYTHON_DOWNLOADS=never
 """
-# An editable install made now would describe this commit to every other that shares the environment.
+# What was installed from the workspace holds the fix, and would stand in for code that a patch broke.
 # Bytecode is made now because tests cannot write it; what they rarely import is not worth the time.
 _SEAL = r"""
-pip list --quiet --editable --format freeze | sed 's/==.*//' | while read -r name; do pip uninstall "$name"; done
+for origin in "$VIRTUAL_ENV"/lib/*/site-packages/*.dist-info/direct_url.json; do
+  if grep -qs '"dir_info"' "$origin"; then pip uninstall "$(basename "${origin%-*.dist-info/*}")"; fi
+done
 pip freeze --quiet | { grep -v '@ file:' || true; } > "$PATCHMILL_ENV/lock"
 python -I -m compileall -qq -x '/(tests|pygments/lexers)/' "$VIRTUAL_ENV/lib" || true
 """
@@ -98,8 +101,8 @@ def _own_pip(steps: tuple[str, ...]) -> list[str]:
 
 
 def _steps_from_lock(component: Component, lock: str) -> list[str]:
-    """The lock takes the place of the steps that only call pip."""
-    others = [step for step in _own_pip(component.install) if not _ONLY_PIP.fullmatch(step)]
+    """The lock takes the place of the steps that only call pip, except for files in the repository."""
+    others = [step for step in _own_pip(component.install) if not _ONLY_PIP.fullmatch(step) or _ARCHIVE.search(step)]
     return [f"pip install --no-deps {shlex.join(lock.splitlines())}"] * bool(lock.strip()) + others
 
 

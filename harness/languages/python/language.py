@@ -3,7 +3,7 @@
 from harness.languages.python.environment import install_inputs, plain_commands, scripts, toolchain
 from harness.languages.python.index import registry
 from harness.languages.python.interpreters import available_toolchains
-from harness.languages.python.paths import claims, is_runner_hook, roles
+from harness.languages.python.paths import claims, configures_runner, is_runner_hook, roles
 from harness.languages.python.rules import recipes
 from harness.languages.python.shared import divide, is_shared, without_tampering
 from harness.languages.python.suite import nearest_tests, wanted_dependency
@@ -14,6 +14,7 @@ __all__ = [
     "NAME",
     "available_toolchains",
     "claims",
+    "configures_runner",
     "divide",
     "install_inputs",
     "is_runner_hook",

@@ -18,7 +18,7 @@ _TEST_FOLDER = re.compile(
 )
 # `django.test` and `numpy.testing` are public packages: such a folder is for tests only if it holds some.
 _DOUBTFUL_FOLDERS = ("test", "testing")
-_TOP_TEST_FOLDERS = ("test", "fixtures", "snapshots")
+_TOP_TEST_FOLDERS = ("t", "test", "testing", "fixtures", "snapshots")
 _SETTINGS_FILE = re.compile(
     r"(.*/)?(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc)"
     r"|(.*/)?(requirements?[/_.-](.*[_-])?(test|tests|testing|dev)|(test|tests|testing|dev)[_-]requirements)\.(txt|in)"
@@ -88,7 +88,9 @@ def _is_test_folder(folder: str, tree: Tree) -> bool:
 
 def _role(path: str, in_test_folder: bool, tree: Tree) -> Role:
     folder, name = posixpath.split(path)
-    if _TEST_FILE.fullmatch(name) or path == "test.py" or (in_test_folder and _LOOSE_TEST_FILE.fullmatch(name)):
+    if _TEST_FILE.fullmatch(name) and (in_test_folder or not _is_only_named_like_tests(path, tree)):
+        return Role.TEST
+    if path == "test.py" or (in_test_folder and _LOOSE_TEST_FILE.fullmatch(name)):
         return Role.TEST
     if _SETTINGS_FILE.fullmatch(path):
         return Role.TEST_SETTINGS
@@ -104,8 +106,22 @@ def _role(path: str, in_test_folder: bool, tree: Tree) -> Role:
     return Role.SOURCE
 
 
+def _is_only_named_like_tests(path: str, tree: Tree) -> bool:
+    """A package may have a feature called `ab_test.py`, or a `tests.py` full of predicates named `test_odd`."""
+    if path not in tree or not _inside_package(posixpath.dirname(path), tree):
+        return False
+    framework = rb"TestCase|(import|from) (pytest|unittest|django\.test)"
+    plain_tests = rb"|def test\w*\((self)?\)" if path.endswith("tests.py") else rb"|def test|class Test"
+    return not re.search(framework + plain_tests, tree[path])
+
+
 def _inside_package(folder: str, tree: Tree) -> bool:
     return bool(folder) and (f"{folder}/__init__.py" in tree or _inside_package(posixpath.dirname(folder), tree))
+
+
+def configures_runner(path: str) -> bool:
+    names = r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize\.py"
+    return bool(re.fullmatch(names, posixpath.basename(path)))
 
 
 def is_runner_hook(path: str, tree: Tree) -> bool:

@@ -105,8 +105,10 @@ def nearest_tests(changed: Sequence[str], tree: Tree) -> list[str]:
 def wanted_dependency(message: str, tree: Tree) -> str | None:
     for names in _NO_MODULE.findall(message):
         top = "".join(names).partition(".")[0]
-        own = re.compile(rf"(^|/){re.escape(top)}(/.*)?\.(py|pyx)$")
-        if not any(top in path and own.search(path) for path in tree):
+        own = re.compile(rf"(.*/)?{re.escape(top)}(/.*)?\.(py|pyx|c|cpp)")
+        parents = (match[1] or "" for path in tree if top in path and (match := own.fullmatch(path)))
+        # `shop/backends/redis.py` is not what `import redis` finds.
+        if all(f"{parent}__init__.py" in tree for parent in parents):
             return f"the module {''.join(names)}"
     service = _NO_SERVICE.search(message)
     return f"a service or system library ({service[0]})" if service else None

@@ -6,6 +6,7 @@ from curation.models import Task, Verification
 from curation.services.options import VerifyOptions
 from curation.services.progress import Progress
 from curation.services.repositories import add_repository, set_override
+from curation.services.tasks import failed_recheck
 from curation.services.verifying import verify
 from harness.errors import PatchmillError
 from tests.lab import FIX, NEW_ID, NEW_TEST, PROJECT
@@ -59,11 +60,29 @@ def test_commits_are_chosen_by_number_hash_or_date(repo, mined):
         mined(commits=["abc1234"])
 
 
-def test_a_task_that_no_longer_holds_stops_being_verified_until_it_does(repo, mined):
+def test_verifying_again_withdraws_a_task_that_is_rejected_but_not_one_that_could_not_run(repo, mined):
     repo.commit("Start", PROJECT)
     fix = repo.commit("Fix", FIX)
     task_id = mined()[fix].id
     (result,) = verify(VerifyOptions(timeout=0.01), Progress())
-    assert (result.id, result.reason, Task.objects.get().verified) == (task_id, "timeout", False)
+    assert (result.id, result.reason, Task.objects.get().verified) == (task_id, "timeout", True)
+    assert "time limit" in failed_recheck(Task.objects.get()).detail
+
+    Task.objects.get().revisions.update(gold_patch=repo.patch("main~1", {"shop.py": PROJECT["shop.py"] + "# no\n"}))
     (result,) = verify(VerifyOptions(tasks=[task_id]), Progress())
-    assert (result.outcome, Task.objects.get().verified) == ("verified", True)
+    assert (result.reason, Task.objects.get().verified) == ("no_fail_to_pass", False)
+
+
+def test_a_commit_that_cannot_be_checked_out_does_not_end_the_mining(repo, mined):
+    repo.commit("Start", PROJECT)
+    fix = repo.commit("Fix", FIX)
+    repo.write({"shop.py": "x = 1\n", "tests/test_new.py": "def test_it():\n    assert 0\n"})
+    repo.git("add", "-A")
+    blob = repo.git("rev-parse", "HEAD:shop.py").decode().strip()
+    repo.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{'名' * 90}.py")
+    repo.git("commit", "-q", "-m", "Odd")
+    results = list(mined(last=2).values())
+    assert {(each.commit == fix, each.outcome, each.reason) for each in results} == {
+        (True, "verified", None),
+        (False, "error", "patch"),
+    }

@@ -39,13 +39,22 @@ def test_a_remembered_grade_is_for_that_patch_alone(task, scores):
     assert scores((task.id, {"shop.py": FIXED.replace("* 2", "* 3")}))[0].failed_pass_to_pass == (OLD_ID,)
 
 
-def test_when_gold_fails_on_this_machine_the_task_is_blamed_and_not_the_model(task, scores, tmp_path):
-    export(tmp_path / "dataset", status="verified")
-    gold = tmp_path / "dataset/gold.jsonl"
-    row = json.loads(gold.read_text())
-    gold.write_text(json.dumps(row | {"pass_to_pass": ["tests/test_old.py::test_needs_eight_cores"]}))
-    (grade,) = scores((task.id, {"shop.py": FIXED + "# mine\n"}), dataset=tmp_path / "dataset")
-    assert (grade.verdict, grade.introduced_bug, "gold patch" in grade.detail) == ("error", False, True)
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"pass_to_pass": ["tests/test_old.py::test_needs_eight_cores"]}, "gold patch is not resolved"),
+        ({"fail_to_pass": [OLD_ID]}, "no patch at all"),
+        ({"locks": '{"python:.": "six==0.0.0.404"}'}, "environment could not be built"),
+    ],
+)
+def test_a_task_that_does_not_hold_here_is_blamed_and_no_earlier_grade_is_used(task, scores, tmp_path, change, words):
+    dataset, row = tmp_path / "dataset", (task.id, {"shop.py": FIXED + "# mine\n"})
+    export(dataset, status="verified")
+    assert scores(row, dataset=dataset)[0].verdict == "resolved"
+    gold = dataset / "gold.jsonl"
+    gold.write_text(json.dumps(json.loads(gold.read_text()) | change))
+    (grade,) = scores(row, dataset=dataset)
+    assert (grade.verdict, grade.introduced_bug, words in grade.detail) == ("error", False, True)
 
 
 def test_the_public_row_holds_the_tests_and_no_trace_of_the_fix(task, repo, tmp_path):

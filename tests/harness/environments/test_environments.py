@@ -159,6 +159,12 @@ def test_what_the_install_and_build_steps_make_is_in_every_run(lab):
     assert in_own_home(lab).grade({"shop.py": FIXED}).verdict == "resolved"
 
 
+def test_an_override_cannot_leave_the_fixed_code_in_the_environment(lab):
+    lab.try_fix(base=BACKENDS["flit"], override='build = []\nextra_install = ["pip install ."]')
+    assert lab.grade({"shop.py": FIXED}).verdict == "resolved"
+    assert lab.grade({"shop.py": None}).verdict == "unresolved"
+
+
 def test_a_failed_install_names_the_cause_and_keeps_the_log(lab):
     found = lab.try_fix(base={"requirements.txt": "six==0.0.0.404\n"})
     assert (found.reason, "six==0.0.0.404" in found.detail, b"$ pip install" in found.log) == (
@@ -182,7 +188,7 @@ def test_the_hosts_index_is_used_and_its_password_reaches_neither_logs_nor_tests
         prints = "import os\nprint(os.environ)\n" + NEW_TEST.replace("    assert", "    print(os.environ)\n    assert")
         found = in_own_home(lab).try_fix(fix={"tests/test_new.py": prints}, override='extra_install = ["env"]')
         server.shutdown()
-    assert (found.reason, any(seen), b"team:****@" in found.log) == (None, True, True)
+    assert (found.reason, any(seen), b"//****@" in found.log) == (None, True, True)
     assert b"hunter2" not in found.log + b"".join(run.log for run in found.runs)
 
 

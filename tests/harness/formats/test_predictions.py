@@ -51,3 +51,8 @@ def test_patches_keep_their_bytes(read):
 def test_an_unusable_row_stops_the_reading_and_is_named(read, row, cause):
     with pytest.raises(PatchmillError, match=f"line 2 of .*{cause}"):
         read({"id": "a", "model_patch": ""}, row)
+
+
+def test_a_dataset_row_that_lacks_its_prediction_is_not_graded_on_its_gold_patch(read):
+    row = {"instance_id": "a", "problem_statement": "Totals are short", "patch": "gold"}
+    assert [each.patch for each in read(row | {"model_patch": "mine"}, row)] == [b"mine", b""]

@@ -177,9 +177,33 @@ def test_renamed_deleted_and_new_tests_are_each_restored(lab):
     assert (grade.verdict, b"2 passed in" in grade.log) == ("resolved", True)
 
 
-def test_a_build_script_cannot_rewrite_the_hidden_tests(lab):
+def test_a_build_script_cannot_rewrite_or_steer_the_hidden_tests(lab):
     lab.try_fix(base={"generate.sh": "true\n"}, override='extra_build = ["sh generate.sh"]')
-    grade = lab.grade({"generate.sh": "echo 'def test_total(): pass' > tests/test_new.py\n"})
-    assert (grade.verdict, grade.tampering) == ("unresolved", ("tests/test_new.py",))
+    for script in (
+        "echo 'def test_total(): pass' > tests/test_new.py",
+        "echo 'import shop; shop.total = sum' > conftest.py",
+    ):
+        assert lab.grade({"generate.sh": script}).failed_fail_to_pass == (NEW_ID,)
     grade = lab.grade({"shop.py": FIXED, "generate.sh": "exit 1\n"})
     assert (grade.verdict, grade.detail) == ("unresolved", "The project does not build with the patch.")
+
+
+def test_a_mailed_patch_whose_message_has_a_code_block_applies(task):
+    grade = task.grade(b"Subject: Fix\n\n```\ntotal([1])\n```\n---\n" + task.gold.candidate.gold_patch)
+    assert (grade.verdict, grade.repairs) == ("resolved", ())
+
+
+def test_a_file_that_cannot_be_written_fails_the_patch(task):
+    patch = b"--- /dev/null\n+++ b/%s\n@@ -0,0 +1 @@\n+pass\n" % (b"x" * 300)
+    assert task.grade(patch).verdict is Verdict.PATCH_FAILED
+
+
+def test_a_change_of_mode_can_be_the_fix(lab):
+    lab.repo.commit("Start", {"run.sh": "true\n"})
+    (lab.repo.path / "run.sh").chmod(0o755)
+    lab.repo.commit(
+        "Fix", {"test_run.py": "import os\n\ndef test_runs():\n    assert os.stat('run.sh').st_mode & 0o100\n"}
+    )
+    assert lab.verify().reason is None
+    assert lab.grade(lab.gold.candidate.gold_patch).verdict == "resolved"
+    assert lab.grade({"run.sh": "exit 0\n"}).verdict == "unresolved"

@@ -57,8 +57,9 @@ def test_files_go_to_the_side_that_they_belong_to(repo):
     tests = ["conftest.py", "tests/data/in.json", "pkg/__snapshots__/a.ambr", "pkg/test_in.py", "fixtures/a.csv"]
     tests += ["tox.ini", "requirements-test.txt", "pkg/test/test_a.py", "pkg/test/helpers.py"]
     fix = ["pyproject.toml", "CHANGES.md", "pkg/latest.py", "pkg/testing.py", "pkg/contest/a.py", "app/fixtures/a.json"]
-    fix += ["web/test/client.py", "requirements.txt"]
-    repo.commit("Start", PROJECT)
+    tests += ["testing/util.py", "t/unit/data.json", "pkg/testing/test_b.py"]
+    fix += ["web/test/client.py", "requirements.txt", "app/ab_test.py", "app/tests.py"]
+    repo.commit("Start", PROJECT | {"app/__init__.py": ""})
     repo.commit("Fix", FIX | {path: f"# {path}\n" for path in tests + fix})
     candidate = mined(repo)
     assert paths(candidate.test_patch) == {*tests, "tests/test_new.py"}

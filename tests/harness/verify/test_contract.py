@@ -129,13 +129,17 @@ def test_tests_that_prove_nothing_are_in_neither_list_and_say_why(lab):
     assert {why["test_address"], why["test_random_id"], why["test_dated"]} == {"Its id changes between runs."}
 
 
-def test_a_doctest_in_a_file_of_the_fix_is_in_neither_list(lab):
+def test_a_doctest_which_a_patch_could_rewrite_is_in_neither_list(lab):
     documented = '"""\n>>> double(1)\n2\n"""\n'
     found = lab.try_fix(
-        base={"shop.py": documented + BUGGY, "pytest.ini": "[pytest]\naddopts = --doctest-modules\ntestpaths = .\n"},
+        base={
+            "util.py": '"""\n>>> 1\n1\n"""',
+            "shop.py": documented + BUGGY,
+            "pytest.ini": "[pytest]\naddopts = --doctest-modules\ntestpaths = .\n",
+        },
         fix={"shop.py": documented + FIXED},
     )
-    assert (found.reason, list(found.evidence.set_aside)) == (None, ["shop.py::shop"])
+    assert (found.reason, list(found.evidence.set_aside)) == (None, ["shop.py::shop", "util.py::util"])
 
 
 def test_a_file_that_cannot_import_counts_as_failing_and_marks_what_it_drags_down(lab):
@@ -171,6 +175,17 @@ def test_a_conftest_that_cannot_import_drags_the_whole_suite_down(lab):
 def test_a_missing_dependency_is_an_error_and_not_a_rejection(lab, test):
     found = lab.try_fix(fix={"tests/test_new.py": test})
     assert (found.reason, "not_installed_anywhere" in found.detail) == (Reason.ENVIRONMENT, True)
+
+
+def test_a_module_named_like_a_missing_dependency_does_not_hide_it(lab):
+    backend = {"backends/__init__.py": "", "backends/absent_db.py": "import absent_db\n"}
+    found = lab.try_fix(base=backend, fix={"tests/test_new.py": "import backends.absent_db\n" + NEW_TEST})
+    assert found.reason is Reason.ENVIRONMENT
+
+
+def test_a_test_that_exists_only_with_the_fix_can_still_be_flaky(lab):
+    lucky = COIN_TOSSES.replace("range(24)", "range(24 * __import__('shop').total([1]))")
+    assert lab.try_fix(fix={"tests/test_luck.py": lucky}).reason is Reason.FLAKY
 
 
 def test_tests_that_fail_before_only_for_want_of_a_dependency_prove_nothing(lab):

@@ -1,0 +1,25 @@
+"""One odd commit, task or patch must not end the work on all the others."""
+
+import errno
+
+from django.db import DatabaseError
+
+from curation.crashes import explain_crash
+from harness.errors import CancelledError, PatchmillError
+from harness.git.process import GitError
+from harness.records import Reason, Verification, printable
+from harness.sandbox.base import SandboxError
+
+
+def explain(error: Exception) -> str:
+    """The error in words, as that item's result. One that would strike every item is raised again."""
+    disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    if disk_full or isinstance(error, CancelledError | SandboxError | DatabaseError):
+        raise error
+    if isinstance(error, GitError):
+        return printable(f"git could not do it: {str(error)[:500]}")
+    return printable(str(error) if isinstance(error, PatchmillError) else explain_crash(error))
+
+
+def could_not_verify(error: Exception) -> Verification:
+    return Verification(Reason.PATCH if isinstance(error, GitError) else Reason.ENVIRONMENT, explain(error))
