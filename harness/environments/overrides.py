@@ -46,7 +46,7 @@ class Override(BaseModel):
 
 def parse_override(text: str) -> Override:
     """Raises PatchmillError, naming the key or line at fault."""
-    example = 'For example: extra_build = ["sh scripts/generate.sh"]'
+    example = 'For example: extra_build = ["bash scripts/generate.sh"]'
     try:
         return Override.model_validate(tomllib.loads(text.removeprefix("\ufeff")))
     except tomllib.TOMLDecodeError as error:
