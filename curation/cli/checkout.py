@@ -3,13 +3,14 @@ from typing import Annotated
 
 import typer
 
-from curation.cli.options import JsonOption, RepoOption, repo_paths
+from curation.cli.options import DatasetOption, JsonOption, RepoOption, repo_paths
 from curation.cli.output import emit, say
 
 
 def checkout(
     task_id: Annotated[str, typer.Argument(metavar="ID", help="The task.")],
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    dataset: DatasetOption = None,
     repo: RepoOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -22,7 +23,7 @@ def checkout(
     start()
     from curation.services import checkouts
 
-    checkouts.checkout(task_id, directory, repo_paths(repo))
+    checkouts.checkout(task_id, directory, repo_paths(repo), dataset)
     if json:
         emit({"id": task_id, "directory": str(directory)})
     else:

@@ -21,6 +21,9 @@ class Sandbox(StrEnum):
     NONE = "none"
 
 
+DatasetOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Take the tasks from this export, not from the home.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
 SandboxOption = Annotated[
     Sandbox, typer.Option(help="Where repository code runs. With none it has all of your rights.")

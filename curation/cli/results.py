@@ -63,14 +63,20 @@ def show_funnel(tally: Tally, repo: str) -> None:
     skipped = [reason for reason in tally.reasons if reason in NOT_CANDIDATES]
     candidates = tally.total - sum(tally.reasons[reason] for reason in skipped)
     say()
-    _step(tally.total, "commits", f"{tally.stored} known from an earlier run" if tally.stored else "")
-    _step(candidates, "candidates", _losses(tally, skipped))
+    _step(
+        tally.total,
+        "commit" if tally.total == 1 else "commits",
+        f"{tally.stored} known from an earlier run" if tally.stored else "",
+    )
+    _step(candidates, "candidate" if candidates == 1 else "candidates", _losses(tally, skipped))
     _step(tally.verified, "verified", _losses(tally, [each for each in tally.reasons if each not in skipped]))
     _step(tally.verified - tally.leaks, "releasable", f"left out: {tally.leaks} leaking" if tally.leaks else "")
     say()
     if tally.verified:
         _suggest("Review the tasks:", "patchmill serve")
         _suggest("Or export them unreviewed:", "patchmill export --out dataset --status verified")
+    elif not candidates and tally.reasons[Reason.NO_PARENT]:
+        say("That is all of its history. If it is a shallow clone, run `git fetch --unshallow` there and mine again.")
     elif not candidates:
         _suggest("Look further back:", f"patchmill mine {shlex.quote(repo)} --last {max(500, 5 * tally.total)}")
     else:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from curation.cli.options import (
+    DatasetOption,
     JobsOption,
     JsonOption,
     RepoOption,
@@ -26,9 +27,7 @@ INTRODUCED_BUG = "introduced a bug"
 
 def score(
     predictions: Annotated[Path, typer.Argument(help="Rows with instance_id and model_patch.")],
-    dataset: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Take the tasks from this export, not from the home.")
-    ] = None,
+    dataset: DatasetOption = None,
     repo: RepoOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
@@ -48,9 +47,11 @@ def score(
     repos = repo_paths(repo)
     verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     bugs: Counter[str] = Counter()
+    seen: Counter[tuple[str, str]] = Counter()
     with progress_display() as progress:
         for scored in scoring.score(predictions, options, progress, dataset=dataset, repos=repos):
             verdicts[scored.model][scored.grade.verdict] += 1
+            seen[scored.model, scored.id] += 1
             bugs[scored.model] += scored.grade.introduced_bug
             if json:
                 grade = {name: value for name, value in asdict(scored.grade).items() if name != "log"}
@@ -61,8 +62,9 @@ def score(
     for model, tally in verdicts.items():
         show()
         show((f"{shorten(model, 80)}: " if model else "", "bold"), summary(tally, bugs[model]))
-    if not verdicts:
-        show(f"{predictions} holds no predictions.")
+    if repeated := [task for (_, task), times in seen.items() if times > 1]:
+        words = f"{count(len(repeated), 'task')} came more than once for one model, such as {shorten(repeated[0], 80)}"
+        note(("warning: ", "yellow"), f"{words}. Every row counts in the rate.")
 
 
 def _show(scored: "Scored") -> None:

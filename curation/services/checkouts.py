@@ -4,17 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from curation.services import sites
+from curation.services.catalogue import Catalogue
 from curation.services.tasks import find_task
 from harness.errors import PatchmillError
 from harness.git.snapshot import write_repository
 from harness.git.store import open_store
 
 
-def checkout(task_id: str, directory: Path, repos: Mapping[str, str] | None = None) -> None:
+def checkout(
+    task_id: str, directory: Path, repos: Mapping[str, str] | None = None, dataset: Path | None = None
+) -> None:
     """Writes a new one-commit repository, without the test patch and with no trace of the fix."""
-    task = find_task(task_id)
-    candidate = task.current.candidate
-    mirror = sites.mirror_holding(task.repository.name, candidate.base_commit, repos or {}, task.repository)
+    catalogue = Catalogue(dataset, repos or {})
+    candidate = catalogue.gold(task_id).candidate if dataset else find_task(task_id).current.candidate
+    mirror = catalogue.mirror(task_id)
     try:
         directory.mkdir(parents=True, exist_ok=True)
         if any(directory.iterdir()):

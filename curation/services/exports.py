@@ -73,10 +73,10 @@ def export(directory: Path, *, status: Status = "accepted", keep_leaks: bool = F
 def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
     if left_out:
         reasons = Counter(each.why for each in left_out)
-        advice = " Dismiss the findings that are wrong, or export with --keep-leaks." * (LEAKS in reasons)
+        advice = " Dismiss the findings that are wrong, or keep the leaks (--keep-leaks)." * (LEAKS in reasons)
         return f"Every task was left out ({'; '.join(f'{n}: {why}' for why, n in reasons.items())}).{advice}"
     if status == "accepted" and selection("verified").exists():
-        return "No task has been accepted yet. Accept some in the dashboard, or export with --status verified."
+        return "No task has been accepted yet. Accept some, or export the verified ones (--status verified)."
     return "There is no verified task to export. Run `patchmill mine REPO` first."
 
 

@@ -7,18 +7,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from curation.models import Repository, Score
+from curation.models import Score
 from curation.models.packing import pack, read_log
 from curation.services import sites
+from curation.services.catalogue import Catalogue
 from curation.services.failures import explain
 from curation.services.options import RunOptions
 from curation.services.parallel import Pool, Slow, cores
 from curation.services.progress import Progress
-from curation.services.tasks import find_task, gold_of
 from curation.services.verifications import store_log
 from harness import serialise
 from harness.errors import PatchmillError
-from harness.formats.patchbench import read_gold
 from harness.formats.predictions import Prediction, read_predictions
 from harness.git.mirror import Mirror
 from harness.grade.grader import GRADER_VERSION, grade, grade_unpatched
@@ -57,11 +56,10 @@ def score(
 
 class _Scorer:
     def __init__(self, options: RunOptions, pool: Pool, dataset: Path | None, repos: Mapping[str, str]):
-        self.timeout, self.stop, self.dataset, self.repos = options.timeout, pool.stop, dataset, repos
-        self.rows = {row.id: row for row in read_gold(dataset)} if dataset else {}
+        self.timeout, self.stop, self.dataset = options.timeout, pool.stop, dataset
+        self.catalogue = Catalogue(dataset, repos)
         self.sandbox = pool.sandbox(options.sandbox)
         self.sites: dict[Mirror, Site] = {}
-        self.unreachable: dict[tuple[str, str], PatchmillError] = {}
         self.controls: dict[str, Grade] = {}
         self.control_locks: dict[str, threading.Lock] = {}
 
@@ -70,10 +68,10 @@ class _Scorer:
             return number, Scored(prediction.instance_id, prediction.model, result)
 
         try:
-            name, gold, repository = self._task(prediction.instance_id)
+            gold = self.catalogue.gold(prediction.instance_id)
             if remembered := self._remembered(gold, prediction.patch):
                 return answer(remembered)
-            site = self._site(name, gold, repository)
+            site = self._site(prediction.instance_id)
         except PatchmillError as error:
             return answer(Grade(Verdict.ERROR, str(error)))
         gold_patch = gold.candidate.gold_patch
@@ -118,23 +116,8 @@ class _Scorer:
                 self.controls[key] = run()
         return self.controls[key]
 
-    def _task(self, task_id: str) -> tuple[str, Gold, Repository | None]:
-        if self.dataset is None:
-            task = find_task(task_id)
-            return task.repository.name, gold_of(task), task.repository
-        if task_id not in self.rows:
-            raise PatchmillError(f"The dataset {self.dataset} has no task {task_id!r}. Check the instance_id.")
-        return self.rows[task_id].repo, self.rows[task_id].gold, None
-
-    def _site(self, name: str, gold: Gold, repository: Repository | None) -> Site:
-        wanted = (name, gold.candidate.base_commit)
-        if wanted in self.unreachable:
-            raise self.unreachable[wanted]
-        try:
-            mirror = sites.mirror_holding(*wanted, self.repos, repository)
-        except PatchmillError as error:
-            self.unreachable[wanted] = error
-            raise
+    def _site(self, task_id: str) -> Site:
+        mirror = self.catalogue.mirror(task_id)
         return self.sites.setdefault(mirror, sites.site_of(mirror, self.sandbox, self.stop))
 
     def _key(self, gold: Gold, patch: bytes) -> str:

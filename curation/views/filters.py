@@ -20,10 +20,10 @@ register = template.Library()
 # The funnel's stages and losses: a title, and what it means.
 _WORDS = {
     "commits": ("Commits", "Every commit that was mined."),
-    "candidates": ("Change tests and source", "Commits that could be tasks."),
+    "candidates": ("Candidates", "Commits that change both tests and source."),
     "ran": ("Ran", "The tests ran, and gave an answer."),
     "verified": ("Verified", "Tests fail twice without the fix, and pass twice with it."),
-    "clean": ("Clean of leaks", "Verified, and the statement does not give the fix away."),
+    "clean": ("Releasable", "Verified, and the statement does not give the fix away."),
     "accepted": ("Accepted", "Clean, and accepted in review."),
     "no_test_change": ("No test change", "The commit changes no test."),
     "no_source_change": ("No source change", "The commit changes no source code."),

@@ -48,7 +48,7 @@ def parse_override(text: str) -> Override:
     """Raises PatchmillError, naming the key or line at fault."""
     example = 'For example: extra_build = ["bash scripts/generate.sh"]'
     try:
-        return Override.model_validate(tomllib.loads(text.removeprefix("\ufeff")))
+        override = Override.model_validate(tomllib.loads(text.removeprefix("\ufeff")))
     except tomllib.TOMLDecodeError as error:
         raise PatchmillError(f"The recipe is not valid TOML: {error}. {example}") from error
     except ValidationError as error:
@@ -57,9 +57,15 @@ def parse_override(text: str) -> Override:
         if fault["type"] == "extra_forbidden":
             message = f"A recipe has no key {key!r}. The keys are: {', '.join(Override.model_fields)}."
         else:
-            shapes = {"version": 'text in quotes, such as "3.12"', "variables": 'a table of NAME = "value"'}
+            shapes = {
+                "version": 'text in quotes, such as "3.12"',
+                "variables": 'a table of NAME = "value", and come last',
+            }
             message = f"The recipe's {key!r} must be {shapes.get(key, 'a list of strings')}. {example}"
         raise PatchmillError(message) from error
+    if misplaced := next((name for name in override.variables if name in Override.model_fields), None):
+        raise PatchmillError(f"{misplaced!r} comes after [variables], which makes it a variable. Move it above.")
+    return override
 
 
 def describe(recipe: Recipe) -> str:

@@ -1,6 +1,7 @@
 """What a user typed as REPO, as a place to fetch from and a name to publish."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -67,6 +68,9 @@ def _local(path: Path) -> Location:
         bare = ask("rev-parse", "--is-inside-work-tree") == "false"
         root = Path(ask("rev-parse", "--absolute-git-dir" if bare else "--show-toplevel"))
     except GitError as error:
+        if "dubious ownership" in str(error):
+            trust = f"git config --global --add safe.directory {shlex.quote(str(path))}"
+            raise PatchmillError(f"{path} belongs to another user. If you trust it, run: {trust}") from error
         raise PatchmillError(
             f"{path} is not a git repository that can be read ({error}). Give the folder that holds .git."
         ) from error

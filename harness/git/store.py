@@ -113,13 +113,13 @@ class Store:
             changes.append(Change(_path(path), _entry(old_mode, old_id), _entry(new_mode, new_id)))
         return changes
 
-    def apply(self, tree: str, patch: bytes) -> str:
+    def apply(self, tree: str, patch: bytes, *options: str) -> str:
         """Raises PatchError unless the whole patch applies."""
         if not patch:
             return tree
         index = self._index(tree)
         try:
-            self.git("apply", "--cached", "--whitespace=nowarn", stdin=patch, index=index)
+            self.git("apply", "--cached", "--whitespace=nowarn", *options, stdin=patch, index=index)
         except GitError as error:
             raise PatchError("; ".join(str(error).replace("error: ", "").splitlines()[:4])) from None
         return self.git("write-tree", index=index).decode().strip()

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from harness.errors import PatchError
 from harness.git.store import Store
+from harness.git.tree import Tree
 
 LARGEST_PATCH = 10 << 20
 _FENCE = re.compile(rb"(?ms)^```\w*\r?\n((?:diff --git |--- ).*?\n)```\s*?$")
+_OLD_PATH = re.compile(rb"(?m)^--- ([^\t\r\n]+)")
 _FIRST_FILE = re.compile(rb"(?m)^(diff --git |--- \S)")
 
 
@@ -20,11 +22,23 @@ def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[s
         )
     errors = []
     for form, repairs in _forms(patch):
-        try:
-            return store.apply(tree, form), repairs
-        except PatchError as error:
-            errors.append(error)
+        options = []
+        if _lacks_prefixes(form, store.files(tree)):
+            options, repairs = ["-p0"], (*repairs, "read paths that have no a/ and b/")
+        for recount in (False, True):
+            try:
+                patched = store.apply(tree, form, *options, *["--recount"] * recount)
+            except PatchError as error:
+                errors.append(error)
+            else:
+                return patched, repairs + ("corrected the hunks' line counts",) * recount
     raise errors[0]
+
+
+def _lacks_prefixes(patch: bytes, tree: Tree) -> bool:
+    """True for `git diff --no-prefix`, whose paths name files of the tree as they stand."""
+    paths = [path.decode(errors="surrogateescape") for path in _OLD_PATH.findall(patch)]
+    return any(path in tree for path in paths) and not any(path.partition("/")[2] in tree for path in paths)
 
 
 def _forms(patch: bytes) -> Iterator[tuple[bytes, tuple[str, ...]]]:

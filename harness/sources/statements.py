@@ -17,9 +17,13 @@ _HASH = r"(?:\bcommit )?(?<![\w#.-])(?=[a-f]*\d)(?=\d*[a-f])(?!\d+e\d+\b)[0-9a-f
 _VERB = r"\b(?:fix(?:e[sd]|ing)?|close[sd]?|resolve[sd]?|refs?|see(?: also)?|related to|addresses|part of)"
 _REFERENCE = rf"(?:{_LINK}|{_NUMBER}|{_HASH})"
 _REFERENCES = rf"(?:{_VERB}:?\s*)?{_REFERENCE}(?:(?:,| and|, and|;)?\s+(?:{_VERB}:?\s*)?{_REFERENCE})*"
+_FOR_DETAILS = r"(?: for (?:more )?(?:details|context|info\w*|background))?"
 _ONLY_REFERENCES = (
     re.compile(rf" ?[(\[]{_REFERENCES}[)\]]", re.IGNORECASE),
-    re.compile(rf"(?:^[*-]? ?|(?<=[.!]) |[,;] ){_REFERENCES}\.?$", re.IGNORECASE),
+    re.compile(
+        rf"(?:^[*-]? ?|(?<=[.!]) |[,;] ){_REFERENCES}{_FOR_DETAILS}(?:\.(?= )|\.?$)",
+        re.IGNORECASE,
+    ),
 )
 _IN_A_SENTENCE = re.compile(rf"(?: (?:in|from|by|of|for|since))? ?{_REFERENCE}", re.IGNORECASE)
 

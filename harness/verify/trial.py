@@ -90,9 +90,13 @@ class Trial:
                 quarantined=self._quarantined(before, after),
             )
         if not self.evidence.fail_to_pass and not self.evidence.flaky:
-            self._check_wants(self._messages(after[0], failing=True), "fail")
+            self._check_wants(self._new_failures(after[0]), "fail")
         if rejection := judge.rejection(self.evidence):
-            raise _Decided(*rejection)
+            reason, detail = rejection
+            unfixed_tests = [t for t in self.evidence.still_failing if file_of(t) in states.changed_tests]
+            if reason is Reason.NO_FAIL_TO_PASS and unfixed_tests:
+                detail += f" In the changed files, {judge.some(unfixed_tests)} failed on both sides."
+            raise _Decided(reason, detail)
         failing, passing = len(self.evidence.fail_to_pass), len(self.evidence.pass_to_pass)
         return f"The fix turns {judge.count(failing, 'test')} from failing to passing, and keeps {passing:,} passing."
 
@@ -151,7 +155,7 @@ class Trial:
         return self._run(unfixed, "before")
 
     def _check_environment(self, before: Run, after: Run) -> None:
-        self._check_wants(self._messages(after, failing=False), "cannot load")
+        self._check_wants(filter(None, map(after.load_error, self.states.changed_tests)), "cannot load")
         if not any(result.status is Status.PASSED for result in after.results.values()):
             messages = [*after.load_errors.values(), *(result.message for result in after.results.values())]
             example = next((m.strip().splitlines()[-1][:300] for m in messages if m.strip()), "none was found")
@@ -160,12 +164,14 @@ class Trial:
         revived = (before.load_error(test) for test in after.results if test not in before.results)
         self._check_wants(set(filter(None, revived)), "cannot load before the fix")
 
-    def _messages(self, run: Run, *, failing: bool) -> list[str]:
-        """The changed test files' load errors, or else their failures."""
-        changed = self.states.changed_tests
-        if failing:
-            return [r.message for test, r in run.results.items() if r.status.failing and file_of(test) in changed]
-        return list(filter(None, map(run.load_error, changed)))
+    def _new_failures(self, run: Run) -> list[str]:
+        """What the added and edited tests fail with. Old tests that never worked here say nothing about them."""
+        states = self.states
+        failing = {
+            test for test, r in run.results.items() if r.status.failing and file_of(test) in states.changed_tests
+        }
+        old = unchanged_tests(failing, states.store.files(states.start), states.store.files(states.before))
+        return [run.results[test].message for test in sorted(failing - old)]
 
     def _check_wants(self, messages: Iterable[str], what_happens: str) -> None:
         for message in messages:

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from harness.git.tree import Tree
 from harness.languages.python import suite
-from harness.languages.python.hints import ci_hints, tox_hints
+from harness.languages.python.hints import ci_hints, django_settings, tox_hints
 from harness.languages.python.project import Project
 from harness.languages.python.requirements import THIS_PROJECT, name_of
 
@@ -89,6 +89,8 @@ def needs_of(project: Project, tree: Tree) -> Needs:
         core += [*project.build_requires, *map(Requirement, helpers)]
     settings = suite.pytest_settings(tree)
     words = [*suite.added_options(settings), *settings]
+    if django_settings(tree):
+        words.append("DJANGO_SETTINGS_MODULE")
     for weaker in (
         useful(tox.requirements) + grouped(tox.groups),
         useful(ci.requirements) + grouped(ci.groups),

@@ -19,7 +19,8 @@ from harness.sandbox.base import Mount
 
 # Build backends gained editable installs during 2022, so these few may be newer than the commit.
 _EDITABLE_SINCE = datetime(2023, 1, 1, tzinfo=UTC)
-_BACKENDS = ("setuptools", "wheel", "flit-core", "poetry-core", "editables")
+# So may atomicwrites: pytest needed it for years, and all its releases were uploaded anew in 2022.
+_MAY_BE_NEWER = ("setuptools", "wheel", "flit-core", "poetry-core", "editables", "atomicwrites")
 _ONLY_PIP = re.compile(r"(\w+=\S* )*pip (un)?install( +('[^']*'|\"[^\"$`]*\"|[^\s'\";&|<>$`])+)*( \|\| true)?")
 _ARCHIVE = re.compile(r"\s[^\s:]+\.(whl|tar\.gz|zip)\b")
 _PLAIN_ENVIRONMENT = ".patchmill-env"
@@ -78,7 +79,7 @@ def scripts(component: Component, lock: str | None) -> Scripts:
     if lock is None and (date := component.resolved_at):
         options.append(f"--exclude-newer={date.isoformat()}")
         if date < _EDITABLE_SINCE:
-            options += [f"--exclude-newer-package={name}={_EDITABLE_SINCE.isoformat()}" for name in _BACKENDS]
+            options += [f"--exclude-newer-package={name}={_EDITABLE_SINCE.isoformat()}" for name in _MAY_BE_NEWER]
     constraints = shlex.join(component.constraints if lock is None else lock.splitlines())
     install = (
         'export UV_CACHE_DIR="$PATCHMILL_CACHE/uv"\n'

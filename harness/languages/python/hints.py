@@ -25,7 +25,6 @@ _OPTIONS_WITH_VALUE = frozenset(
 class Hints:
     requirements: list[Requirement] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
-    variables: dict[str, str] = field(default_factory=dict)
 
 
 def tox_hints(tree: Tree) -> Hints:
@@ -38,9 +37,15 @@ def tox_hints(tree: Tree) -> Hints:
         return [line for line in lines if not re.match(r"[\w!{},.-]+:\s", line)]
 
     groups = re.findall(r"[\w-]+", " ".join(unconditional("extras") + unconditional("dependency_groups")))
-    # Other variables tend to need tox's substitutions, or to switch on coverage and warnings.
-    django = re.findall(r"^(DJANGO_\w+)\s*=\s*([\w.]+)$", "\n".join(unconditional("setenv")), re.MULTILINE)
-    return Hints(requirements.parse(unconditional("deps"), tree), groups, dict(django))
+    return Hints(requirements.parse(unconditional("deps"), tree), groups)
+
+
+def django_settings(tree: Tree) -> str:
+    """The settings module that the project's own way of running tests uses, or ""."""
+    for path in ("tox.ini", "runtests.py", "tests/runtests.py", "manage.py", "tests/manage.py"):
+        if found := re.search(r"DJANGO_SETTINGS_MODULE['\"\]]*\s*[,=]\s*['\"]?([\w.]+)", text(tree, path)):
+            return found[1]
+    return ""
 
 
 def ci_hints(tree: Tree) -> Hints:

@@ -13,7 +13,7 @@ from harness.git.tree import Tree, subtree
 from harness.languages.base import Role, Situation
 from harness.languages.python import suite
 from harness.languages.python.dependencies import needs_of, not_among
-from harness.languages.python.hints import tox_hints
+from harness.languages.python.hints import django_settings
 from harness.languages.python.interpreters import suitable_versions, usable_from
 from harness.languages.python.locks import locked_versions
 from harness.languages.python.paths import roles
@@ -97,6 +97,10 @@ def _guesses(situation: Situation, folder: str, projects: dict[str, Project]) ->
     ask_backend = (f"{pretend}pip install --editable .",) if project.dependencies_unknown else ()
     drop_copies = [f"pip uninstall --yes {shlex.join(sorted(own_names - {''}))}"] if any(own_names) else []
 
+    django = {"DJANGO_SETTINGS_MODULE": module} if (module := django_settings(tree)) else {}
+    if "django_settings_module" in map(str.lower, settings):
+        django = {}
+
     best = Component(
         language="python",
         version=versions[0],
@@ -105,7 +109,7 @@ def _guesses(situation: Situation, folder: str, projects: dict[str, Project]) ->
         install=(_install(core + testing), *ask_backend, *drop_copies),
         constraints=tuple(locked_versions(tree, names) or locked_versions(situation.after, names)),
         build=(f"{pretend}pip install --no-deps --no-build-isolation --editable .",) * project.installable,
-        variables={"PYTHONPATH": ":".join(map(_under_folder, roots)), **tox_hints(tree).variables},
+        variables={"PYTHONPATH": ":".join(map(_under_folder, roots)), **django},
         arguments=(*discovery, *_plugin_arguments(names)),
         paths=suite.suite_paths(tree, settings),
         resolved_at=max(situation.date, usable_from(versions[0])),

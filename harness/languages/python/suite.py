@@ -110,5 +110,7 @@ def wanted_dependency(message: str, tree: Tree) -> str | None:
         # `shop/backends/redis.py` is not what `import redis` finds.
         if all(f"{parent}__init__.py" in tree for parent in parents):
             return f"the module {''.join(names)}"
+    if fixture := re.search(r"fixture '\w+' not found", message):
+        return f"a pytest plugin ({fixture[0]})"
     service = _NO_SERVICE.search(message)
     return f"a service or system library ({service[0]})" if service else None

@@ -84,5 +84,8 @@ def test_a_checkout_has_one_commit_and_none_of_the_fixs_objects(task, repo, tmp_
         b"",
         b"",
     )
+    export(tmp_path / "dataset", status="verified")
+    checkout(task.id, tmp_path / "from-dataset", {"shop": str(repo.path)}, tmp_path / "dataset")
+    assert (tmp_path / "from-dataset/shop.py").read_text() == BUGGY
     with pytest.raises(PatchmillError, match="not empty"):
         checkout(task.id, tmp_path / "out")

@@ -165,6 +165,17 @@ def test_an_override_cannot_leave_the_fixed_code_in_the_environment(lab):
     assert lab.grade({"shop.py": None}).verdict == "unresolved"
 
 
+def test_a_django_project_runs_with_the_settings_that_manage_py_names(lab):
+    suite = "from django.test import TestCase\n\nclass Shop(TestCase):\n    def test_old(self):\n        pass\n"
+    project = {
+        "manage.py": "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n",
+        "settings.py": "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n",
+        "requirements.txt": "django\n",
+    }
+    found = lab.try_fix(base=project | {"app/__init__.py": "", "app/tests.py": suite})
+    assert found.evidence.pass_to_pass == ("app/tests.py::Shop::test_old", OLD_ID)
+
+
 def test_a_failed_install_names_the_cause_and_keeps_the_log(lab):
     found = lab.try_fix(base={"requirements.txt": "six==0.0.0.404\n"})
     assert (found.reason, "six==0.0.0.404" in found.detail, b"$ pip install" in found.log) == (
@@ -227,6 +238,7 @@ def test_a_described_recipe_is_a_valid_override_that_changes_nothing(lab):
         ("build = [", "not valid TOML"),
         ("biuld = []", "no key 'biuld'"),
         ('build = "make"', "list of strings"),
+        ('[variables]\nextra_build = "make"', "Move it above"),
         ("version = 3.10", "in quotes"),
         ('variables = {"A B" = "c"}', "table of NAME"),
     ],

@@ -133,6 +133,8 @@ def test_other_edits_to_a_manifest_are_kept(task):
         (lambda patch: patch.rstrip(b"\n"), "restored the last newline"),
         (lambda patch: patch.replace(b"\n", b"\r\n"), "turned CRLF into LF"),
         (lambda patch: b"Here it is:\n```diff\n" + patch + b"```\nDone.", "removed a Markdown fence"),
+        (lambda patch: patch.replace(b"@@ -1,5 +1,5", b"@@ -1,7 +1,6"), "corrected the hunks' line counts"),
+        (lambda patch: patch.replace(b" a/", b" ").replace(b" b/", b" "), "read paths that have no a/ and b/"),
     ],
 )
 def test_damage_in_transit_is_mended_and_recorded(task, damage, repair):

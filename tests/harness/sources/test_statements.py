@@ -23,6 +23,8 @@ HASH = "3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b"
         ("Round\n\nSee https://github.com/o/n/pull/5", "Round"),
         ("Round\r\n\r\n* one (#2)\r\n\r\n---------\r\n\r\nCo-authored-by: A <a@example.invalid>", "Round\n\n* one"),
         ("Round\n\nBug: 4411", "Round"),
+        ("Round\n\nFixes #11. See https://github.com/a/b/issues/11 for details.", "Round"),
+        ("Round up. Fixes #11. It was short.", "Round up. It was short."),
     ],
 )
 def test_trailers_hashes_and_numbers_go(message, expected):

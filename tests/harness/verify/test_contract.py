@@ -169,6 +169,7 @@ def test_a_conftest_that_cannot_import_drags_the_whole_suite_down(lab):
     [
         "import not_installed_anywhere\n" + NEW_TEST,
         "import pytest\npytest.importorskip('not_installed_anywhere')\n" + NEW_TEST,
+        NEW_TEST.replace("test_total()", "test_total(not_installed_anywhere)"),
         NEW_TEST + "    import not_installed_anywhere\n",
     ],
 )
