@@ -17,6 +17,11 @@ _REFSPECS = (
     "+refs/remotes/*:refs/patchmill/remotes/*",
     "+refs/tags/*:refs/tags/*",
 )
+_ADVICE = {
+    "couldn't find remote ref HEAD": "It has no commit checked out; commit or switch to a branch first.",
+    "pack-objects died": "It lacks some of its files' contents, as a partial clone does. Use a full clone.",
+    "": "Check the address, the network, and that `git clone` works on it without a prompt.",
+}
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,7 @@ class Mirror:
                     interactive=True,
                 )
             except GitError as error:
-                empty = "couldn't find remote ref HEAD" in str(error)
-                advice = (
-                    "It has no commit checked out; commit or switch to a branch first."
-                    if empty
-                    else "Check the address, the network, and that `git clone` works on it without a prompt."
-                )
+                advice = next(words for sign, words in _ADVICE.items() if sign in str(error))
                 cause = str(error).splitlines()[0].removeprefix("fatal: ")
                 raise PatchmillError(without_credentials(f"Cannot fetch {address} ({cause}). {advice}")) from None
 

@@ -69,7 +69,8 @@ def _read_setuptools(project: Project, values: dict[str, Any]) -> None:
     project.source_root = _text(table(values, "package_dir").get("")) or project.source_root
     project.build_requires += listed("setup_requires")
     project.dependencies += listed("install_requires")
-    project.dependencies_unknown |= values.get("install_requires", values.get("**")) is UNKNOWN
+    declared = values.get("install_requires", values.get("**"))
+    project.dependencies_unknown |= UNKNOWN in [declared, *items(declared)]
     project.add("test", listed("tests_require"))
     for key, lines in table(values, "extras_require").items():
         extra, _, marker = key.partition(":")

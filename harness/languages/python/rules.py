@@ -86,7 +86,8 @@ def _guesses(situation: Situation, folder: str, projects: dict[str, Project]) ->
         if situation.version
         else suitable_versions(project.requires_python, project.classifiers, situation.date)
     )
-    names = {name_of(requirement) for requirement in core + testing}
+    python = {"python_version": versions[0], "python_full_version": f"{versions[0]}.0", "extra": ""}
+    names = {name_of(r) for r in core + testing if r.marker is None or r.marker.evaluate(python)}
     pretend = "".join(
         f"{variable}={_version_of(situation.latest_tag)} "
         for variable in sorted({_VERSION_VARIABLES[name] for name in names & _VERSION_VARIABLES.keys()})

@@ -7,7 +7,10 @@ UNKNOWN = object()
 
 
 def setup_arguments(source: bytes) -> dict[str, Any]:
-    """A value that only running the script could tell is UNKNOWN; so is `**`, when it is such a value."""
+    """A value that only running the script could tell is UNKNOWN; so is `**`, when it is such a value.
+
+    A list that the script may add to holds what is known, and UNKNOWN.
+    """
     try:
         module = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
@@ -17,12 +20,21 @@ def setup_arguments(source: bytes) -> dict[str, Any]:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 names[name] = _evaluate(value, names)
+            case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value=str(key)))]):
+                if isinstance(names.get(name), dict):
+                    names[name] = names[name] | {key: _evaluate(statement.value, names)}
             case _:
-                names.update(dict.fromkeys(_modified_names(statement), UNKNOWN))
+                names.update({name: _partly_known(names.get(name)) for name in _modified_names(statement)})
     for node in ast.walk(module):
         if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "setup":
             return _keywords(node, names)
     return {"**": UNKNOWN}
+
+
+def _partly_known(value: object) -> object:
+    if isinstance(value, list):
+        return [*value, UNKNOWN]
+    return value | {"**": UNKNOWN} if isinstance(value, dict) else UNKNOWN
 
 
 def _modified_names(statement: ast.stmt) -> list[str]:
@@ -56,8 +68,10 @@ def _evaluate(node: ast.expr | None, names: dict[str, Any]) -> Any:
         case ast.Name(id=name):
             return names.get(name, UNKNOWN)
         case ast.List(elts=elements) | ast.Tuple(elts=elements) | ast.Set(elts=elements):
-            values = [_evaluate(element, names) for element in elements]
-            return UNKNOWN if UNKNOWN in values else values
+            return [_evaluate(element, names) for element in elements]
+        case ast.Subscript(value=container, slice=ast.Constant(value=str(key))):
+            found = _evaluate(container, names)
+            return found.get(key, UNKNOWN) if isinstance(found, dict) else UNKNOWN
         case ast.Dict(keys=keys, values=entries):
             pairs = ((_evaluate(k, names), _evaluate(v, names)) for k, v in zip(keys, entries, strict=True))
             return {key: value for key, value in pairs if isinstance(key, str)}

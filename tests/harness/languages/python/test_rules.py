@@ -106,6 +106,10 @@ def packages(files, start=None):
             },
             {"PyYAML", "mock"},
         ),
+        (
+            {"setup.py": "E = {'a': ['idna', x]}\nE['test'] = E['a'] + ['mock']\nsetup(extras_require=E)"},
+            {"idna", "mock"},
+        ),
         ({"pytest.ini": "[pytest]\naddopts = --cov=shop -n auto"}, {"pytest-cov", "pytest-xdist"}),
     ],
 )
