@@ -1,6 +1,7 @@
 """Runs a process tree within its limits, and leaves none of it behind."""
 
 import errno
+import glob
 import os
 import select
 import signal
@@ -9,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -88,8 +90,8 @@ def _watch(
             return "output"
         if exited and not chunk:
             return None
-        if ready and not chunk:
-            time.sleep(0.002)
+        if ready and len(chunk) < 4096 and not exited:
+            time.sleep(0.01)  # Runners print a dot a test; waking for each would slow them.
         now = time.monotonic()
         if stop and stop.is_set():
             raise CancelledError
@@ -106,10 +108,21 @@ def _has_exited(pid: int) -> bool:
 
 
 def _descendants(pid: int) -> list[psutil.Process]:
-    try:
-        return psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return []
+    """Parents first. Where the kernel lists children, that is far cheaper than looking at every process."""
+    found: list[psutil.Process] = []
+    if not os.path.exists("/proc/thread-self/children"):
+        with suppress(psutil.Error):
+            found = psutil.Process(pid).children(recursive=True)
+        return found
+    parents = [pid]
+    for parent in parents:
+        for listing in glob.glob(f"/proc/{parent}/task/*/children"):
+            with suppress(OSError):
+                parents += map(int, Path(listing).read_bytes().split())
+    for child in parents[1:]:
+        with suppress(psutil.Error):
+            found.append(psutil.Process(child))
+    return found
 
 
 def _over_resources(

@@ -1,6 +1,7 @@
 """One candidate against the contract, with one recipe."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from harness.environments.cache import Environment
@@ -79,8 +80,12 @@ class Trial:
         self.evidence = judge.sort_tests(before, after, early=early, sound_at_base=sound_at_base)
         early_disagrees = early and any(before[0].status(test) != r.status for test, r in early.results.items())
         if self.evidence.fail_to_pass or self.evidence.broken or early_disagrees:
-            before.append(self._run(unfixed, "before"))
-            after.append(self._run(fixed, "after"))
+            # Side by side, so that the last candidate of a mining does not leave a core idle.
+            with ThreadPoolExecutor(1) as other:
+                again = other.submit(unfixed.run, "before", self.targets, self.terms.timeout)
+                last = fixed.run("after", self.targets, self.terms.timeout)
+            before.append(self._keep(again.result()))
+            after.append(self._keep(last))
             self.evidence = judge.sort_tests(
                 before,
                 after,

@@ -46,12 +46,16 @@ _WITH_PIP = """export PATH="$PATCHMILL_ENV/shims:$PATH" UV_NO_CONFIG=1 UV_LINK_M
 """
 # What was installed from the workspace holds the fix, and would stand in for code that a patch broke.
 # Bytecode is made now because tests cannot write it; what they rarely import is not worth the time.
+# pytest compiles its plugins in a way of its own, which only running it brings about.
 _SEAL = r"""
 for origin in "$VIRTUAL_ENV"/lib/*/site-packages/*.dist-info/direct_url.json; do
   if grep -qs '"dir_info"' "$origin"; then pip uninstall "$(basename "${origin%-*.dist-info/*}")"; fi
 done
 pip freeze --quiet | { grep -v '@ file:' || true; } > "$PATCHMILL_ENV/lock"
 python -I -m compileall -qq -x '/(tests|pygments/lexers)/' "$VIRTUAL_ENV/lib" || true
+mkdir "$TMPDIR/warm" && cd "$TMPDIR/warm"
+printf 'def test():\n    import hypothesis.strategies\n    assert 1 == 2\n' > test_it.py
+timeout 60 python -I -m pytest > /dev/null 2>&1 || true
 """
 
 

@@ -1,6 +1,7 @@
 """A pytest plugin that writes what happens, as it happens, to a file of its own.
 
 It runs inside the sandbox, under the tested project's Python (3.7 or later) and pytest (3.9 or later).
+PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
