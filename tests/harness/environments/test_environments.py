@@ -176,6 +176,14 @@ def test_a_django_project_runs_with_the_settings_that_manage_py_names(lab):
     assert found.evidence.pass_to_pass == ("app/tests.py::Shop::test_old", OLD_ID)
 
 
+def test_a_python_that_the_host_lacks_comes_from_conda_forge(lab, monkeypatch):
+    require("micromamba")
+    monkeypatch.setattr("harness.languages.python.environment.host_interpreters", tuple)
+    checks = "import ssl, sys\nassert sys.version_info[:2] == (3, 12) and 'conda-forge' in sys.version\n"
+    found = lab.try_fix(fix={"tests/test_new.py": checks + NEW_TEST}, override='version = "3.12"')
+    assert found.evidence.fail_to_pass == (NEW_ID,)
+
+
 def test_a_failed_install_names_the_cause_and_keeps_the_log(lab):
     found = lab.try_fix(base={"requirements.txt": "six==0.0.0.404\n"})
     assert (found.reason, "six==0.0.0.404" in found.detail, b"$ pip install" in found.log) == (

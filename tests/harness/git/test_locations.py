@@ -1,3 +1,7 @@
+import http.server
+import threading
+from functools import partial
+
 import pytest
 
 from harness.errors import PatchmillError
@@ -56,3 +60,18 @@ def test_a_mirror_keeps_commits_that_were_rewritten_away(repo, tmp_path):
     repo.git("commit", "-q", "--amend", "-m", "Other")
     mirror.fetch(str(repo.path))
     assert (mirror.has(first), mirror.commit("main").subject, mirror.commit("HEAD").subject) == (True, "Other", "Other")
+
+
+def test_a_repository_is_fetched_from_a_url(repo, tmp_path):
+    head = repo.commit("One", {"a": "1"})
+    repo.git("update-server-info")
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=repo.path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://team:hunter2@127.0.0.1:{server.server_port}"
+        mirror = Mirror(tmp_path / "mirror.git")
+        mirror.fetch(locate(f"{url}/.git").address)
+        with pytest.raises(PatchmillError, match="Cannot fetch") as raised:
+            mirror.fetch(f"{url}/absent.git")
+        server.shutdown()
+    assert (mirror.commit("HEAD").sha, "hunter2" in str(raised.value)) == (head, False)
