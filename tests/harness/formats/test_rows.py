@@ -98,7 +98,7 @@ def test_table_rows_know_their_first_line(read):
         (b"\x89PNG\0\0\0\0", "not text"),
         (b"PK\x03\x04", "zip archive"),
         (b"PAR1 and no more", "damaged Parquet"),
-        (gzip.compress(b'{"id": 1}\n' * 99)[:-9], "cut short"),
+        (gzip.compress(b'{"id": 1}\n' * 99, mtime=0)[:-9], "cut short"),
         (b'[{"id": 1},\n{"id": }]', "Line 2 is not valid JSON"),
         (b'[{"id": 1},', "never closed"),
         (b'id,patch\n1,"open\n', "line 2 is not valid CSV"),
