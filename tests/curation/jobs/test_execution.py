@@ -47,7 +47,7 @@ def test_progress_reaches_the_row_and_the_caller_while_the_work_runs(job):
         progress.report(2, 2, "last")
 
     heard = []
-    assert list(execute(job, work, Progress(report=lambda *news: heard.append(news)))) == ["reading caf?"]
+    assert list(execute(job, work, Progress(report=lambda *news: heard.append(news)))) == [r"reading caf\udce9"]
     assert heard[-1] == (2, 2, "last")
     assert (stored().state, stored().done, stored().activity) == ("done", 2, "")
 

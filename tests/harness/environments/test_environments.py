@@ -179,7 +179,7 @@ def test_a_django_project_runs_with_the_settings_that_manage_py_names(lab):
 def test_a_python_that_the_host_lacks_comes_from_conda_forge(lab, monkeypatch):
     require("micromamba")
     monkeypatch.setattr("harness.languages.python.environment.host_interpreters", tuple)
-    checks = "import ssl, sys\nassert sys.version_info[:2] == (3, 12) and 'conda-forge' in sys.version\n"
+    checks = "import ssl, sys\nassert sys.version_info[:2] == (3, 12) and 'toolchains' in sys.base_prefix\n"
     found = lab.try_fix(fix={"tests/test_new.py": checks + NEW_TEST}, override='version = "3.12"')
     assert found.evidence.fail_to_pass == (NEW_ID,)
 
