@@ -17,11 +17,12 @@ from harness.languages.python.requirements import THIS_PROJECT, name_of
 _TEST_GROUPS = ("test", "tests", "testing", "unit", "unittest", "unit-tests", "test-core", "pytest")
 _DEV_GROUPS = ("dev", "develop", "development", "ci")
 # Slow to install, quick to change, and of no use to tests that do not import them.
+# Coverage is not among them: pytest's settings may name its warnings, and then pytest cannot start without it.
 _TOOLS = re.compile(
     r"(ruff|black|isort|mypy|pyright|ty|pylint|pyflakes|flake8|pep8|pycodestyle|pydocstyle|autopep8|bandit|yapf"
     r"|pre-commit|prek|tox|nox|hatch|pdm|poetry|pipenv|uv|pip|twine|build|bump2?version|tbump|towncrier|invoke"
-    r"|coverage|coveralls|codecov|sphinx|sphinxcontrib|mkdocs|mkdocstrings|furo|myst|numpydoc|types|ipython|ipdb|jupyter"
-    r"|check-manifest|codespell|pyinstaller|cibuildwheel|pytest-(sugar|cov))(-.*)?|.*-(stubs|theme)"
+    r"|coveralls|codecov|sphinx|sphinxcontrib|mkdocs|mkdocstrings|furo|myst|numpydoc|types|ipython|ipdb|jupyter"
+    r"|check-manifest|codespell|pyinstaller|cibuildwheel|pytest-sugar)(-.*)?|.*-(stubs|theme)"
 )
 _DISTRIBUTIONS = {
     "attr": "attrs",

@@ -110,6 +110,7 @@ def packages(files, start=None):
             {"setup.py": "E = {'a': ['idna', x]}\nE['test'] = E['a'] + ['mock']\nsetup(extras_require=E)"},
             {"idna", "mock"},
         ),
+        ({"requirements-test.txt": "pytest-cov\ncoverage\ncoveralls"}, {"pytest-cov", "coverage"}),
         ({"pytest.ini": "[pytest]\naddopts = --cov=shop -n auto"}, {"pytest-cov", "pytest-xdist"}),
     ],
 )
