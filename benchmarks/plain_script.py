@@ -37,8 +37,9 @@ def run_plain_script(commit: Commit) -> float:
     site = sites.site_of(sites.mirror_of(commit.repository.location), sandbox, threading.Event())
     with open_store(site.mirror, site.scratch) as store:
         candidate = candidate_from(store, site.mirror.commit(commit.sha))
+        tree = store.files(commit.sha)
         started = time.monotonic()
-        for component, targets in targets_by_component(setup.recipe, verification.evidence.targets):
+        for component, targets in targets_by_component(setup.recipe, verification.evidence.targets, tree):
             language = language_named(component.language)
             folder = store.new_path("environment")
             folder.mkdir()
@@ -51,7 +52,7 @@ def run_plain_script(commit: Commit) -> float:
                 "PATCHMILL_CACHE": Mount(site.environments.downloads, "/cache", "write"),
                 "PATCHMILL_WORKSPACE": Mount(workspace, "/testbed", "write"),
             }
-            twice = [f"{RUNNERS[component.runner].plain_command(component, targets, Evidence())} || true"] * 2
+            twice = [f"{RUNNERS[component.runner].plain_command(component, targets, tree, Evidence())} || true"] * 2
             install = f"pip install --no-deps {' '.join(setup.locks[component.name].split())}"
             steps = [install, "git -C /testbed apply /env/tests.patch", *component.build, *twice]
             steps += ["git -C /testbed apply /env/gold.patch", *component.build, *twice]

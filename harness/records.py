@@ -96,6 +96,17 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Service:
+    """A server that tests need. Without `start`, `name` is one that patchmill knows how to run."""
+
+    name: str
+    start: str = ""
+    """Runs in the background, in a folder of its own, for as long as the tests do."""
+    ready: str = ""
+    """Succeeds once the server answers."""
+
+
+@dataclass(frozen=True)
 class Component:
     """How to build and test one project of a repository. Steps are shell commands, run in `folder`."""
 
@@ -115,6 +126,15 @@ class Component:
     """Where the whole suite is, relative to `folder`. Empty leaves that to the runner's settings."""
     resolved_at: datetime | None = None
     """No dependency is newer than this. None takes the newest."""
+    pinned: bool = False
+    """The project's own files fix every version, so there is no need for `resolved_at`."""
+    tools: Mapping[str, str] = field(default_factory=dict)
+    """Versions of what the toolchain needs beside the language itself, such as its build tool."""
+    services: tuple[Service, ...] = ()
+    command: str = ""
+    """What starts the tests, for a runner that cannot tell by itself."""
+    report: str = ""
+    """Where `command` leaves its results: a pattern of paths."""
 
     @property
     def name(self) -> str:
@@ -203,7 +223,8 @@ class Evidence:
 LABELS = {
     "load_error_before_fix": "Some tests cannot be imported or compiled before the fix.",
     "nearest_tests": "pass_to_pass holds the tests nearest the change, not the whole suite.",
-    "part_of_repository": "Only the suites of the projects whose tests changed were run.",
+    "part_of_repository": "Only the suites of some of the repository's projects were run.",
+    "exit_code_only": "There is no per-test evidence: the suite is judged by its exit code alone.",
     "undated_dependencies": "Dependencies could not be resolved as of the commit's date, so newer ones are used.",
     "quarantined_tests": "Flaky tests were quarantined and left out.",
 }

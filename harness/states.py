@@ -4,6 +4,7 @@ from functools import cached_property
 
 from harness.git.store import Change, Store
 from harness.languages.base import Role
+from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.records import Candidate
 
@@ -14,10 +15,10 @@ class States:
     def __init__(self, store: Store, candidate: Candidate) -> None:
         self.store = store
         self.candidate = candidate
-        self.language = language_named(candidate.language)
         self.start = store.apply(candidate.base_commit, candidate.bug_patch)
         self.before = store.apply(self.start, candidate.test_patch)
         self.after = store.apply(self.before, candidate.gold_patch)
+        self.layout = Layout(store.files(self.after), language_named(candidate.language))
 
     @cached_property
     def test_changes(self) -> list[Change]:
@@ -33,9 +34,13 @@ class States:
 
     @cached_property
     def changed_tests(self) -> tuple[str, ...]:
-        """The files of tests that the test patch adds or edits."""
+        """The files whose tests the test patch adds or edits."""
         present = self.store.files(self.before)
-        return tuple(path for path, role in self.test_roles.items() if role is Role.TEST and path in present)
+        return tuple(
+            path
+            for path, role in self.test_roles.items()
+            if path in present and (role is Role.TEST or self.layout.inline_tests(path))
+        )
 
     @cached_property
     def buggy_files(self) -> list[str]:
@@ -43,4 +48,4 @@ class States:
         return [path for path, role in roles.items() if role is not Role.OTHER]
 
     def roles(self, paths: list[str]) -> dict[str, Role]:
-        return self.language.roles(paths, self.store.files(self.after))
+        return self.layout.roles(paths)

@@ -9,15 +9,19 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
+from harness.environments import services
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
 from harness.git.mirror import Mirror
 from harness.git.store import Checkout, Store
+from harness.git.tree import Tree
+from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
 from harness.records import Component, Problem, Reason, Recipe, Run, Side, printable
 from harness.runners.base import Execution, file_of, within
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Finished, Limits, Mount, Sandbox
+from harness.sandbox.copies import copy_beneath
 
 _LARGEST_REPORT = 256 << 20
 
@@ -43,14 +47,16 @@ class Site:
         return self.environments.stop
 
 
-def targets_by_component(recipe: Recipe, targets: Sequence[str]) -> Iterator[tuple[Component, list[str]]]:
-    """Each target goes to the innermost component that holds it. No targets means every whole suite."""
+def targets_by_component(recipe: Recipe, targets: Sequence[str], tree: Tree) -> Iterator[tuple[Component, list[str]]]:
+    """Each target goes to the innermost component of its language. No targets means every whole suite."""
+    layout = Layout(tree, language_named(recipe.components[0].language))
     left = list(targets)
     for component in sorted(recipe.components, key=lambda each: -len(each.folder.lstrip("."))):
-        own = [path for target in left if (path := within(component, target))]
-        left = [target for target in left if not within(component, target)]
+        language = language_named(component.language)
+        own = {t: path for t in left if (path := within(component, t)) and layout.language(t) is language}
+        left = [target for target in left if target not in own]
         if own or not targets:
-            yield component, own
+            yield component, list(own.values()) if RUNNERS[component.runner].SELECTS_FILES else []
 
 
 class Workspace:
@@ -66,26 +72,53 @@ class Workspace:
         self.cpu_seconds = 0.0
         checkout = store.checkout(tree, self.folder / "testbed")
         for component in recipe.components:
-            self._built(component).mkdir()
+            for kind in ("built", "build-cache"):
+                self._own(kind, component).mkdir()
+            if not site.sandbox.overlays:
+                self._copy_seeds(component)
+        for component in recipe.components:
             if component.build:
                 self._build(component)
         if any(component.build for component in recipe.components):
             self._protect_tests(checkout)
 
+    def _seeds(self, kind: str, component: Component) -> tuple[Path, ...]:
+        """What the install steps left for this folder. They could have put a link to the host in its place."""
+        seed = self.environments[component.name].folder / "files" / kind
+        return (seed,) if seed.is_dir() and not seed.is_symlink() else ()
+
+    def _copy_seeds(self, component: Component) -> None:
+        for kind, folder in (
+            ("workspace", self.folder / "testbed"),
+            ("build-cache", self._own("build-cache", component)),
+        ):
+            for seed in self._seeds(kind, component):
+                copy_beneath(seed, folder)
+
     def _protect_tests(self, checkout: Checkout) -> None:
         """A build runs the patch's own code, which must not get to edit or steer the tests that judge it."""
-        language = language_named(self.recipe.components[0].language)
-        roles = language.roles(checkout.modified(), self.files)
-        edited = [path for path, role in roles.items() if role.belongs_to_tests or language.is_shared(path)]
-        planted = [path for path in checkout.untracked() if language.configures_runner(path)]
+        layout = Layout(self.files, language_named(self.recipe.components[0].language))
+        edited = [
+            path
+            for path, role in layout.roles(checkout.modified()).items()
+            if role.belongs_to_tests or layout.language(path).is_shared(path) or layout.inline_tests(path)
+        ]
+        seeds = [seed for component in self.recipe.components for seed in self._seeds("workspace", component)]
+        languages = {language_named(component.language) for component in self.recipe.components}
+        planted = [
+            path
+            for path in checkout.untracked()
+            if any(language.configures_runner(path) for language in languages)
+            and not any(os.path.lexists(seed / path) for seed in seeds)
+        ]
         checkout.restore(edited)
         for path in planted:
             (checkout.folder / path).unlink()
         if edited or planted:
             self.log += printable(f"patchmill undid the build's changes to: {', '.join(edited + planted)}\n").encode()
 
-    def _built(self, component: Component) -> Path:
-        return self.folder / f"built-{self.recipe.components.index(component)}"
+    def _own(self, kind: str, component: Component) -> Path:
+        return self.folder / f"{kind}-{self.recipe.components.index(component)}"
 
     def _build(self, component: Component) -> None:
         script = language_named(component.language).scripts(component, None).build
@@ -104,13 +137,23 @@ class Workspace:
         building: bool = False,
         report: Path | None = None,
     ) -> Finished:
+        def beneath(kind: str) -> tuple[Path, ...]:
+            return self._seeds(kind, component) if self.site.sandbox.overlays else ()
+
+        testbed, cache = self.folder / "testbed", self._own("build-cache", component)
         mounts = self.environments[component.name].mounts | {
-            "PATCHMILL_WORKSPACE": Mount(self.folder / "testbed", "/testbed", "write" if building else "throwaway"),
-            "PATCHMILL_BUILT": Mount(self._built(component), "/built", "write" if building else "read"),
+            "PATCHMILL_WORKSPACE": Mount(
+                testbed, "/testbed", "write" if building else "throwaway", beneath("workspace")
+            ),
+            "PATCHMILL_BUILT": Mount(self._own("built", component), "/built", "write" if building else "read"),
+            "PATCHMILL_BUILD_CACHE": Mount(cache, "/build-cache", "write", beneath("build-cache")),
         }
+        prelude = language_named(component.language).scripts(component, None).activate
         if report:
             mounts["PATCHMILL_REPORT"] = Mount(report, "/report", "write")
-        script = language_named(component.language).scripts(component, None).activate + script
+            mounts |= services.mounts(component.services, self.site.environments.toolchains, self.site.stop)
+            prelude += services.start(component.services)
+        script = prelude + script
         command = command_in(self.site.sandbox, component, mounts, script, limits)
         return self.site.sandbox.run(command, self.site.stop)
 
@@ -118,9 +161,9 @@ class Workspace:
         """Runs these test files, or with none the whole suite, within `seconds` in all."""
         session = _Session(self, Limits(seconds))
         reports = []
-        for component, own in targets_by_component(self.recipe, targets):
+        for component, own in targets_by_component(self.recipe, targets, self.files):
             session.component = component
-            reports.append(RUNNERS[component.runner].run(component, own, session.execute, early=early))
+            reports.append(RUNNERS[component.runner].run(component, own, self.files, session.execute, early=early))
             if reports[-1].problem:
                 break
         problem = reports[-1].problem if reports else None
@@ -146,7 +189,9 @@ class Workspace:
         dated = set()
         for component in self.recipe.components:
             session.component = component
-            dated |= RUNNERS[component.runner].dated_tests(component, unchecked, self.files, session.execute)
+            suffixes = tuple(language_named(component.language).SUFFIXES)
+            own = [test for test in unchecked if file_of(test).endswith(suffixes)]
+            dated |= RUNNERS[component.runner].dated_tests(component, own, self.files, session.execute)
         return {test for ids in by_file for test in known.setdefault(ids, dated.intersection(ids))}
 
 
@@ -173,6 +218,8 @@ class _Session:
         if finished.exceeded:
             reason = Reason.TIMEOUT if finished.exceeded == "time" else Reason.NO_RESULTS
             problem = Problem(reason, f"The tests went over {self.limits.describe(finished.exceeded)}.")
+        elif self.component.services and (service := services.failed_to_start(finished)):
+            problem = Problem(Reason.ENVIRONMENT, f"The service {service} did not start. See the log.")
         return Execution(finished.exit_code, finished.output, report, problem)
 
 

@@ -90,8 +90,9 @@ def _exported(task: Task) -> patchbench.ExportedTask:
         window = context_window(start, with_tests, gold.candidate.gold_patch, states.buggy_files, fail_to_pass)
         if window is None:
             raise PatchmillError(TOO_WIDE)
-        # Written whole over a patched tree, a file that the fix also changes would undo the fix.
-        paths = {*states.test_roles, *map(file_of, fail_to_pass)} - {change.path for change in states.fix_changes}
+        # A manifest that the fix also changes is left to the test patch: written whole, it could undo the fix.
+        paths = {*states.test_roles} - {change.path for change in states.fix_changes}
+        paths |= {*states.changed_tests, *map(file_of, fail_to_pass)}
         texts = ((path, _as_text(with_tests[path])) for path in sorted(paths) if path in with_tests)
         return patchbench.ExportedTask(
             id=task.public_id,
@@ -102,7 +103,7 @@ def _exported(task: Task) -> patchbench.ExportedTask:
             context_files=window,
             buggy_files=states.buggy_files,
             test_files=[ContextFile(path, text) for path, text in texts if text is not None],
-            test_cmds=plain.test_commands(gold),
+            test_cmds=plain.test_commands(gold, store.files(states.after)),
             env_setup_cmds=plain.setup_commands(gold),
             reviewed=task.review == Task.Review.ACCEPTED,
         )

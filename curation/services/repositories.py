@@ -12,7 +12,8 @@ from harness.environments.planning import rule_made
 from harness.errors import PatchmillError
 from harness.git.locations import locate
 from harness.git.store import open_store
-from harness.languages.registry import LANGUAGES
+from harness.languages.registry import task_languages
+from harness.sources.history import main_language
 from harness.states import States
 
 
@@ -44,10 +45,10 @@ def current_recipe(repository: Repository) -> str:
     mirror.fetch(repository.location)
     head = mirror.commit("HEAD")
     with open_store(mirror, sites.scratch()) as store:
-        language = next((each for each in LANGUAGES.values() if each.claims((), store.files(head.sha))), None)
+        language = main_language(store.files(head.sha))
         if language is None:
-            raise PatchmillError(f"{repository} has no code in a supported language ({', '.join(LANGUAGES)}).")
-        states = States(store, records.Candidate(head.sha, b"", b"", language.NAME, date=head.date))
+            raise PatchmillError(f"{repository} has no code in a supported language ({', '.join(task_languages())}).")
+        states = States(store, records.Candidate(head.sha, b"", b"", language, date=head.date))
         return describe(rule_made(states, parse_override(repository.override))[0])
 
 

@@ -75,7 +75,7 @@ class Environments:
 
     _promised: defaultdict[str, set[datetime]] = field(default_factory=lambda: defaultdict(set))
     _failures: dict[Path, SetupError] = field(default_factory=dict)
-    _found: dict[tuple[str, str], Toolchain] = field(default_factory=dict)
+    _found: dict[tuple[str, ...], Toolchain] = field(default_factory=dict)
     _guard: threading.Lock = field(default_factory=threading.Lock)
 
     def with_shared_date(self, component: Component, tree: Tree) -> Component:
@@ -119,9 +119,10 @@ class Environments:
 
     def _toolchain(self, component: Component) -> Toolchain:
         # Recipes also come from datasets, and the version becomes part of a path on the host.
-        if not re.fullmatch(r"\d+(\.\d+)*", component.version):
-            raise SetupError(f"{component.version!r} is not a toolchain version. Correct the recipe.")
-        key = (component.language, component.version)
+        for version in (component.version, *component.tools.values()):
+            if not re.fullmatch(r"\d+(\.\d+)*", version):
+                raise SetupError(f"{version!r} is not a toolchain version. Correct the recipe.")
+        key = (component.language, component.version, json.dumps(dict(component.tools), sort_keys=True))
         if key not in self._found:
             self._found[key] = language_named(component.language).toolchain(component, self.toolchains, self.stop)
         return self._found[key]
@@ -138,6 +139,8 @@ class Environments:
         language = language_named(component.language)
         remove_tree(folder)
         (folder / "files").mkdir(parents=True)
+        if lock is not None:
+            (folder / "files/lock").write_text(lock, encoding="utf-8")
         self.downloads.mkdir(parents=True, exist_ok=True)
         workspace = store.checkout(tree, store.new_path("install")).folder
         mounts = {
@@ -147,14 +150,14 @@ class Environments:
             "PATCHMILL_WORKSPACE": Mount(workspace, "/testbed", "write"),
         }
         command = command_in(self.sandbox, component, mounts, language.scripts(component, lock).install, SETUP_LIMITS)
-        online = network.online(command, language.registry())
-        finished = self.sandbox.run(online, self.stop)
+        registry = language.registry()
+        finished = self.sandbox.run(network.online(command, registry), self.stop)
         remove_tree(workspace)
-        log = network.redact(finished.output, online)
+        log = network.redact(finished.output, registry)
         written = folder / "files/lock"
         if finished.exit_code or finished.exceeded or written.is_symlink() or not written.is_file():
             raise setup_failure("install", finished, log)
-        installed = without_credentials(written.read_text(encoding="utf-8", errors="replace"))
+        installed = without_credentials(network.redact(written.read_bytes(), registry).decode(errors="replace"))
         (folder / "install.log").write_bytes(log)
         (folder / "lock").write_text(installed, encoding="utf-8")
         (folder / "ready").touch()
@@ -170,6 +173,6 @@ def _open(folder: Path, toolchain: Toolchain) -> Environment | None:
 
 def _fingerprint(component: Component, tree: Tree) -> str:
     inputs = language_named(component.language).install_inputs(component, tree)
-    settings = (component.name, component.version, component.install, component.constraints)
+    settings = (component.name, component.version, component.install, component.constraints, *component.tools.items())
     described = json.dumps([settings, sorted(component.variables.items()), inputs])
     return digest(described, *(tree[path] for path in inputs))[:16]

@@ -1,47 +1,88 @@
 """A curator's changes to the recipes that the rules make. Written as TOML; see docs/environments.md."""
 
 import tomllib
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from harness.environments.services import KNOWN
 from harness.errors import PatchmillError
-from harness.records import Component, Recipe
+from harness.records import Component, Recipe, Service
+from harness.runners.registry import RUNNERS
 
 _Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _Words = tuple[_Text, ...]
-_REPLACEABLE = ("install", "constraints", "build", "arguments", "paths")
+_Version = Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]
+_LISTS = ("install", "constraints", "build", "arguments", "paths")
+_SHAPES = {
+    "version": 'text in quotes, such as "3.12" or "22"',
+    "variables": 'a table of NAME = "value", and come last',
+    "tools": 'a table of versions, such as { gradle = "8.10" }',
+    "services": f'a list of names ({", ".join(KNOWN)}) or of tables with "name", "start" and "ready"',
+    "components": 'tables such as [components."web"], with the same keys as a recipe',
+    **dict.fromkeys(("runner", "command", "report"), "text in quotes"),
+}
 
 
-class Override(BaseModel):
+class _Service(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: _Text
+    start: Annotated[_Text, Field(min_length=1)]
+    ready: _Text = ""
+
+
+class Changes(BaseModel):
     """Partial, so that one override serves commits whose dependencies differ."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    version: Annotated[str, Field(pattern=r"^\d+\.\d+$")] | None = None
+    version: _Version | None = None
+    runner: _Text | None = None
+    command: _Text | None = None
+    report: _Text | None = None
     install: _Words | None = None
     constraints: _Words | None = None
     build: _Words | None = None
     arguments: _Words | None = None
     paths: _Words | None = None
+    services: tuple[_Text | _Service, ...] | None = None
+    tools: dict[_Text, _Version] = {}
     variables: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], _Text] = {}
     extra_install: _Words = ()
     extra_build: _Words = ()
     extra_arguments: _Words = ()
-    quarantine: _Words = ()
 
     def apply(self, component: Component) -> Component:
-        given = {name: value for name in _REPLACEABLE if (value := getattr(self, name)) is not None}
-        component = replace(component, **given)
+        given = {name: getattr(self, name) for name in (*_LISTS, "runner", "command", "report")}
+        if self.command and not self.runner:
+            given["runner"] = "exit-code" if not self.report else "junit" if self.report.endswith(".xml") else "tap"
+        if self.services is not None:
+            given["services"] = tuple(Service(s) if isinstance(s, str) else Service(**dict(s)) for s in self.services)
+        component = replace(component, **{name: value for name, value in given.items() if value is not None})
         return replace(
             component,
             install=component.install + self.extra_install,
             build=component.build + self.extra_build,
             arguments=component.arguments + self.extra_arguments,
             variables={**component.variables, **self.variables},
+            tools={**component.tools, **self.tools},
         )
+
+
+class Override(Changes):
+    quarantine: _Words = ()
+    components: dict[str, Changes] = {}
+    """By language, by folder, or by both as `language:folder`. The last is the most specific."""
+
+    def of(self, language: str, folder: str) -> Changes:
+        merged = self.model_dump(exclude_unset=True, exclude={"quarantine", "components"})
+        for key in (language, folder, f"{language}:{folder}"):
+            for name, value in self.components.get(key, Changes()).model_dump(exclude_unset=True).items():
+                merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
+        return Changes.model_validate(merged)
 
 
 def parse_override(text: str) -> Override:
@@ -53,19 +94,30 @@ def parse_override(text: str) -> Override:
         raise PatchmillError(f"The recipe is not valid TOML: {error}. {example}") from error
     except ValidationError as error:
         fault = error.errors()[0]
-        key = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
-            message = f"A recipe has no key {key!r}. The keys are: {', '.join(Override.model_fields)}."
+        place = fault["loc"]
+        nested = place[0] == "components" and len(place) > 2
+        key, keys = (str(place[2]), Changes.model_fields) if nested else (str(place[0]), Override.model_fields)
+        if key not in keys:
+            message = f"A recipe has no key {key!r}. The keys are: {', '.join(keys)}."
         else:
-            shapes = {
-                "version": 'text in quotes, such as "3.12"',
-                "variables": 'a table of NAME = "value", and come last',
-            }
-            message = f"The recipe's {key!r} must be {shapes.get(key, 'a list of strings')}. {example}"
+            message = f"The recipe's {key!r} must be {_SHAPES.get(key, 'a list of strings')}. {example}"
         raise PatchmillError(message) from error
-    if misplaced := next((name for name in override.variables if name in Override.model_fields), None):
-        raise PatchmillError(f"{misplaced!r} comes after [variables], which makes it a variable. Move it above.")
+    for changes in (override, *override.components.values()):
+        _check(changes)
     return override
+
+
+def _check(changes: Changes) -> None:
+    if misplaced := next((name for name in changes.variables if name in Override.model_fields), None):
+        raise PatchmillError(f"{misplaced!r} comes after [variables], which makes it a variable. Move it above.")
+    if changes.runner is not None and changes.runner not in RUNNERS:
+        raise PatchmillError(f"There is no runner called {changes.runner!r}. Choose from: {', '.join(RUNNERS)}.")
+    if changes.runner in ("junit", "exit-code") and not changes.command:
+        raise PatchmillError(f'The runner {changes.runner!r} needs a command, such as command = "make test".')
+    if changes.runner == "junit" and not changes.report:
+        raise PatchmillError("The runner 'junit' needs to know where the XML goes, such as report = 'out/*.xml'.")
+    if unknown := next((s for s in changes.services or () if isinstance(s, str) and s not in KNOWN), None):
+        raise PatchmillError(f"The service {unknown!r} is not known. The recipe's 'services' is {_SHAPES['services']}.")
 
 
 def describe(recipe: Recipe) -> str:
@@ -73,9 +125,22 @@ def describe(recipe: Recipe) -> str:
     parts = []
     for component in recipe.components:
         date = f"as of {component.resolved_at:%Y-%m-%d}" if component.resolved_at else "at their newest"
-        values = {"version": component.version} | {name: list(getattr(component, name)) for name in _REPLACEABLE}
+        date = "as the project locks them" if component.pinned else date
+        optional = {
+            "command": component.command,
+            "report": component.report,
+            "services": [asdict(service) if service.start else service.name for service in component.services],
+            "tools": dict(component.tools),
+        }
+        values = {
+            "version": component.version,
+            "runner": component.runner,
+            **{name: list(getattr(component, name)) for name in _LISTS},
+            **{name: value for name, value in optional.items() if value},
+            "variables": dict(component.variables),
+        }
         parts.append(
-            f"# {component.language} in {component.folder!r}, run by {component.runner}; dependencies {date}\n"
-            + tomli_w.dumps(values | {"variables": dict(component.variables)})
+            f"# {component.language} in {component.folder!r}; dependencies {date}\n"
+            + tomli_w.dumps({"components": {component.name: values}} if len(recipe.components) > 1 else values)
         )
     return "\n".join(parts)

@@ -3,6 +3,7 @@
 import shlex
 
 from harness.environments import shell
+from harness.git.tree import Tree
 from harness.languages.registry import language_named
 from harness.records import Component, Gold
 from harness.runners.registry import RUNNERS
@@ -20,12 +21,12 @@ def setup_commands(gold: Gold) -> list[str]:
     return commands
 
 
-def test_commands(gold: Gold) -> list[str]:
-    """They build first, as a patch may have changed what is built. With the fix they exit 0."""
+def test_commands(gold: Gold, tree: Tree) -> list[str]:
+    """They build first, as a patch may have changed what is built. With the fix, which `tree` has, they exit 0."""
     commands = []
     evidence = gold.evidence
-    for component, targets in targets_by_component(gold.setup.recipe, evidence.targets):
-        run = RUNNERS[component.runner].plain_command(component, targets, evidence)
+    for component, targets in targets_by_component(gold.setup.recipe, evidence.targets, tree):
+        run = RUNNERS[component.runner].plain_command(component, targets, tree, evidence)
         steps = [_plain(gold, component)[1], *(f"({step})" for step in component.build), run]
         commands.append(_in_folder(component, " && ".join(steps)))
     return commands

@@ -1,39 +1,64 @@
 """The recipes to try for a candidate, in order."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from harness.environments.cache import Environments
 from harness.environments.overrides import Override
+from harness.environments.projects import touched_projects
+from harness.errors import SetupError
 from harness.languages.base import Situation
-from harness.records import Recipe
+from harness.records import Component, Recipe
 from harness.states import States
 
-RULES_VERSION = "1"
+RULES_VERSION = "2"
 """Raise when the rules or the contract's checks change, so that commits which did not verify are tried again."""
 
 
-def rule_made(states: States, override: Override) -> list[Recipe]:
-    """Raises SetupError if the rules can make none."""
-    candidate = states.candidate
+def rule_made(states: States, override: Override, within: Sequence[str] = ()) -> list[Recipe]:
+    """For every project that the candidate touches, or those of them that meet one of the folders `within`.
+
+    Raises SetupError if the rules can make none for a project whose tests changed.
+    """
+    candidate, store = states.candidate, states.store
     now = datetime.now(UTC).replace(microsecond=0)
-    situation = Situation(
-        start=states.store.files(states.start),
-        after=states.store.files(states.after),
-        changed_tests=states.changed_tests or tuple(states.test_roles),
-        date=min(candidate.date or now, now),
-        latest_tag=states.store.mirror.latest_tag(candidate.base_commit),
-        version=override.version or "",
-    )
-    return [Recipe(tuple(map(override.apply, parts))) for parts in states.language.recipes(situation)]
+    latest_tag = store.mirror.latest_tag(candidate.base_commit)
+    needed: list[list[Component]] = []
+    others: list[list[Component]] = []
+    for project in touched_projects(states, within):
+        own = override.of(project.language.NAME, project.folder)
+        situation = Situation(
+            start=store.files(states.start),
+            after=store.files(states.after),
+            folder=project.folder,
+            changed=project.changed,
+            date=min(candidate.date or now, now),
+            latest_tag=latest_tag,
+            version=own.version or "",
+        )
+        try:
+            guesses = list(map(own.apply, project.language.recipes(situation)))
+        except SetupError:
+            if project.tests_changed:
+                raise
+        else:
+            (needed if project.tests_changed else others).append(guesses)
+    # A project whose tests did not change must not cost the task by failing to build.
+    return _side_by_side(needed + others) + (_side_by_side(needed) if others else [])
 
 
-def plan(states: States, override: Override, environments: Environments) -> list[Recipe]:
+def _side_by_side(guesses: list[list[Component]]) -> list[Recipe]:
+    ranks = range(max(map(len, guesses)))
+    return [Recipe(tuple(options[min(rank, len(options) - 1)] for options in guesses)) for rank in ranks]
+
+
+def plan(states: States, override: Override, environments: Environments, within: Sequence[str] = ()) -> list[Recipe]:
     """First the rules' best guess in a nearby commit's environment, then each guess as of the commit's own date.
 
     Call it for older commits first: a commit can only share the environment of an earlier one.
     """
-    guesses = rule_made(states, override)
+    guesses = rule_made(states, override, within)
     tree = states.store.files(states.after)
 
     def shared(recipe: Recipe) -> Recipe:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from harness.errors import PatchError
 from harness.git.store import Change, Entry, Store
-from harness.languages.base import Language, Role
+from harness.languages.base import Role
+from harness.languages.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -13,38 +14,41 @@ class Split:
     gold_patch: bytes
 
 
-def split(store: Store, base: str, changes: list[Change], roles: dict[str, Role], language: Language) -> Split:
-    """Both patches are against `base` and apply in either order; together they are the whole change."""
+def split(store: Store, base: str, changes: list[Change], roles: dict[str, Role], layout: Layout) -> Split:
+    """Both patches are against `base` and apply in either order; together they are the whole change.
+
+    A file whose two kinds of hunk touch each other goes to the fix.
+    """
     tests = {change.path: change.new for change in changes if roles[change.path].belongs_to_tests}
     fix = {change.path: change.new for change in changes if change.path not in tests}
     shared: dict[str, tuple[Entry, Entry]] = {}
     for change in changes:
-        if change.path in fix and (halves := _halves(store, change, language)):
+        if change.path in fix and (halves := _halves(store, change, layout)):
             if halves[0] == change.new:
                 tests[change.path] = fix.pop(change.path)
             else:
                 shared[change.path] = halves
 
-    def patches(test_side: dict[str, Entry | None], fix_side: dict[str, Entry | None]) -> Split:
-        return Split(store.diff(base, store.edit(base, test_side)), store.diff(base, store.edit(base, fix_side)))
+    def patches(halved: list[str], context: int = 3) -> Split:
+        sides = (whole | {path: shared[path][side] for path in halved} for side, whole in enumerate((tests, fix)))
+        return Split(*(store.diff(base, store.edit(base, entries), context) for entries in sides))
 
-    if shared:
-        by_hunk = patches(
-            tests | {path: halves[0] for path, halves in shared.items()},
-            fix | {path: halves[1] for path, halves in shared.items()},
-        )
-        if _commute(store, base, by_hunk, store.edit(base, tests | fix)):
-            return by_hunk
-    return patches(tests, fix)
+    # Manifests are given up first: their tests' half is of no use without the tests.
+    for halved in (list(shared), [path for path in shared if layout.inline_tests(path)]):
+        for context in (3, 1) if halved else ():
+            if _commute(store, base, found := patches(halved, context), store.edit(base, tests | fix)):
+                return found
+    return patches([])
 
 
-def _halves(store: Store, change: Change, language: Language) -> tuple[Entry, Entry] | None:
+def _halves(store: Store, change: Change, layout: Layout) -> tuple[Entry, Entry] | None:
     """For a file that holds both: the file with only its test hunks, and with only the others."""
     old, new = change.old, change.new
-    if not (old and new and old.is_file and new.is_file and language.is_shared(change.path)):
+    language, inline = layout.language(change.path), layout.inline_tests(change.path)
+    if not (old and new and old.is_file and new.is_file and (inline or language.is_shared(change.path))):
         return None
-    content = store.read(old)
-    test_half, fix_half = language.divide(change.path, content, store.read(new))
+    content, edited = store.read(old), store.read(new)
+    test_half, fix_half = inline.divide(content, edited) if inline else language.divide(change.path, content, edited)
     if test_half == content:
         return None
     return store.write(test_half, old.mode), store.write(fix_half, new.mode)

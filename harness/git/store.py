@@ -133,9 +133,9 @@ class Store:
         self.git("update-index", "-z", "--index-info", stdin=_bytes("".join(lines)), index=index)
         return self.git("write-tree", index=index).decode().strip()
 
-    def diff(self, old: str, new: str) -> bytes:
+    def diff(self, old: str, new: str, context: int = 3) -> bytes:
         """A patch that is always valid UTF-8: files that are not are given in git's binary form."""
-        command = ("diff-tree", "-p", "--binary", "--find-renames", old, new)
+        command = ("diff-tree", "-p", f"--unified={context}", "--binary", "--find-renames", old, new)
         patch = self.git(*command)
         if _is_text(patch):
             return patch

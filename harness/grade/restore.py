@@ -6,7 +6,7 @@ from harness.states import States
 
 def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
     """The tree to run, and the paths where an edit of the candidate's was undone."""
-    store, language = states.store, states.language
+    store, layout = states.store, states.layout
     before, after = store.files(states.before).entries, store.files(states.after).entries
     edits = store.changes(states.start, patched)
     roles = states.roles([change.path for change in edits])
@@ -14,9 +14,16 @@ def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
     restored = {change.path: change.new for change in states.test_changes}
     undone = []
     for change in edits:
-        path = change.path
+        path, language = change.path, layout.language(change.path)
         if change.new == after.get(path):
             restored[path] = change.new
+        elif (inline := layout.inline_tests(path)) and path in before and change.new and change.new.is_file:
+            content = store.read(change.new)
+            restored[path] = store.write(inline.restore(content, store.read(before[path])), change.new.mode)
+            undone += [path] * all(inline.differ(content, store.read(e)) for e in (change.old, after.get(path)))
+        elif inline and path in before and change.new and inline.are_in(store.read(before[path])):
+            restored[path] = before[path]  # A link in its place could lead to other tests.
+            undone.append(path)
         elif language.is_shared(path) and not roles[path].belongs_to_tests:
             restored[path], tampered = _merge_shared(states, change, before.get(path), after.get(path))
             undone += [path] * tampered
@@ -32,13 +39,13 @@ def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
 
 def _merge_shared(states: States, edit: Change, before: Entry | None, after: Entry | None) -> tuple[Entry | None, bool]:
     """The candidate's edits to a manifest are kept, with the test patch's, and without new runner settings."""
-    store = states.store
+    store, language = states.store, states.layout.language(edit.path)
     if edit.new and not edit.new.is_file:
         return before, True
     content = store.read(edit.new)
     if before != edit.old:
         content = store.merge(store.read(edit.old), content, store.read(before))
-    kept = states.language.without_tampering(edit.path, content, store.read(before), store.read(after))
+    kept = language.without_tampering(edit.path, content, store.read(before), store.read(after))
     if edit.new is None and not kept:
         return None, False
     return store.write(kept, edit.new.mode if edit.new else "100644"), kept != content

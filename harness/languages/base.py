@@ -1,7 +1,7 @@
 """What a language provides. Each is a module with these members, listed in `registry.py`."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -35,7 +35,10 @@ class Situation:
 
     start: Tree
     after: Tree
-    changed_tests: Sequence[str]
+    folder: str
+    """The project to make it for, as `project_of` names it."""
+    changed: Sequence[str]
+    """The project's files that the test patch or the fix changes."""
     date: datetime
     latest_tag: str
     version: str = ""
@@ -55,8 +58,13 @@ class Scripts:
     """Bash, run in the component's folder.
 
     $PATCHMILL_ENV is the environment, writable during `install`, which leaves its lock in `$PATCHMILL_ENV/lock`.
-    $PATCHMILL_CACHE is for downloads, during `install` only. $PATCHMILL_BUILT is for what `build` makes outside
-    the workspace. `activate` comes before the build and the tests.
+    When an environment is built again, the earlier lock is there from the start. $PATCHMILL_CACHE is for
+    downloads, during `install` only. $PATCHMILL_BUILT is for what `build` makes outside the workspace.
+    `activate` comes before the build and the tests.
+
+    `install` may fill two more folders, with dependencies and never with the project's own code. The files of
+    `$PATCHMILL_ENV/workspace` appear in each workspace, under its root. Those of `$PATCHMILL_ENV/build-cache`
+    appear in $PATCHMILL_BUILD_CACHE, which the build and the runs of one state share, and no other state sees.
     """
 
     install: str
@@ -70,18 +78,47 @@ class Registry:
 
     variables: Mapping[str, str]
     mounts: tuple[Mount, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Contents, by path within the home folder of the install steps, which goes when they end."""
+    secrets: tuple[str, ...] = ()
+    """To keep out of logs and locks. Those inside URLs are found without being listed."""
+
+
+class InlineTests(Protocol):
+    """For a language whose tests live inside source files."""
+
+    def differ(self, one: bytes, other: bytes) -> bool:
+        """Whether two versions of a file hold different tests."""
+
+    def are_in(self, source: bytes) -> bool: ...
+
+    def divide(self, old: bytes, new: bytes) -> tuple[bytes, bytes]:
+        """`old` with only the changes to its tests, and `old` with only the others."""
+
+    def restore(self, source: bytes, original: bytes) -> bytes:
+        """`source` with the tests of `original` in place of its own."""
+
+    def restorable(self, names: Sequence[str], before: bytes, after: bytes) -> set[str]:
+        """Of these tests of `after`, named as in their ids, those that `restore` brings back from `before`."""
 
 
 class Language(Protocol):
-    NAME: str
+    """Paths start at the repository's root, and trees are whole."""
 
-    def claims(self, changed: Sequence[str], tree: Tree) -> bool:
-        """Whether a change to these paths could be a task in this language."""
+    NAME: str
+    SUFFIXES: Mapping[str, str]
+    """Of its source files, each with the language that a task about such a file is in."""
+    MANIFESTS: tuple[str, ...]
+    """Names of the files that make a folder one of its projects."""
+    NEEDS_MANIFEST: bool
+
+    def inline_tests(self, path: str) -> InlineTests | None:
+        """None unless this source file could hold tests too."""
 
     def roles(self, paths: Sequence[str], tree: Tree) -> dict[str, Role]: ...
 
     def is_shared(self, path: str) -> bool:
-        """Whether the file can hold both a part of the tests and a part of the fix."""
+        """Whether it is a manifest, which can hold both a part of the tests and a part of the fix."""
 
     def divide(self, path: str, old: bytes, new: bytes) -> tuple[bytes, bytes]:
         """For a shared file: `old` with only the test hunks, and `old` with only the others."""
@@ -101,7 +138,10 @@ class Language(Protocol):
     def wanted_dependency(self, message: str, tree: Tree) -> str | None:
         """What a failure shows to be missing from the environment, in words; None if it shows nothing."""
 
-    def recipes(self, situation: Situation) -> Iterator[tuple[Component, ...]]:
+    def project_of(self, path: str, tree: Tree) -> str:
+        """The folder of the component that builds and tests this file; "." for the root."""
+
+    def recipes(self, situation: Situation) -> list[Component]:
         """The rules' guesses, best first. Raises SetupError if there is none."""
 
     def install_inputs(self, component: Component, tree: Tree) -> list[str]:
@@ -109,6 +149,9 @@ class Language(Protocol):
 
     def available_toolchains(self) -> str:
         """Changes when a toolchain is installed or removed."""
+
+    def describe_toolchains(self) -> str:
+        """What the host has, in a few words for `doctor`; "" if it has none."""
 
     def toolchain(self, component: Component, folder: Path, stop: threading.Event) -> Toolchain:
         """Finds one on the host, or installs it in `folder`. Raises SetupError."""

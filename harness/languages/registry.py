@@ -2,10 +2,18 @@ from harness.errors import PatchmillError
 from harness.languages.base import Language
 from harness.languages.python import language as python
 
-LANGUAGES: dict[str, Language] = {"python": python}
+LANGUAGES: dict[str, Language] = {
+    "python": python,
+}
+
+
+def task_languages() -> dict[str, Language]:
+    """One `Language` may serve several, as JavaScript's does TypeScript."""
+    return {name: language for language in LANGUAGES.values() for name in language.SUFFIXES.values()}
 
 
 def language_named(name: str) -> Language:
-    if name not in LANGUAGES:
-        raise PatchmillError(f"Tasks in {name!r} cannot be run. This release supports: {', '.join(LANGUAGES)}.")
-    return LANGUAGES[name]
+    known = task_languages()
+    if name not in known:
+        raise PatchmillError(f"Tasks in {name!r} cannot be run. This release supports: {', '.join(known)}.")
+    return known[name]

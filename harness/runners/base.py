@@ -1,11 +1,18 @@
 """What a test runner provides. Each is a module with these members, listed in `registry.py`."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Protocol
 
 from harness.git.tree import Tree
-from harness.records import Component, Evidence, Problem, TestResult
+from harness.records import Component, Evidence, Problem, TestResult, printable
+
+LONGEST_MESSAGE = 4000
+MOST_RESTARTS = 25
+"""When a test ends the process, those that it cut off are run again, this many times at most."""
 
 
 @dataclass(frozen=True)
@@ -34,16 +41,20 @@ class Report:
 
 
 class Runner(Protocol):
-    def run(self, component: Component, targets: Sequence[str], execute: Execute, *, early: bool) -> Report:
-        """`targets` are test files relative to the component's folder; none means its whole suite.
+    SELECTS_FILES: bool
+    """False if it can only run the whole suite."""
 
-        An early run may stop at its first failure.
+    def run(self, component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:
+        """`targets` are files with tests, relative to the component's folder; none means its whole suite.
+
+        An early run may stop at its first failure. A target that the runner does not take for tests is passed over.
         """
 
     def dated_tests(self, component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
         """Those of the tests whose ids would be different on another day."""
 
-    def plain_command(self, component: Component, targets: Sequence[str], evidence: Evidence) -> str: ...
+    def plain_command(self, component: Component, targets: Sequence[str], tree: Tree, evidence: Evidence) -> str:
+        """For a plain clone. With the fix it exits 0, so it leaves out `evidence.still_failing`."""
 
 
 def from_root(component: Component, path: str) -> str:
@@ -59,3 +70,30 @@ def within(component: Component, path: str) -> str | None:
 def file_of(test: str) -> str:
     """Every test id starts with its file."""
     return test.partition("::")[0]
+
+
+def numbered(results: Iterable[tuple[str, TestResult]]) -> dict[str, TestResult]:
+    """Tests that share a name stay apart: in the order of their definitions, the second becomes `name #2`."""
+    found: dict[str, TestResult] = {}
+    seen = Counter[str]()
+    for name, result in results:
+        test = name = printable(name)
+        while test in found:
+            seen[name] += 1
+            test = f"{name} #{seen[name] + 1}"
+        found[test] = TestResult(result.status, printable(result.message[:LONGEST_MESSAGE]))
+    return found
+
+
+def last_words(output: bytes) -> str:
+    """The line of a failed command's output that most likely says why."""
+    lines = printable(output[-4000:].decode(errors="replace")).strip().splitlines()
+    telling = [line for line in lines if re.search(r"[Ee]rror\b.*:|ERROR:|No module|not found", line)]
+    return (telling or lines or ["it printed nothing."])[-1].strip()[:300]
+
+
+def ids_holding_the_date(component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
+    """`Runner.dated_tests` where the clock cannot be shifted: ids with this year in them, though their file has not."""
+    year = str(datetime.now(UTC).year)
+    dated = (test for test in tests if re.search(rf"(?<!\d){year}(?!\d)", test.partition("::")[2]))
+    return {test for test in dated if year.encode() not in tree.get(file_of(test), b"")}

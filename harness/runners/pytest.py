@@ -9,24 +9,25 @@ from importlib.resources import files
 
 from harness.git.tree import Tree
 from harness.records import Component, Evidence, Problem, Reason, Status, TestResult, printable
-from harness.runners.base import Execute, Execution, Report, file_of, from_root, within
+from harness.runners.base import MOST_RESTARTS, Execute, Execution, Report, file_of, from_root, last_words, within
 from harness.runners.pytest_events import Events, read_events
+
+SELECTS_FILES = True
 
 _OPTIONS = ("--rootdir=.", "--continue-on-collection-errors", "--maxfail=0", "--color=no", "--tb=short")
 _NO_TESTS_COLLECTED = 5
-_MOST_RESTARTS = 25
 _MOST_LEFT_OUT = 300
 _READS_CLOCK = re.compile(rb"\b(now|utcnow|today|time|localtime|gmtime|strftime)\(")
 # Another year, month, day, weekday and hour.
 _SHIFT_SECONDS = (405 * 24 + 5) * 3600 + 671
 
 
-def run(component: Component, targets: Sequence[str], execute: Execute, *, early: bool) -> Report:
+def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:
     """When a test or an import ends the process, it is blamed, and the tests that it cut off are run again."""
     seen = Events()
     options = ["--maxfail=1"] if early else []
-    problem: Problem | None = Problem(Reason.NO_RESULTS, f"pytest died more than {_MOST_RESTARTS} times in one run.")
-    for _ in range(_MOST_RESTARTS + 1):
+    problem: Problem | None = Problem(Reason.NO_RESULTS, f"pytest died more than {MOST_RESTARTS} times in one run.")
+    for _ in range(MOST_RESTARTS + 1):
         execution = _execute(
             component, targets, execute, *options, skip_tests=seen.results, skip_files=seen.load_errors
         )
@@ -46,9 +47,9 @@ def run(component: Component, targets: Sequence[str], execute: Execute, *, early
         if events.running:
             seen.record(events.running, TestResult(Status.FAILED, ended))
         elif events.listed is None and events.loading:
-            seen.load_errors.setdefault(events.loading, f"{_last_words(execution)}\n{ended}")
+            seen.load_errors.setdefault(events.loading, f"{last_words(execution.output)}\n{ended}")
         if len(seen.results) + len(seen.load_errors) == known:
-            problem = Problem(Reason.NO_RESULTS, f"pytest did not run the tests: {_last_words(execution)}")
+            problem = Problem(Reason.NO_RESULTS, f"pytest did not run the tests: {last_words(execution.output)}")
             break
     return Report(
         results={
@@ -77,14 +78,8 @@ def _disagreement(events: Events, execution: Execution) -> Problem | None:
     return Problem(
         Reason.NO_RESULTS,
         f"pytest exited with status {execution.exit_code} but reported {'' if failures else 'no '}failures, "
-        f"so its results cannot be trusted: {_last_words(execution)}",
+        f"so its results cannot be trusted: {last_words(execution.output)}",
     )
-
-
-def _last_words(execution: Execution) -> str:
-    lines = printable(execution.output[-2000:].decode(errors="replace")).strip().splitlines()
-    telling = [line for line in lines if re.search(r"[Ee]rror\b.*:|ERROR:|No module", line)]
-    return (telling or lines or ["it printed nothing."])[-1].strip()[:300]
 
 
 def _execute(
@@ -132,7 +127,7 @@ def dated_tests(component: Component, tests: Sequence[str], tree: Tree, execute:
     return {test for test in with_parameters if file_of(test) in collected and test not in listed}
 
 
-def plain_command(component: Component, targets: Sequence[str], evidence: Evidence) -> str:
+def plain_command(component: Component, targets: Sequence[str], tree: Tree, evidence: Evidence) -> str:
     wanted = evidence.fail_to_pass + evidence.pass_to_pass
     options = [
         f"--deselect={test}" if "::" in test else f"--ignore={test}"

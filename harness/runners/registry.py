@@ -1,4 +1,6 @@
 from harness.runners import pytest
 from harness.runners.base import Runner
 
-RUNNERS: dict[str, Runner] = {"pytest": pytest}
+RUNNERS: dict[str, Runner] = {
+    "pytest": pytest,
+}

@@ -23,6 +23,8 @@ class Mount:
     target: str
     access: Literal["read", "write", "throwaway"] = "read"
     """Writes to a throwaway mount succeed, and are gone when the command ends."""
+    beneath: tuple[Path, ...] = ()
+    """Folders whose files show through, and are never written. Only for a sandbox that has overlays."""
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,15 @@ def _probe(sandbox: Sandbox, scratch: Path | None) -> str:
     with tempfile.TemporaryDirectory(dir=scratch) as parent:
         folder = Path(parent, "probe")
         (folder / "child").mkdir(parents=True)
+        mounts = [Mount(folder, "/probe", "throwaway")]
         script = "rmdir /probe/child && mkdir /probe/child"
+        if sandbox.overlays:
+            Path(parent, "upper").mkdir()
+            Path(parent, "lower/child").mkdir(parents=True)
+            mounts.append(Mount(Path(parent, "upper"), "/layered", "write", beneath=(Path(parent, "lower"),)))
+            script += " && rmdir /layered/child && mkdir /layered/child"
         try:
-            finished = sandbox.run(Command(script, (Mount(folder, "/probe", "throwaway"),), limits=Limits(30)))
+            finished = sandbox.run(Command(script, tuple(mounts), limits=Limits(30)))
         except SandboxError as error:
             return str(error).partition(": ")[2].rpartition(". ")[0]
     return (finished.output.decode(errors="replace").strip() or "no answer") if finished.exit_code else ""

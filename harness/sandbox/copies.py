@@ -1,5 +1,6 @@
-"""Throwaway mounts where there are no overlays."""
+"""Throwaway and layered mounts where there are no overlays."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -21,6 +22,20 @@ def restored_afterwards(folder: Path) -> Iterator[None]:
         remove_tree(folder)
         original.rename(folder)
         aside.rmdir()
+
+
+def copy_beneath(seed: Path, folder: Path) -> None:
+    """Gives what `Mount.beneath` would show: the folder's own files win, and no link is followed."""
+    for entry in seed.iterdir():
+        target = folder / entry.name
+        is_folder = entry.is_dir() and not entry.is_symlink()
+        if os.path.lexists(target):
+            if is_folder and target.is_dir() and not target.is_symlink():
+                copy_beneath(entry, target)
+        elif is_folder:
+            shutil.copytree(entry, target, symlinks=True, ignore=_special_files)
+        elif entry.is_symlink() or entry.is_file():
+            shutil.copy2(entry, target, follow_symlinks=False)
 
 
 def _special_files(parent: str, names: list[str]) -> list[str]:

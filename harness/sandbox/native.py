@@ -2,6 +2,7 @@
 
 import glob
 import os
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from harness.locking import remove_tree
 from harness.sandbox.base import Command, Finished, Mount, base_variables
 from harness.sandbox.copies import restored_afterwards
 from harness.sandbox.supervise import supervise
@@ -58,8 +60,8 @@ class NativeSandbox:
             launcher.append("--share-net")
         with ExitStack() as copies:
             for mount in command.mounts:
-                if mount.access == "throwaway" and self.overlays:
-                    launcher += ["--overlay-src", str(mount.source), "--tmp-overlay", mount.target]
+                if mount.beneath or (mount.access == "throwaway" and self.overlays):
+                    launcher += _overlay(mount, copies)
                     continue
                 if mount.access == "throwaway":
                     copies.enter_context(restored_afterwards(mount.source))
@@ -86,6 +88,16 @@ class NativeSandbox:
         for pattern in _SETTINGS + (_NETWORK_SETTINGS if network else ()):
             for path in glob.glob(f"/etc/{pattern}"):
                 yield from ("--ro-bind-try", path, path)
+
+
+def _overlay(mount: Mount, cleanup: ExitStack) -> list[str]:
+    layers = [word for folder in mount.beneath for word in ("--overlay-src", str(folder))]
+    if mount.access == "write":
+        work = tempfile.mkdtemp(prefix="overlay-", dir=mount.source.parent)
+        cleanup.callback(remove_tree, Path(work))
+        return [*layers, "--overlay", str(mount.source), work, mount.target]
+    kind = "--ro-overlay" if mount.access == "read" else "--tmp-overlay"
+    return [*layers, "--overlay-src", str(mount.source), kind, mount.target]
 
 
 def _bytes_in_files(process: psutil.Process) -> int:

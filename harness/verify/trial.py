@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import product
 
 from harness.environments.cache import Environment
 from harness.errors import SetupError
 from harness.languages.base import Role
+from harness.languages.registry import language_named
 from harness.records import Evidence, Reason, Recipe, Run, Setup, Side, Status, Verification
 from harness.runners.base import file_of
+from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify import judge
+from harness.verify.editable import editable_tests
 from harness.verify.unchanged import unchanged_tests
 from harness.workspace import Site, Workspace
 
@@ -105,6 +109,10 @@ class Trial:
         failing, passing = len(self.evidence.fail_to_pass), len(self.evidence.pass_to_pass)
         return f"The fix turns {judge.count(failing, 'test')} from failing to passing, and keeps {passing:,} passing."
 
+    @property
+    def _selects_files(self) -> bool:
+        return all(RUNNERS[component.runner].SELECTS_FILES for component in self.recipe.components)
+
     def _workspace(self, tree: str) -> Workspace:
         self.workspaces.append(Workspace(self.site, self.states.store, tree, self.recipe, self.environments))
         return self.workspaces[-1]
@@ -120,7 +128,7 @@ class Trial:
 
     def _look_early(self, unfixed: Workspace) -> Run | None:
         """Most commits that change tests add none that fails, and this short run shows it."""
-        if not self.states.changed_tests:
+        if not self.states.changed_tests or not self._selects_files:
             return None
         run = self._keep(unfixed.run("before", self.states.changed_tests, self.terms.timeout, early=True))
         statuses = [result.status for result in run.results.values()]
@@ -139,6 +147,8 @@ class Trial:
 
     def _first_run(self, unfixed: Workspace, early: Run | None) -> Run:
         """Also settles which tests all later runs use: the widest choice that fits the budget."""
+        if not self._selects_files:
+            return self._run(unfixed, "before")
         budget = min(self.terms.budget, self.terms.timeout)
         changed = self.states.changed_tests
         suite = tuple(component.name for component in self.recipe.components)
@@ -150,7 +160,12 @@ class Trial:
             elif not _timed_out(run) and (run.problem or _covers(run, early)):
                 return self._keep(run)
         paths = [change.path for change in self.states.test_changes + self.states.fix_changes]
-        nearest = [p for p in self.states.language.nearest_tests(paths, unfixed.files) if p not in changed]
+        nearest = [
+            path
+            for language, own in self.states.layout.by_language(paths).items()
+            for path in language.nearest_tests(own, unfixed.files)
+            if path not in changed
+        ]
         self.targets = tuple(sorted({*changed, *nearest[:_NEAREST_FILES]}))
         if changed and nearest:
             run = unfixed.run("before", self.targets, budget)
@@ -179,8 +194,9 @@ class Trial:
         return [run.results[test].message for test in sorted(failing - old)]
 
     def _check_wants(self, messages: Iterable[str], what_happens: str) -> None:
-        for message in messages:
-            if wanted := self.states.language.wanted_dependency(message, self.states.store.files(self.states.after)):
+        languages = dict.fromkeys(language_named(component.language) for component in self.recipe.components)
+        for message, language in product(messages, languages):
+            if wanted := language.wanted_dependency(message, self.states.layout.tree):
                 raise _Decided(
                     Reason.ENVIRONMENT,
                     f"Tests {what_happens} for want of {wanted}. A recipe override may be able to provide it.",
@@ -200,8 +216,7 @@ class Trial:
 
     def _unfit_for_scoring(self, fixed: Workspace, after: Run) -> dict[str, str]:
         """Tests that a patch could rewrite, and those that another day would not have."""
-        roles = self.states.roles(list(set(map(file_of, after.results))))
-        inside = (test for test in after.results if not roles[file_of(test)].belongs_to_tests)
+        inside = editable_tests(after.results, self.states)
         dated = fixed.dated_tests(list(after.results), self.terms.timeout)
         unfit = dict.fromkeys(inside, "It is written in source or documentation, which a patch may edit.")
         return unfit | dict.fromkeys(dated, judge.UNSTABLE)
@@ -223,7 +238,8 @@ class Trial:
             "load_error_before_fix": any(t not in run.results for run in before for t in self.evidence.fail_to_pass),
             "nearest_tests": bool(self.targets),
             "part_of_repository": any(component.folder != "." for component in self.recipe.components),
-            "undated_dependencies": any(component.resolved_at is None for component in self.recipe.components),
+            "undated_dependencies": any(not (each.resolved_at or each.pinned) for each in self.recipe.components),
+            "exit_code_only": any(each.runner == "exit-code" for each in self.recipe.components),
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
         }
         return tuple(label for label, yes in applies.items() if yes)

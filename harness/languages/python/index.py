@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from harness.environments.network import host_setting, with_netrc
 from harness.languages.base import Registry
 from harness.languages.python.config import items, parse_ini, parse_toml, strings, table
 from harness.sandbox.base import Mount
@@ -28,12 +29,12 @@ def registry() -> Registry:
     settings: dict[str, str] = {}
     pip_files = ("/etc/pip.conf", Path.home() / ".pip/pip.conf", user / "pip/pip.conf")
     for path in (*pip_files, os.environ.get("PIP_CONFIG_FILE", os.devnull)):
-        sections = parse_ini(_read(path)) or {}
+        sections = parse_ini(host_setting(path).encode()) or {}
         settings |= sections.get("global", {}) | sections.get("install", {})
     for key in _FROM_PIP:
         settings[key] = os.environ.get(f"PIP_{key.replace('-', '_').upper()}") or settings.get(key, "")
     for path in ("/etc/uv/uv.toml", user / "uv/uv.toml"):
-        values = parse_toml(_read(path)) or {}
+        values = parse_toml(host_setting(path).encode()) or {}
         settings |= {key: " ".join(strings(values[key])) for key in _FROM_PIP if key in values}
         for index in map(table, items(values.get("index"))):
             key = "index-url" if index.get("default") else "extra-index-url"
@@ -46,11 +47,6 @@ def registry() -> Registry:
     }
     variables |= {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
     folders = (Path(link.removeprefix("file://")) for link in variables.get("UV_FIND_LINKS", "").split(","))
-    return Registry(variables, tuple(Mount(f, str(f)) for f in folders if f.is_absolute() and f.is_dir()))
-
-
-def _read(path: str | Path) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError:
-        return b""
+    mounts = tuple(Mount(folder, str(folder)) for folder in folders if folder.is_absolute() and folder.is_dir())
+    secrets = tuple(value for name, value in variables.items() if name.endswith("_PASSWORD"))
+    return with_netrc(Registry(variables, mounts, secrets=secrets), " ".join(variables.values()).split())

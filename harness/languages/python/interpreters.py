@@ -80,6 +80,10 @@ def available_toolchains() -> str:
     return repr((host_interpreters(), bool(shutil.which("micromamba"))))
 
 
+def describe_toolchains() -> str:
+    return ", ".join(interpreter.version for interpreter in host_interpreters())
+
+
 def suitable_versions(requires_python: str, classifiers: list[str], date: datetime) -> list[str]:
     """Best first: the newest that was current at `date`, from the host if it has one of that time.
 

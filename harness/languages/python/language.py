@@ -1,31 +1,31 @@
 """Python, as a `Language`."""
 
-from harness.languages.python.environment import install_inputs, plain_commands, scripts, toolchain
-from harness.languages.python.index import registry
-from harness.languages.python.interpreters import available_toolchains
-from harness.languages.python.paths import claims, configures_runner, is_runner_hook, roles
-from harness.languages.python.rules import recipes
-from harness.languages.python.shared import divide, is_shared, without_tampering
-from harness.languages.python.suite import nearest_tests, wanted_dependency
+from collections.abc import Mapping
+
+from harness.languages import common
+from harness.languages.python import environment, index, interpreters, paths, project, rules, suite
+from harness.languages.python.shared import SHARED
 
 NAME = "python"
+SUFFIXES: Mapping[str, str] = dict.fromkeys((".py", ".pyi", ".pyx", ".pxd"), NAME)
+MANIFESTS: tuple[str, ...] = project.MANIFESTS
+NEEDS_MANIFEST = False
 
-__all__ = [
-    "NAME",
-    "available_toolchains",
-    "claims",
-    "configures_runner",
-    "divide",
-    "install_inputs",
-    "is_runner_hook",
-    "is_shared",
-    "nearest_tests",
-    "plain_commands",
-    "recipes",
-    "registry",
-    "roles",
-    "scripts",
-    "toolchain",
-    "wanted_dependency",
-    "without_tampering",
-]
+roles = paths.roles
+configures_runner = paths.configures_runner
+is_runner_hook = paths.is_runner_hook
+inline_tests = common.no_inline_tests
+is_shared = SHARED.is_shared
+divide = SHARED.divide
+without_tampering = SHARED.without_tampering
+nearest_tests = suite.nearest_tests
+wanted_dependency = suite.wanted_dependency
+project_of = rules.project_of
+recipes = rules.recipes
+available_toolchains = interpreters.available_toolchains
+describe_toolchains = interpreters.describe_toolchains
+toolchain = environment.toolchain
+install_inputs = environment.install_inputs
+scripts = environment.scripts
+plain_commands = environment.plain_commands
+registry = index.registry

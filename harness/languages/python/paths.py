@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from harness.git.tree import Tree
 from harness.languages.base import Role
+from harness.languages.common import DOCUMENTATION_FOLDERS, PROSE, is_beside_the_code
 
 _TEST_FILE = re.compile(r"(test_.*|unittest_.*|.*_test|.*_tests|tests)\.py")
 # These names mean tests only inside a test folder: elsewhere `testing.py` and `testclient.py` are features.
@@ -23,46 +24,8 @@ _SETTINGS_FILE = re.compile(
     r"(.*/)?(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc)"
     r"|(.*/)?(requirements?[/_.-](.*[_-])?(test|tests|testing|dev)|(test|tests|testing|dev)[_-]requirements)\.(txt|in)"
 )
-_OTHER_FOLDERS = (
-    "doc",
-    "docs",
-    "documentation",
-    "changelog",
-    "changelog.d",
-    "changes",
-    "news",
-    "newsfragments",
-)
-_OTHER_FILE = re.compile(
-    r"(readme|changelog|changes|history|news|authors|contributors|contributing|licen[cs]e|copying|notice|todo)"
-    r"([._-].*)?(?<!\.py)|.*\.lock|mkdocs\.ya?ml|codeowners",
-    re.IGNORECASE,
-)
-_PROSE = (".md", ".rst", ".adoc")
-_OWN_CODE = (".py", ".pyi", ".pyx", ".pxd")
-_FOREIGN_CODE = (
-    ".js",
-    ".jsx",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".tsx",
-    ".go",
-    ".rs",
-    ".java",
-    ".kt",
-    ".rb",
-    ".cs",
-    ".php",
-)
 _RUNNER_MODULES = frozenset({"pytest", "_pytest", "pluggy", "iniconfig", "py", "patchmill_report"})
 _STARTUP_FILE = re.compile(r"(^|/)((site|user)customize[./]|[^/]*\.(dist|egg)-info/)|\.(pth|pyc)$")
-
-
-def claims(changed: Sequence[str], tree: Tree) -> bool:
-    if any(path.endswith(_OWN_CODE) for path in changed):
-        return True
-    return not any(path.endswith(_FOREIGN_CODE) for path in changed) and any(p.endswith(".py") for p in tree)
 
 
 def roles(paths: Sequence[str], tree: Tree) -> dict[str, Role]:
@@ -97,11 +60,11 @@ def _role(path: str, in_test_folder: bool, tree: Tree) -> Role:
     if in_test_folder or name == "conftest.py":
         return Role.TEST_SUPPORT
     top = path.partition("/")[0]
-    if top.startswith(".") or _OTHER_FILE.fullmatch(name):
+    if is_beside_the_code(path):
         return Role.OTHER
-    if folder and top.lower() in _OTHER_FOLDERS and f"{top}/__init__.py" not in tree:
+    if folder and top.lower() in DOCUMENTATION_FOLDERS and f"{top}/__init__.py" not in tree:
         return Role.OTHER
-    if name.endswith(_PROSE) and not (folder and _inside_package(folder, tree)):
+    if name.endswith(PROSE) and not (folder and _inside_package(folder, tree)):
         return Role.OTHER
     return Role.SOURCE
 

@@ -3,14 +3,16 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
+from harness.errors import SetupError
 from harness.git.tree import Tree, subtree
 from harness.languages.base import Role, Situation
+from harness.languages.common import folders_above
 from harness.languages.python import suite
 from harness.languages.python.dependencies import needs_of, not_among
 from harness.languages.python.hints import django_settings
@@ -43,12 +45,9 @@ _PLUGIN_ARGUMENTS = {
 _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs")
 
 
-def recipes(situation: Situation) -> Iterator[tuple[Component, ...]]:
-    projects = _projects(situation.after)
-    folders = sorted({_owner(path, projects) for path in situation.changed_tests} or {"."})
-    guesses = [_guesses(situation, folder, projects) for folder in folders]
-    for rank in range(max(map(len, guesses))):
-        yield tuple(options[min(rank, len(options) - 1)] for options in guesses)
+def project_of(path: str, tree: Tree) -> str:
+    nested = (folder for folder in folders_above(path) if any(f"{folder}/{name}" in tree for name in MANIFESTS))
+    return next((folder for folder in nested if folder in _projects(tree)), ".")
 
 
 def _projects(tree: Tree) -> dict[str, Project]:
@@ -62,11 +61,8 @@ def _projects(tree: Tree) -> dict[str, Project]:
     }
 
 
-def _owner(path: str, projects: dict[str, Project]) -> str:
-    return max((folder for folder in projects if path.startswith(f"{folder}/")), key=len, default=".")
-
-
-def _guesses(situation: Situation, folder: str, projects: dict[str, Project]) -> list[Component]:
+def recipes(situation: Situation) -> list[Component]:
+    folder, projects = situation.folder, _projects(situation.after)
     tree, start = subtree(situation.after, folder), subtree(situation.start, folder)
     project, earlier = projects[folder], read_project(start)
     needs = needs_of(project, tree)
@@ -81,6 +77,8 @@ def _guesses(situation: Situation, folder: str, projects: dict[str, Project]) ->
         [r for r in found if name_of(r) not in own_names] for found in (core, testing, needs.everything)
     )
 
+    if situation.version and not re.fullmatch(r"3\.\d+", situation.version):
+        raise SetupError(f'The recipe asks for Python {situation.version}. Give two numbers, such as "3.12".')
     versions = (
         [situation.version]
         if situation.version

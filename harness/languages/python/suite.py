@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from typing import Any
 
-from harness.git.tree import Tree, text
+from harness.git.tree import Tree
 from harness.languages.base import Role
+from harness.languages.common import nearest_by_name, wanted_service
 from harness.languages.python.config import parse_ini, parse_toml, strings, table
 from harness.languages.python.paths import roles
 
@@ -17,10 +18,6 @@ _DEFAULT_FILES = ("test_*.py", "*_test.py")
 _UNITTEST_FILES = ("test*.py", "Test*.py", "*_tests.py", "*Test.py", "*Tests.py", "unittest_*.py")
 _NOT_THE_SUITE = frozenset({"doc", "docs", "example", "examples", "benchmark", "benchmarks", "bench", "scripts"})
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)|could not import '([\w.]+)")
-_NO_SERVICE = re.compile(
-    r"Connection refused|ConnectionRefusedError|Network is unreachable|Temporary failure in name resolution"
-    r"|Name or service not known|cannot open shared object file"
-)
 
 
 def python_files(tree: Tree, *wanted: Role) -> list[str]:
@@ -84,22 +81,8 @@ def discovery_arguments(tree: Tree, settings: dict[str, Any]) -> list[str]:
 
 
 def nearest_tests(changed: Sequence[str], tree: Tree) -> list[str]:
-    def stem(path: str) -> str:
-        return posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
-
     relevant = [path for path, role in roles(changed, tree).items() if role is not Role.OTHER]
-    stems = {stem(path) for path in relevant}
-    folders = {posixpath.dirname(path) for path in relevant}
-    mentions = re.compile(rf"\b({'|'.join(map(re.escape, sorted(stems)))})\b")
-
-    def nearness(path: str) -> int:
-        named_after = re.sub(r"^(unit)?test_|_tests?$", "", stem(path)) in stems
-        folder = posixpath.dirname(path)
-        beside = not folders.isdisjoint({folder, re.sub(r"/tests?$", "", folder)})
-        return 4 * named_after + 2 * bool(mentions.search(text(tree, path))) + beside
-
-    scores = {path: nearness(path) for path in python_files(tree, Role.TEST) if path not in changed}
-    return sorted(filter(scores.__getitem__, scores), key=lambda path: (-scores[path], path))
+    return nearest_by_name(relevant, python_files(tree, Role.TEST), tree)
 
 
 def wanted_dependency(message: str, tree: Tree) -> str | None:
@@ -112,5 +95,4 @@ def wanted_dependency(message: str, tree: Tree) -> str | None:
             return f"the module {''.join(names)}"
     if fixture := re.search(r"fixture '\w+' not found", message):
         return f"a pytest plugin ({fixture[0]})"
-    service = _NO_SERVICE.search(message)
-    return f"a service or system library ({service[0]})" if service else None
+    return wanted_service(message)

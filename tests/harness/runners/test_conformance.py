@@ -1,0 +1,115 @@
+"""What every runner must do, with its real toolchain. A runner joins by adding a module to `tests/kits`."""
+
+import pkgutil
+import subprocess
+from importlib import import_module
+
+import pytest
+
+from harness.environments import plain
+from harness.environments.overrides import parse_override
+from harness.environments.planning import plan
+from harness.records import Reason, Status, Verdict
+from harness.runners.base import file_of
+from harness.runners.registry import RUNNERS
+from harness.sources.history import candidate_from
+from harness.states import States
+from harness.workspace import Workspace
+from tests import kits
+from tests.lab import store_of
+from tests.machine import require
+
+MODULES = [import_module(f"tests.kits.{module.name}") for module in pkgutil.iter_modules(kits.__path__)]
+KITS = [kit for module in MODULES for kit in getattr(module, "KITS", ())]
+
+
+@pytest.fixture(params=[pytest.param(k, id=k.name, marks=pytest.mark.xdist_group(k.name)) for k in KITS])
+def kit(request, repo):
+    kit = request.param
+    for program in kit.programs:
+        require(program)
+    repo.commit("Open the shop", kit.project, date=kit.date)
+    repo.commit("Count the first price", kit.fix, date=kit.date)
+    return kit
+
+
+@pytest.fixture
+def run(kit, lab):
+    """Runs the whole suite of the repaired project, with a case's files added."""
+
+    def run_case(case, seconds=200):
+        patch = lab.repo.patch("HEAD", case.files)
+        with store_of(lab.repo, lab.folder) as store:
+            states = States(store, candidate_from(store, store.mirror.commit("HEAD")))
+            recipe = plan(states, parse_override(kit.override), lab.site.environments)[0]
+            built = {each.name: lab.site.environments.get(each, store, states.after) for each in recipe.components}
+            return Workspace(lab.site, store, store.apply(states.after, patch), recipe, built).run("after", (), seconds)
+
+    return run_case
+
+
+def assert_as_expected(found, case):
+    assert found.problem is None, found.log.decode()
+    assert case.expected
+    assert {test: found.status(test).value for test in case.expected} == case.expected, found.log.decode()
+
+
+def test_every_runner_that_reports_single_tests_is_covered():
+    assert {kit.runner for kit in KITS} == RUNNERS.keys() - {"exit-code"}
+
+
+def test_every_kind_of_result_has_its_status_and_a_whole_id(kit, run):
+    found = run(kit.statuses)
+    assert_as_expected(found, kit.statuses)
+    assert set(found.results) == {*kit.statuses.expected, kit.old_id, kit.new_id}
+    assert {"passed", "failed", "skipped"} <= set(kit.statuses.expected.values())
+    assert not all(test.isascii() for test in found.results)
+
+
+def test_printed_result_lines_are_not_believed(kit, run):
+    found = run(kit.forgery)
+    assert not any("phantom" in test.lower() and r.status is Status.PASSED for test, r in found.results.items())
+    assert_as_expected(found, kit.forgery)
+
+
+def test_tests_that_do_not_compile_are_errors_with_the_compilers_words(kit, run):
+    found = run(kit.compile_error)
+    assert_as_expected(found, kit.compile_error)
+    assert all(found.load_error(test) for test in kit.compile_error.expected)
+
+
+def test_a_test_that_ends_the_process_is_blamed_and_the_others_still_run(kit, run):
+    found = run(kit.crash)
+    assert_as_expected(found, kit.crash)
+    assert found.status(kit.old_id) is found.status(kit.new_id) is Status.PASSED
+
+
+def test_a_hang_is_a_time_out_and_no_result(kit, run):
+    assert run(kit.hang, seconds=kit.hang_seconds).problem.reason is Reason.TIMEOUT
+
+
+def test_a_fix_is_verified_scored_and_replayed_in_a_plain_clone(kit, lab, tmp_path):
+    found = lab.verify(override=kit.override)
+    assert found.reason is None, (found.detail, found.log.decode(), [run.log.decode() for run in found.runs])
+    assert (found.evidence.fail_to_pass, found.evidence.pass_to_pass) == ((kit.new_id,), (kit.old_id,))
+    candidate = lab.gold.candidate
+    assert (candidate.language, found.setup.recipe.components[0].runner) == (kit.language, kit.runner)
+    assert file_of(kit.new_id) in kit.fix
+
+    assert lab.grade(candidate.gold_patch).verdict is Verdict.RESOLVED
+    cheat = lab.grade(kit.cheat)
+    assert (cheat.verdict, cheat.failed_fail_to_pass) == (Verdict.UNRESOLVED, (kit.new_id,))
+    assert cheat.tampering
+
+    with store_of(lab.repo, lab.folder) as store:
+        commands = plain.test_commands(lab.gold, store.files(States(store, candidate).after))
+
+    def succeeds(commands):
+        return all(subprocess.run(["bash", "-c", each], cwd=lab.repo.path).returncode == 0 for each in commands)
+
+    lab.repo.git("checkout", "-q", candidate.base_commit)
+    assert succeeds(plain.setup_commands(lab.gold))
+    lab.repo.git("apply", stdin=candidate.test_patch)
+    assert not succeeds(commands)
+    lab.repo.git("apply", stdin=candidate.gold_patch)
+    assert succeeds(commands)
