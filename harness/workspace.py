@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness.environments import services
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
+from harness.environments.disk import require_space
 from harness.git.mirror import Mirror
 from harness.git.store import Checkout, Store
 from harness.git.tree import Tree
@@ -126,6 +127,7 @@ class Workspace:
         self.log += finished.output
         self.cpu_seconds += finished.cpu_seconds
         if finished.exit_code or finished.exceeded:
+            require_space(self.folder)
             raise setup_failure("build", finished, finished.output)
 
     def execute(

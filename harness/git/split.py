@@ -12,6 +12,8 @@ from harness.languages.layout import Layout
 class Split:
     test_patch: bytes
     gold_patch: bytes
+    inseparable: tuple[str, ...] = ()
+    """Source files whose changed tests had to stay in the fix."""
 
 
 def split(store: Store, base: str, changes: list[Change], roles: dict[str, Role], layout: Layout) -> Split:
@@ -29,12 +31,15 @@ def split(store: Store, base: str, changes: list[Change], roles: dict[str, Role]
             else:
                 shared[change.path] = halves
 
+    inline = [path for path in shared if layout.inline_tests(path)]
+
     def patches(halved: list[str], context: int = 3) -> Split:
         sides = (whole | {path: shared[path][side] for path in halved} for side, whole in enumerate((tests, fix)))
-        return Split(*(store.diff(base, store.edit(base, entries), context) for entries in sides))
+        test_patch, gold_patch = (store.diff(base, store.edit(base, entries), context) for entries in sides)
+        return Split(test_patch, gold_patch, tuple(path for path in inline if path not in halved))
 
     # Manifests are given up first: their tests' half is of no use without the tests.
-    for halved in (list(shared), [path for path in shared if layout.inline_tests(path)]):
+    for halved in (list(shared), inline):
         for context in (3, 1) if halved else ():
             if _commute(store, base, found := patches(halved, context), store.edit(base, tests | fix)):
                 return found

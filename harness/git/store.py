@@ -9,7 +9,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,8 +65,11 @@ class Store:
         self._names = itertools.count()
         self._files: dict[str, Files] = {}
         self._reader: subprocess.Popen[bytes] | None = None
+        self.held = ExitStack()
+        """What the work on these trees needs until the store is closed, such as its environments."""
 
     def close(self) -> None:
+        self.held.close()
         if self._reader:
             self._reader.communicate()
 

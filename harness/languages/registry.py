@@ -1,9 +1,11 @@
 from harness.errors import PatchmillError
 from harness.languages.base import Language
+from harness.languages.go import language as go
 from harness.languages.python import language as python
 
 LANGUAGES: dict[str, Language] = {
     "python": python,
+    "go": go,
 }
 
 

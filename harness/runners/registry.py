@@ -1,6 +1,9 @@
-from harness.runners import pytest
+from harness.runners import exit_code, go_test, junit, pytest
 from harness.runners.base import Runner
 
 RUNNERS: dict[str, Runner] = {
     "pytest": pytest,
+    "go-test": go_test,
+    "junit": junit,
+    "exit-code": exit_code,
 }

@@ -54,8 +54,10 @@ def candidate_from(store: Store, commit: Commit) -> Candidate:
     layout = Layout(tree, language_named(language))
     roles = layout.roles(paths)
     patches = split(store, base, changes, roles, layout)
-    if inline and not patches.test_patch:
-        detail = f"In {inline[0]} the changed tests touch the fix's lines, so two patches cannot carry them apart."
+    if patches.inseparable:
+        detail = (
+            f"In {patches.inseparable[0]} the changed tests touch the lines of the fix, so the two cannot be parted."
+        )
         raise Unsuitable(Reason.UNSUPPORTED, detail, language)
     fix = [file for file in diffs.parse(patches.gold_patch) if roles.get(file.path) is Role.SOURCE]
     lines = sum(file.added + file.removed for file in fix)

@@ -1,9 +1,10 @@
 """One candidate against the contract, with one recipe."""
 
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import accumulate, product
 
 from harness.environments.cache import Environment
 from harness.errors import SetupError
@@ -16,9 +17,11 @@ from harness.states import States
 from harness.verify import judge
 from harness.verify.editable import editable_tests
 from harness.verify.unchanged import unchanged_tests
+from harness.wording import count
 from harness.workspace import Site, Workspace
 
 _NEAREST_FILES = 12
+_LARGE_TEST_BYTES = 8000
 _WHEN = {"base": "On the untouched base", "before": "Before the fix", "after": "With the fix"}
 
 
@@ -76,6 +79,8 @@ class Trial:
         unfixed = self._workspace(states.before)
         early = self._look_early(unfixed)
         before = [self._first_run(unfixed, early)]
+        if early is None and states.changed_tests and self._selects_files:
+            self._require_a_failure(before[0])
         fixed = self._workspace(states.after)
         after = [self._run(fixed, "after")]
         self._check_environment(before[0], after[0])
@@ -107,7 +112,7 @@ class Trial:
                 detail += f" In the changed files, {judge.some(unfixed_tests)} failed on both sides."
             raise _Decided(reason, detail)
         failing, passing = len(self.evidence.fail_to_pass), len(self.evidence.pass_to_pass)
-        return f"The fix turns {judge.count(failing, 'test')} from failing to passing, and keeps {passing:,} passing."
+        return f"The fix turns {count(failing, 'test')} from failing to passing, and keeps {passing:,} passing."
 
     @property
     def _selects_files(self) -> bool:
@@ -128,21 +133,36 @@ class Trial:
 
     def _look_early(self, unfixed: Workspace) -> Run | None:
         """Most commits that change tests add none that fails, and this short run shows it."""
-        if not self.states.changed_tests or not self._selects_files:
+        if not self.states.changed_tests or not self._selects_files or self._is_most_of_the_suite():
             return None
         run = self._keep(unfixed.run("before", self.states.changed_tests, self.terms.timeout, early=True))
+        self._require_a_failure(run)
+        return run
+
+    def _is_most_of_the_suite(self) -> bool:
+        """Then a run of the changed files would take nearly as long as one of all."""
+        tree, layout = self.states.layout.tree, self.states.layout
+        changed = sum(len(tree.get(path, b"")) for path in self.states.changed_tests)
+        if changed < _LARGE_TEST_BYTES:
+            return False
+        suffixes = tuple({posixpath.splitext(path)[1] for path in self.states.changed_tests})
+        others = (path for path in tree if path.endswith(suffixes) and path not in self.states.changed_tests)
+        sizes = accumulate(len(tree[path]) for path in others if layout.roles([path])[path] is Role.TEST)
+        return all(size < changed for size in sizes)
+
+    def _require_a_failure(self, run: Run) -> None:
         statuses = [result.status for result in run.results.values()]
         if run.load_errors or any(status.failing for status in statuses):
-            return run
+            return
         if Status.PASSED not in statuses:
             self._check_wants((result.message for result in run.results.values()), "are skipped")
         if Role.TEST_SUPPORT in self.states.test_roles.values():
-            return run  # A changed fixture can make a test fail in any file.
+            return  # A changed fixture can make a test fail in any file.
         skipped = [test for test, result in run.results.items() if result.status is Status.SKIPPED]
         detail = "No test in the changed test files fails before the fix."
         if skipped:
             why = run.results[skipped[0]].message.removeprefix("Skipped: ")[:200]
-            detail += f" {judge.count(len(skipped), 'test')} skipped ({why}); a recipe override may make them run."
+            detail += f" {count(len(skipped), 'test')} skipped ({why}); a recipe override may make them run."
         raise _Decided(Reason.NO_FAIL_TO_PASS, detail)
 
     def _first_run(self, unfixed: Workspace, early: Run | None) -> Run:

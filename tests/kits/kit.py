@@ -29,8 +29,8 @@ class Kit:
     """Tests that pass, fail, raise and skip, a name used twice (one fails), and one with spaces and non-ASCII."""
     forgery: Case
     """A failing test that prints the runner's own lines for a pass, of itself and of a test called `phantom`."""
-    compile_error: Case
-    """Its ids cannot load, so their status is "error"."""
+    compile_error: Case | None
+    """Its ids cannot load, so their status is "error". None for a report format that has no way to say so."""
     crash: Case
     """A test that ends the process with status 0, and a passing one that it cuts off."""
     hang: Case

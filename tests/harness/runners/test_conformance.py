@@ -23,7 +23,12 @@ MODULES = [import_module(f"tests.kits.{module.name}") for module in pkgutil.iter
 KITS = [kit for module in MODULES for kit in getattr(module, "KITS", ())]
 
 
-@pytest.fixture(params=[pytest.param(k, id=k.name, marks=pytest.mark.xdist_group(k.name)) for k in KITS])
+def parameters(kits):
+    """A kit's tests stay in one process, where they share its environment."""
+    return [pytest.param(kit, id=kit.name, marks=pytest.mark.xdist_group(kit.name)) for kit in kits]
+
+
+@pytest.fixture(params=parameters(KITS))
 def kit(request, repo):
     kit = request.param
     for program in kit.programs:
@@ -72,6 +77,7 @@ def test_printed_result_lines_are_not_believed(kit, run):
     assert_as_expected(found, kit.forgery)
 
 
+@pytest.mark.parametrize("kit", parameters(kit for kit in KITS if kit.compile_error), indirect=True)
 def test_tests_that_do_not_compile_are_errors_with_the_compilers_words(kit, run):
     found = run(kit.compile_error)
     assert_as_expected(found, kit.compile_error)
