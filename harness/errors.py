@@ -17,5 +17,9 @@ class SetupError(PatchmillError):
         self.log = log
 
 
+class DiskError(PatchmillError):
+    """Too little disk is free. It says nothing about the commit or the patch, so it ends the job."""
+
+
 class CancelledError(Exception):
     """The caller asked for the work to stop."""

@@ -13,20 +13,30 @@ from harness.errors import CancelledError
 
 
 @contextmanager
-def locked(path: Path, stop: threading.Event | None = None) -> Iterator[None]:
-    """Excludes other threads and processes. Raises CancelledError if `stop` is set while waiting."""
+def locked(path: Path, stop: threading.Event | None = None, *, shared: bool = False) -> Iterator[None]:
+    """Excludes other threads and processes, unless theirs is `shared` too.
+
+    Raises CancelledError if `stop` is set while waiting.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     stop = stop or threading.Event()
     with path.open("w") as file:
-        while not _take(file.fileno()):
+        while not _take(file.fileno(), fcntl.LOCK_SH if shared else fcntl.LOCK_EX):
             if stop.wait(0.02):
                 raise CancelledError
         yield
 
 
-def _take(descriptor: int) -> bool:
+@contextmanager
+def if_unused(path: Path) -> Iterator[bool]:
+    """Whether nobody holds the lock. If so, nobody can take it until the block ends."""
+    with path.open("a") as file:
+        yield _take(file.fileno())
+
+
+def _take(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
@@ -36,9 +46,8 @@ def _take(descriptor: int) -> bool:
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A new folder under `parent`. Those left there by dead processes are removed first."""
     with locked(parent / ".lock"):
-        for leftover in parent.glob("scratch-*"):
-            with suppress(FileNotFoundError):
-                _remove_if_unowned(leftover)
+        for leftover in _unowned(parent):
+            remove_tree(leftover)
         folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=parent))
         descriptor = os.open(folder, os.O_RDONLY)
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -49,13 +58,21 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         os.close(descriptor)
 
 
-def _remove_if_unowned(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        if _take(descriptor):
-            remove_tree(folder)
-    finally:
-        os.close(descriptor)
+def abandoned_scratch(parent: Path) -> Iterator[Path]:
+    """The scratch folders of dead processes. Each is the caller's until it asks for the next."""
+    with locked(parent / ".lock"):
+        yield from _unowned(parent)
+
+
+def _unowned(parent: Path) -> Iterator[Path]:
+    for folder in parent.glob("scratch-*"):
+        with suppress(FileNotFoundError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                if _take(descriptor) and folder.exists():
+                    yield folder
+            finally:
+                os.close(descriptor)
 
 
 def remove_tree(folder: Path) -> None:

@@ -5,11 +5,13 @@ import re
 import shlex
 import threading
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from harness.environments import network, shell
+from harness.environments import inventory, network, pool, shell, sizes
+from harness.environments.disk import Disk, require_space
 from harness.errors import SetupError
 from harness.git.locations import without_credentials
 from harness.git.store import Store
@@ -19,6 +21,7 @@ from harness.languages.registry import language_named
 from harness.locking import locked, remove_tree
 from harness.records import Component, digest
 from harness.sandbox.base import Command, Finished, Limits, Mount, Sandbox
+from harness.sandbox.unconfined import Unconfined
 
 SHARING_PERIOD = timedelta(days=180)
 """A commit may use dependencies resolved this much earlier, but never later: they could hold its fix."""
@@ -72,6 +75,8 @@ class Environments:
     toolchains: Path
     sandbox: Sandbox
     stop: threading.Event
+    disk: Disk | None = None
+    """Keeps the whole home within its quota."""
 
     _promised: defaultdict[str, set[datetime]] = field(default_factory=lambda: defaultdict(set))
     _failures: dict[Path, SetupError] = field(default_factory=dict)
@@ -95,7 +100,7 @@ class Environments:
     def get(self, component: Component, store: Store, tree: str, lock: str | None = None) -> Environment:
         """Builds it from `tree` unless it exists. With a lock, it holds exactly those versions.
 
-        Raises SetupError.
+        Nothing evicts it until `store` is closed. Raises SetupError and DiskError.
         """
         toolchain = self._toolchain(component)
         stamp = int(component.resolved_at.timestamp()) if component.resolved_at else "undated"
@@ -103,19 +108,39 @@ class Environments:
         machine = digest(_LAYOUT, toolchain.identity, self.sandbox.name)
         folder = self.folder / f"{name}-{machine[:12]}"
         if lock is not None:
-            existing = _open(folder, toolchain)
-            if existing and existing.lock == lock:
-                return existing
+            with ExitStack() as trial:
+                self._hold(folder, trial)
+                if (existing := _open(folder, toolchain)) and existing.lock == lock:
+                    store.held.enter_context(trial.pop_all())
+                    return _used(existing, store)
             folder = self.folder / f"locked-{digest(name, machine, lock)[:24]}"
+        self._hold(folder, store.held)
         with locked(folder.with_suffix(".lock"), self.stop):
             if folder in self._failures:
                 raise self._failures[folder]
+            if existing := _open(folder, toolchain):
+                return _used(existing, store)
+            self._make_room()
+            require_space(self.folder)
             try:
-                return _open(folder, toolchain) or self._build(folder, component, toolchain, store, tree, lock)
+                built = self._build(folder, component, toolchain, store, tree, lock)
             except SetupError as error:
+                # Before the folder goes: a full disk is not the commit's fault.
+                require_space(self.folder)
                 self._failures[folder] = error
-                remove_tree(folder)
                 raise
+            finally:
+                if not (folder / "ready").exists():
+                    remove_tree(folder)
+        self._make_room()
+        return _used(built, store)
+
+    def _hold(self, folder: Path, until: ExitStack) -> None:
+        until.enter_context(locked(inventory.use_lock(folder), self.stop, shared=True))
+
+    def _make_room(self) -> None:
+        if self.disk:
+            self.disk.make_room(self.stop)
 
     def _toolchain(self, component: Component) -> Toolchain:
         # Recipes also come from datasets, and the version becomes part of a path on the host.
@@ -124,7 +149,12 @@ class Environments:
                 raise SetupError(f"{version!r} is not a toolchain version. Correct the recipe.")
         key = (component.language, component.version, json.dumps(dict(component.tools), sort_keys=True))
         if key not in self._found:
-            self._found[key] = language_named(component.language).toolchain(component, self.toolchains, self.stop)
+            try:
+                self._found[key] = language_named(component.language).toolchain(component, self.toolchains, self.stop)
+            except SetupError:
+                if self.toolchains.exists():
+                    require_space(self.toolchains)
+                raise
         return self._found[key]
 
     def _build(
@@ -141,7 +171,6 @@ class Environments:
         (folder / "files").mkdir(parents=True)
         if lock is not None:
             (folder / "files/lock").write_text(lock, encoding="utf-8")
-        self.downloads.mkdir(parents=True, exist_ok=True)
         workspace = store.checkout(tree, store.new_path("install")).folder
         mounts = {
             **toolchain.mounts,
@@ -151,7 +180,10 @@ class Environments:
         }
         command = command_in(self.sandbox, component, mounts, language.scripts(component, lock).install, SETUP_LIMITS)
         registry = language.registry()
-        finished = self.sandbox.run(network.online(command, registry), self.stop)
+        with locked(inventory.use_lock(self.downloads), self.stop, shared=True):
+            self.downloads.mkdir(exist_ok=True)
+            finished = self.sandbox.run(network.online(command, registry), self.stop)
+            sizes.note(self.downloads)
         remove_tree(workspace)
         log = network.redact(finished.output, registry)
         written = folder / "files/lock"
@@ -160,8 +192,24 @@ class Environments:
         installed = without_credentials(network.redact(written.read_bytes(), registry).decode(errors="replace"))
         (folder / "install.log").write_bytes(log)
         (folder / "lock").write_text(installed, encoding="utf-8")
+        pooled = self._share(folder)
+        inventory.record(folder, component, installed if lock is None else lock, sizes.measure(folder), pooled)
         (folder / "ready").touch()
         return Environment(folder, toolchain, installed, log, finished.cpu_seconds)
+
+    def _share(self, folder: Path) -> int:
+        # Without a sandbox a test can write to its environment, and would write to all the others.
+        if self.sandbox.name == Unconfined.name:
+            return 0
+        pooled = pool.share(folder / "files", self.folder / pool.FOLDER)
+        sizes.note(self.folder / pool.FOLDER)
+        return pooled
+
+
+def _used(environment: Environment, store: Store) -> Environment:
+    inventory.mark_used(environment.folder)
+    store.held.callback(inventory.mark_used, environment.folder)
+    return environment
 
 
 def _open(folder: Path, toolchain: Toolchain) -> Environment | None:

@@ -7,17 +7,11 @@ import tempfile
 from pathlib import Path
 
 from harness.errors import PatchmillError
+from harness.host_packages import install_command
 from harness.sandbox.base import Command, Limits, Mount, Sandbox, SandboxError
 from harness.sandbox.native import NativeSandbox
 from harness.sandbox.unconfined import Unconfined
 
-_INSTALL_COMMANDS = {
-    "apt-get": "sudo apt-get install bubblewrap",
-    "dnf": "sudo dnf install bubblewrap",
-    "pacman": "sudo pacman -S bubblewrap",
-    "zypper": "sudo zypper install bubblewrap",
-    "apk": "sudo apk add bubblewrap",
-}
 _SWITCHES = {
     "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
     "kernel.unprivileged_userns_clone": ("0", "1"),
@@ -39,8 +33,7 @@ def choose_sandbox(choice: str = "auto", scratch: Path | None = None, hidden: tu
         raise SandboxError(f"The sandbox needs Linux; use a Linux virtual machine or WSL 2. {_LAST_RESORT}")
     program = shutil.which("bwrap")
     if program is None:
-        commands = (command for tool, command in _INSTALL_COMMANDS.items() if shutil.which(tool))
-        cure = next(commands, "micromamba install -c conda-forge bubblewrap")
+        cure = install_command("bubblewrap", otherwise="micromamba install -c conda-forge bubblewrap")
         raise SandboxError(f"bubblewrap is not installed. Run `{cure}`. {_LAST_RESORT}")
     failure = ""
     for overlays in (True, False):

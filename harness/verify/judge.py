@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from harness.records import Evidence, Reason, Run, Status
+from harness.wording import count
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
 UNSTABLE = "Its id changes between runs."
@@ -84,7 +85,3 @@ def rejection(evidence: Evidence) -> tuple[Reason, str] | None:
 def some(tests: Sequence[str]) -> str:
     others = len(tests) - 1
     return tests[0][:200] + (f" and {count(others, 'other test')}" if others else "")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
