@@ -41,15 +41,21 @@ class Excerpt:
         return b"".join(parts).decode(errors="replace")
 
     def pieces_at(self, lines: Iterable[int]) -> set[int]:
-        """The pieces that hold these lines, and the first lines of the classes around them."""
+        """The pieces that hold these lines, and the first and closing lines of the classes around them."""
         wanted = {line for line in lines if 1 <= line <= len(self.lines)}
-        classes = (each for each in self._definitions if each.kind == "class")
-        headers = {each.start_line for each in classes if any(map(each.holds, wanted))}
+        around = [each for each in self._definitions if each.is_scope and any(map(each.holds, wanted))]
+        # With its closing brace, a cut file still parses.
+        ends = {each.end_line for each in around if each.head_end}
+        headers = ends.union(each.start_line for each in around)
         return {bisect_right(self._starts, line) - 1 for line in wanted | headers}
 
     def pieces_of(self, qualified_name: str) -> set[int]:
         """Of a class, that is only what comes before its first method."""
         return self.pieces_at(d.start_line for d in self._definitions if d.qualified_name == qualified_name)
+
+    def first_lines(self) -> dict[str, int]:
+        """Where each definition starts, by its qualified name."""
+        return {each.qualified_name: each.start_line for each in self._definitions}
 
     def pages(self, length: int) -> list[range]:
         """The file as runs of lines, each of whole pieces and just long enough to reach `length`."""
@@ -70,11 +76,14 @@ class Excerpt:
         uncut: set[int] = set()
         edges = set()
         for each in self._definitions:
-            first = self._with_lines_above(each.start_line) if each.kind != "variable" else each.start_line
+            has_its_comments = each.head_end or each.kind == "variable"
+            first = each.start_line if has_its_comments else self._with_lines_above(each.start_line)
             edges.add(first)
             length = each.end_line - each.start_line
             if each.kind == "function" or (each.kind == "variable" and length < _LONGEST_WHOLE_VARIABLE):
                 uncut.update(range(first + 1, each.end_line + 1))
+            elif each.head_end - each.start_line < _LONGEST_WHOLE_VARIABLE:
+                uncut.update(range(first + 1, each.head_end + 1))
             if each.kind != "variable":
                 edges.add(each.end_line + 1)
         starts = [1]
@@ -89,7 +98,7 @@ class Excerpt:
 
     def _with_lines_above(self, line: int) -> int:
         """A comment belongs to the definition right below it."""
-        while line > 1 and self.lines[line - 2].lstrip().startswith((b"#", b"//", b"/*", b"*")):
+        while line > 1 and self.lines[line - 2].lstrip().startswith(b"#"):
             line -= 1
         return line
 

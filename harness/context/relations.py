@@ -7,36 +7,44 @@ from itertools import chain, zip_longest
 
 from harness.context.symbols import Module, Symbol, Symbols, nearest_first
 from harness.git.tree import Tree
-from harness.languages.syntax import Definition, innermost, syntax_for
+from harness.languages.conventions import is_named_as_test
+from harness.languages.syntax import Definition, family_of, innermost
 
 # These bound the time on a large repository, and are far more than a window can show.
 _MAX_TESTS = 20
+_MAX_TEST_IDS = 2000
 _MAX_DEFINITIONS = 150
 _MAX_FILES_READ = 120
 _MAX_CALLER_BYTES = 250_000
 
 _BESIDE_THE_PRODUCT = re.compile(
     r"(^|/)(tests?|testing|docs?|examples?|benchmarks?|vendor|node_modules)/|(^|/)(test_|conftest\.)|_test\.\w+$"
+    r"|(^|/)(testdata|__\w+__|benches|fuzz)/|(^|/)build\.rs$|(package|module)-info\.java$"
+    r"|((^|/)(dist|build|coverage|scripts|typings)/.*|\.(min|bundle|config|conf|bench|d)|(^|/)\.[^/]*)\.[cm]?[jt]sx?$"
 )
+# Below the source root, `example` or `test` is part of a package's name.
+_JAVA_PACKAGE = re.compile(r"(?<=src/main/java/).*/")
 
 
 def neighbours(tree: Tree, focus: Sequence[str]) -> list[str]:
-    """The other source files of the product, nearest first. Reads none of them."""
-    paths = (path for path in tree if path not in focus and not _BESIDE_THE_PRODUCT.search(path))
-    return nearest_first([path for path in paths if syntax_for(path)], focus)
+    """The product's other source files in the same language, nearest first. Reads none of them."""
+    families = set(map(family_of, focus)) - {None}
+    sources = (path for path in tree if (family := family_of(path)) and (family in families or not families))
+    return nearest_first([path for path in sources if path not in focus and _is_product(path)], focus)
 
 
-def failing_tests(symbols: Symbols, ids: Sequence[str]) -> list[Symbol]:
-    """The definitions behind ids of the form `path::Class::name[case]`; failing that, all of the file's."""
+def failing_tests(symbols: Symbols, ids: Sequence[str]) -> tuple[list[Symbol], set[str]]:
+    """The definitions behind the ids or, failing that, all of their file's. Also the tests' names as methods."""
     symbols.files_left = _MAX_TESTS
-    found: list[Symbol] = []
-    for test in list(dict.fromkeys(_without_case(test) for test in ids))[:_MAX_TESTS]:
-        path, *names = test.split("::")
-        if module := symbols.module(path):
-            scopes = (".".join(names[:depth]) for depth in range(len(names), 0, -1))
-            known = [module.by_name[scope] for scope in scopes if scope in module.by_name]
-            found += [Symbol(path, definition) for definition in known or module.definitions[:_MAX_TESTS]]
-    return found
+    tests: dict[tuple[Symbol, ...], None] = {}
+    members = set()
+    for path, _, name in (test.partition("::") for test in ids[:_MAX_TEST_IDS]):
+        if len(tests) < _MAX_TESTS and (module := symbols.module(path)):
+            found = module.syntax.find_test(module.source, name)
+            definitions = [*found.own, *reversed(found.around)] or module.definitions[:_MAX_TESTS]
+            tests[tuple(Symbol(path, definition) for definition in definitions)] = None
+            members.add(found.member)
+    return list(chain.from_iterable(tests)), members
 
 
 def dependencies(symbols: Symbols, roots: Iterable[Symbol], members: Iterable[str] = ()) -> list[Symbol]:
@@ -55,19 +63,20 @@ def dependencies(symbols: Symbols, roots: Iterable[Symbol], members: Iterable[st
         if symbol in reached or module is None:
             continue
         reached[symbol] = None
-        methods = module.members(symbol.definition)
-        last_line = methods[0].start_line - 1 if methods else symbol.definition.end_line
-        for reference in module.syntax.references(module.source, symbol.definition.start_line, last_line):
-            if target := symbols.resolve(symbol.path, reference.parts):
+        user = symbol.definition
+        for reference in module.syntax.references(module.source, user.start_line, module.last_own_line(user)):
+            if near := module.nearby(user, reference.parts[0]):
+                queue.append(Symbol(symbol.path, near))
+            elif target := symbols.resolve(symbol.path, reference.parts):
                 queue.append(target)
             for name in reference.parts[1:]:
                 used_members.add(name)
                 queue += waiting.pop(name, [])
-        for method in methods:
-            if method.name in used_members or module.syntax.runs_unasked(method.name):
-                queue.append(Symbol(symbol.path, method))
+        for member in symbols.members(symbol):
+            if member.definition.name in used_members or module.syntax.runs_unasked(member.definition):
+                queue.append(member)
             else:
-                waiting[method.name].append(Symbol(symbol.path, method))
+                waiting[member.definition.name].append(member)
     return list(reached)
 
 
@@ -75,7 +84,7 @@ def callers(symbols: Symbols, candidates: Sequence[str]) -> list[Symbol]:
     """Definitions that use those of the files in focus. Callees take turns, so that none stands out."""
     symbols.files_left = _MAX_FILES_READ
     modules = filter(None, map(symbols.module, symbols.focus))
-    names = {d.name for module in modules for d in module.definitions if d.name == d.qualified_name}
+    names = {name for module in modules for name in _names_for_callers(module)}
     if not names:
         return []
     mention = re.compile(rb"\b(?:%s)\b" % b"|".join(re.escape(name.encode()) for name in sorted(names)))
@@ -86,13 +95,21 @@ def callers(symbols: Symbols, candidates: Sequence[str]) -> list[Symbol]:
             bytes_left -= len(module.source)
             for caller, parts in _uses(module, mention):
                 callee = symbols.resolve(module.path, parts) if names.intersection(parts) else None
-                if callee and callee.path in symbols.focus:
+                if callee and _is_in_focus(symbols, callee) and not _is_inline_test(module, caller):
                     by_callee[callee].append(Symbol(module.path, caller))
     return take_turns(*(dict.fromkeys(found) for found in by_callee.values()))
 
 
 def take_turns(*groups: Iterable[Symbol]) -> list[Symbol]:
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*groups)))))
+
+
+def _names_for_callers(module: Module) -> set[str]:
+    names = {each.name for each in module.definitions if each.name == each.qualified_name and each.kind != "block"}
+    if module.syntax.METHODS_IN_OTHER_FILES:
+        # A file may hold nothing but methods. What uses their type is the nearest thing to a caller.
+        names.update(each.owner for each in module.definitions if each.owner)
+    return names
 
 
 def _uses(module: Module, mention: re.Pattern[bytes]) -> Iterator[tuple[Definition, tuple[str, ...]]]:
@@ -102,6 +119,15 @@ def _uses(module: Module, mention: re.Pattern[bytes]) -> Iterator[tuple[Definiti
                 yield user, reference.parts
 
 
-def _without_case(test: str) -> str:
-    path, separator, name = test.partition("::")
-    return path + separator + name.partition("[")[0]
+def _is_in_focus(symbols: Symbols, symbol: Symbol) -> bool:
+    if symbol.path in symbols.focus:
+        return True
+    return symbol.definition.kind == "type" and any(each.path in symbols.focus for each in symbols.members(symbol))
+
+
+def _is_inline_test(module: Module, definition: Definition) -> bool:
+    return module.syntax.TESTS_IN_SOURCE_FILES and definition.qualified_name.startswith(("tests.", "test."))
+
+
+def _is_product(path: str) -> bool:
+    return not (_BESIDE_THE_PRODUCT.search(_JAVA_PACKAGE.sub("", path)) or is_named_as_test(path))

@@ -12,6 +12,8 @@ from harness.context import relations
 from harness.context.excerpts import Excerpt
 from harness.context.symbols import Symbol, Symbols
 from harness.git.tree import Tree
+from harness.languages.conventions import is_named_as_test, looks_generated
+from harness.languages.syntax import syntax_for
 from harness.records import digest
 
 MIN_LINES = 500
@@ -38,8 +40,7 @@ def context_window(
     changes = diffs.parse(gold_patch)
     focus = list(buggy_files) or [diff.path for diff in changes]
     symbols = Symbols(tests, focus)
-    roots = relations.failing_tests(symbols, fail_to_pass)
-    test_names = {test.partition("[")[0].rpartition("::")[2] for test in fail_to_pass}
+    roots, test_names = relations.failing_tests(symbols, fail_to_pass)
     needed = relations.dependencies(symbols, roots, test_names)
 
     window = _Window(start)
@@ -47,12 +48,14 @@ def context_window(
     if not _show_buggy_files(window, buggy, _changed_lines(changes), needed, digest(gold_patch)):
         return None
 
-    settled = {*buggy_files, *(test.partition("::")[0] for test in fail_to_pass)}
+    settled = {*buggy_files, *filter(_holds_only_tests, (test.partition("::")[0] for test in fail_to_pass))}
     nearby = [path for path in relations.neighbours(start, focus) if path not in settled]
     if window.room > 0:
         reached = [symbol.path for symbol in needed if symbol.path in nearby]
         callers = relations.callers(symbols, list(dict.fromkeys(reached + nearby)))
-        for symbol in relations.take_turns([each for each in needed if each.path not in settled], callers):
+        for symbol in relations.take_turns(
+            [each for each in needed if each.path not in settled and each not in roots], callers
+        ):
             _show_symbol(window, symbol)
     for excerpt in [*buggy, *window.visible()]:
         window.show_whole(excerpt)
@@ -98,6 +101,11 @@ class _Window:
         return fits
 
 
+def _holds_only_tests(path: str) -> bool:
+    syntax = syntax_for(path)
+    return is_named_as_test(path) or not (syntax and syntax.TESTS_IN_SOURCE_FILES)
+
+
 def _changed_lines(changes: Sequence[diffs.FileDiff]) -> dict[str, set[int]]:
     changed: dict[str, set[int]] = {}
     for diff in changes:
@@ -129,9 +137,13 @@ def _show_buggy_files(
     for excerpt in sorted(buggy, key=lambda excerpt: len(excerpt.lines)):
         window.show_whole(excerpt, window.size + (limit - window.size) // 2)
 
+    # By name, since a test patch moves the lines of a file that holds tests too.
+    first_lines = {excerpt.path: excerpt.first_lines() for excerpt in buggy}
+    places = [(each.path, first_lines.get(each.path, {}).get(each.definition.qualified_name, 0)) for each in needed]
+
     def priority(entry: tuple[Excerpt, range]) -> tuple[int, str]:
         path, page = entry[0].path, entry[1]
-        ranks = (n for n, each in enumerate(needed) if each.path == path and each.definition.start_line in page)
+        ranks = (rank for rank, place in enumerate(places) if place[0] == path and place[1] in page)
         return next(ranks, len(needed)), digest(seed, path, str(page.start))
 
     for excerpt, page in sorted(pages, key=priority):
@@ -142,7 +154,9 @@ def _show_buggy_files(
 def _show_symbol(window: _Window, symbol: Symbol) -> None:
     """One long file must not crowd out the rest, so it is shown whole only if there is room at the end."""
     excerpt = window.excerpt(symbol.path) if window.room > 2 else None
-    if excerpt and not window.show_whole(excerpt, window.size + window.room // 3):
+    if excerpt is None or looks_generated(excerpt.source):
+        return
+    if not window.show_whole(excerpt, window.size + window.room // 3):
         window.show(excerpt, excerpt.pieces_of(symbol.definition.qualified_name))
 
 
@@ -151,7 +165,7 @@ def _fill(window: _Window, paths: Sequence[str]) -> None:
         if window.size >= MIN_LINES:
             return
         excerpt = window.excerpt(path)
-        if excerpt and excerpt.lines and not window.show_whole(excerpt):
+        if excerpt and excerpt.lines and not looks_generated(excerpt.source) and not window.show_whole(excerpt):
             for page in excerpt.pages(_PAGE_LENGTHS[0]):
                 if window.size < MIN_LINES:
                     window.show(excerpt, excerpt.pieces_at(page))

@@ -10,7 +10,12 @@ from harness.records import Finding
 from harness.screening.fix import ChangedFile
 from harness.screening.statement import Statement, tokens
 
-_NOT_LOGIC = re.compile(r"\s*(#|//|/\*|\*|>>>|\.\.\.|:\w|\"\"\"|'''|(import|from|use|package)\s)")
+_NOT_LOGIC = re.compile(
+    r"\s*(#|//|/\*|\*(?![\w.]+ \S?= )|>>>|\.\.\.|:\w|\"\"\"|'''|(import|from|use|package)\s"
+    r"|pub(\(\w+\))? use\s|export [*{].* from\s|(const|let|var) [^=]+= require\()"
+)
+# Any reproduction has these, whatever the fix.
+_IDIOM = re.compile(r"\s*(if err != nil|return (nil, )?err|(return )?Ok\(\(\)\)|\} catch \([\w ]+\))[\s;{]*$")
 _LINE_END = re.compile(r"[:;,{]?(\s+(#|//) .*)?$")
 _OPERATORS = frozenset([*"=([{<>+*/%!&|", "return"])
 _MIN_LINE_TOKENS = 4
@@ -44,8 +49,8 @@ def _changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
     for line in (line for edit in file.edits for line in edit.lines):
         # A new signature says what is wanted, not how it is done.
         is_signature = line.kind == "added" and syntax and syntax.declared_name(line.text)
-        if not is_signature and not _NOT_LOGIC.match(line.text):
-            yield line, tokens(_LINE_END.sub("", line.text[:_MAX_LINE_CHARACTERS].strip()))
+        if not is_signature and not _NOT_LOGIC.match(line.text) and not _IDIOM.match(line.text):
+            yield line, tokens(_LINE_END.sub("", line.text[:_MAX_LINE_CHARACTERS].strip().removeprefix("} else ")))
 
 
 def _shared_runs(statement: Statement, code: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from harness import diffs
 from harness.git.tree import Tree, text
-from harness.languages.syntax import Definition, Syntax, innermost, syntax_for
+from harness.languages.conventions import is_named_as_test
+from harness.languages.syntax import Definition, Kind, Syntax, innermost, syntax_for
 
 _DOCUMENTATION = re.compile(
     r"\.(md|markdown|rst|adoc|txt)$|^(docs?|changelog\.d|changes|newsfragments)/"
@@ -38,9 +38,10 @@ class ChangedFile:
 
 
 def changed_files(changes: Sequence[diffs.FileDiff], start: Tree | None) -> list[ChangedFile]:
-    """All but documentation, which says what a fix does and is not the fix."""
-    code = (diff for diff in changes if not _DOCUMENTATION.search(diff.path))
-    return [_changed_file(diff, start) for diff in code]
+    """All but documentation, which says what a fix does and is not the fix, and tests that come with the code."""
+    code = [diff for diff in changes if not _DOCUMENTATION.search(diff.path)]
+    product = [diff for diff in code if not is_named_as_test(diff.path)]
+    return [_changed_file(diff, start) for diff in product or code]
 
 
 def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
@@ -58,7 +59,7 @@ def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
             known = {definition.name for definition in functions}
             local = (name for name in shown if name.definition.name not in known)
             names += [name for name in local if innermost(functions, name.definition.start_line)]
-    by_name = {name.definition.qualified_name: name for name in reversed(names)}
+    by_name = {name.definition.qualified_name: name for name in reversed(names) if name.definition.kind != "block"}
     return ChangedFile(path, tuple(diffs.edits(diff)), tuple(by_name.values()), old_text, not diff.old_path)
 
 
@@ -72,7 +73,7 @@ def _names_in_file(diff: diffs.FileDiff, old_text: str, syntax: Syntax) -> Itera
         for line in (line for line in edit.lines if line.text.strip()):
             around = innermost(old if line.old_number else new, line.old_number or line.new_number or 0)
             if around:
-                before = existing.get(around.qualified_name)
+                before = around if line.old_number else existing.get(around.qualified_name)
                 yield ChangedName(before or around, line.old_number or edit.after + 1, is_new=not before)
 
 
@@ -99,8 +100,8 @@ def _names_in_hunk(hunk: diffs.Hunk, syntax: Syntax | None) -> Iterator[ChangedN
             code = line.text.strip()
             if line.kind == other_side or not code:
                 continue
-            # The end of a parameter list, or a comment, can be as far left as the function that holds it.
-            if not code.startswith((")", "]", "#")):
+            # The end of a parameter list, a comment or a brace can be as far left as the function that holds it.
+            if not code.startswith((")", "]", "#", "//")) and code not in ("{", "where"):
                 around = [*(outer for outer in around if _indent(outer) < _indent(line)), line]
             if line.kind != "context" and not code.startswith("@"):
                 for definition in _enclosing(around, syntax):
@@ -117,7 +118,7 @@ def _enclosing(around: Sequence[diffs.Line], syntax: Syntax | None) -> list[Defi
     return [definition for definition in found if definition.kind == "function"] or found[-1:]
 
 
-def _declared(line: str, syntax: Syntax | None) -> tuple[str, Literal["function", "class"]] | None:
+def _declared(line: str, syntax: Syntax | None) -> tuple[str, Kind] | None:
     if syntax:
         return syntax.declared_name(line)
     match = None if line[:1].isspace() or line.rstrip().endswith(";") else _CALLABLE.match(line)

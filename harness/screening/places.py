@@ -13,9 +13,11 @@ _NUMBERS = r"(?P<first>\d{1,7})\b(?:(?: ?[-–] ?| to )L?(?P<last>\d{1,7})\b)?"
 _WORD_LINE = r"\b[Ll]ines? #?"
 _BETWEEN = r"[\"'`,]{0,2} \(?(?:(?:at|on|in|around|near) )?"
 _LINE_REFERENCE = re.compile(
-    rf"(?:(?P<before>{_PATH})(?::|#L|{_BETWEEN}{_WORD_LINE})|{_WORD_LINE})"
+    rf"(?:(?P<before>{_PATH})(?::\[?|\((?=\d+,\d+\))|#L|{_BETWEEN}{_WORD_LINE})|{_WORD_LINE})"
     rf"{_NUMBERS}(?: (?:of|in) [`\"']?(?P<after>{_PATH}))?"
 )
+# Cargo and Go unpack a release into a folder that has its version in the name.
+_VERSION = re.compile(r"(^v|-)\d+\.\d+\.\d+[\w.-]*(?=[/\\])")
 _HASH = re.compile(r"\b[0-9a-fA-F]{7,64}\b")
 # A report may come from a slightly different version of the file.
 _DRIFT_LINES = 2
@@ -54,7 +56,7 @@ def commit_findings(statement: Statement, commit: str) -> Iterator[Finding]:
 
 def _is_same_file(written: str, path: str) -> bool:
     """What is written may be shorter than the path, or lead to an installed copy or a web page."""
-    parts = [part for part in re.split(r"[/\\]", written) if part.strip(".")]
+    parts = [part for part in re.split(r"[/\\]", _VERSION.sub("", written)) if part.strip(".")]
     real = [part for part in path.split("/") if part != "src"]
     parts = [part for part in parts if part != "src"]
     shared = min(len(parts), len(real), 2)

@@ -1,6 +1,6 @@
 """Which tests a test patch leaves as they were."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from harness.git.tree import Tree
@@ -8,22 +8,25 @@ from harness.languages.syntax import syntax_for
 
 
 def unchanged_tests(tests: Iterable[str], old: Tree, new: Tree) -> set[str]:
-    """A test counts as unchanged when its own definition, decorators included, reads the same."""
+    """A test counts as unchanged when its own lines, decorators included, read the same.
 
+    So does one whose lines are in neither tree: it is inherited, or its id names no source file.
+    """
+    before, after = _reader(old), _reader(new)
+    return {test for test in tests if before(test) == after(test)}
+
+
+def _reader(tree: Tree) -> Callable[[str], list[list[bytes]]]:
     @cache
-    def changed_definitions(path: str) -> set[str]:
-        before, after = _definitions(old, path), _definitions(new, path)
-        return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+    def read(path: str) -> tuple[bytes, list[bytes]]:
+        source = tree.get(path, b"")
+        return source, source.split(b"\n")
 
-    def is_unchanged(test: str) -> bool:
-        path, *names = test.partition("[")[0].split("::")
-        return ".".join(names) not in changed_definitions(path)
+    def own_lines(test: str) -> list[list[bytes]]:
+        path, _, name = test.partition("::")
+        if not (syntax := syntax_for(path)):
+            return []
+        source, lines = read(path)
+        return [lines[each.start_line - 1 : each.end_line] for each in syntax.find_test(source, name).own]
 
-    return set(filter(is_unchanged, tests))
-
-
-def _definitions(tree: Tree, path: str) -> dict[str, list[bytes]]:
-    syntax, source = syntax_for(path), tree.get(path, b"")
-    lines = source.split(b"\n")
-    found = syntax.definitions(source) if syntax else []
-    return {each.qualified_name: lines[each.start_line - 1 : each.end_line] for each in found}
+    return own_lines

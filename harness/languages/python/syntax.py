@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import Literal
 
-import tree_sitter_python
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
-from tree_sitter import Tree as SyntaxTree
+from tree_sitter import Node
 
 from harness.git.tree import Tree
-from harness.languages.syntax import Definition, Import, Reference
+from harness.languages.outline import named_test
+from harness.languages.parsing import find, lines_of, parse, text_of
+from harness.languages.syntax import Definition, FoundTest, Import, Kind, Reference
+
+OPEN_SCOPES: tuple[Kind, ...] = ()
+COMMON_METHODS: frozenset[str] = frozenset()
+METHODS_IN_OTHER_FILES = False
+TESTS_IN_SOURCE_FILES = False
 
 _DECLARATION = re.compile(r"\s*(?:async\s+)?(def|class)\s+(\w+)")
 _IMPORTS = "[(import_statement) (import_from_statement)] @node"
@@ -33,26 +37,24 @@ _TRANSPARENT = {
 
 
 def definitions(source: bytes) -> list[Definition]:
-    return list(_definitions(_parse(source).root_node, ""))
+    return list(_outline(source))
 
 
 def variables(source: bytes) -> list[Definition]:
     found = []
-    for statement in _statements(_parse(source).root_node):
+    for statement in _statements(parse("python", source)):
         assignment = statement.named_child(0) if statement.type == "expression_statement" else statement
         if assignment and assignment.type == "assignment":
             target = assignment.named_children[0]
             names = target.named_children if target.type == "pattern_list" else [target]
-            lines = _lines(statement)
-            found += [Definition(_text(name), "variable", *lines) for name in names if name.type == "identifier"]
+            lines = lines_of(statement)
+            found += [Definition(text_of(name), "variable", *lines) for name in names if name.type == "identifier"]
     return found
 
 
 def references(source: bytes, first_line: int, last_line: int) -> list[Reference]:
     found = []
-    cursor = QueryCursor(_query(_IDENTIFIERS))
-    cursor.set_point_range((first_line - 1, 0), (last_line, 0))
-    for node in _find(cursor, source):
+    for node in find("python", source, _IDENTIFIERS, (first_line, last_line)):
         parent = node.parent
         if parent is None or parent.type in ("dotted_name", "aliased_import"):
             continue
@@ -60,16 +62,16 @@ def references(source: bytes, first_line: int, last_line: int) -> list[Reference
             owner = parent.child_by_field_name("object")
             if owner is None or owner.type in ("identifier", "attribute"):
                 continue  # Reported with the start of its chain.
-            parts = ["", _text(node)]
+            parts = ["", text_of(node)]
             node, parent = parent, parent.parent
         elif node == parent.child_by_field_name("name"):
             continue
         else:
-            parts = [_text(node)]
+            parts = [text_of(node)]
         while parent is not None and parent.type == "attribute":
-            parts.append(_text(parent.child_by_field_name("attribute")))
+            parts.append(text_of(parent.child_by_field_name("attribute")))
             parent = parent.parent
-        found.append(Reference(tuple(parts), _lines(node)[0]))
+        found.append(Reference(tuple(parts), lines_of(node)[0]))
     return found
 
 
@@ -80,14 +82,15 @@ def may_provide(source: bytes, name: str) -> bool:
     return b"import *" in source or re.search(binding, b"\n" + source + b"\n") is not None
 
 
-def runs_unasked(method: str) -> bool:
-    return method.startswith(("setUp", "setup_")) or (method.startswith("__") and method.endswith("__"))
+def runs_unasked(method: Definition) -> bool:
+    name = method.name
+    return name.startswith(("setUp", "setup_")) or (name.startswith("__") and name.endswith("__"))
 
 
 def imports(source: bytes, path: str, tree: Tree) -> list[Import]:
     found = []
-    for statement in _find(QueryCursor(_query(_IMPORTS)), source):
-        module = _text(statement.child_by_field_name("module_name"))
+    for statement in find("python", source, _IMPORTS):
+        module = text_of(statement.child_by_field_name("module_name"))
         names = [_name_and_alias(node) for node in statement.children_by_field_name("name")]
         if any(child.type == "wildcard_import" for child in statement.children):
             names = [("*", "*")]
@@ -111,38 +114,18 @@ def implicit_imports(path: str, tree: Tree) -> list[Import]:
     return [Import("*", conftest) for conftest in conftests if conftest != path and conftest in tree]
 
 
-def declared_name(line: str) -> tuple[str, Literal["function", "class"]] | None:
+def declared_name(line: str) -> tuple[str, Kind] | None:
     match = _DECLARATION.match(line)
     return (match[2], "function" if match[1] == "def" else "class") if match else None
 
 
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_python.language())
-
-
-@cache
-def _query(pattern: str) -> Query:
-    return Query(_language(), pattern)
+def find_test(source: bytes, name: str) -> FoundTest:
+    return named_test(definitions(source), name.partition("[")[0].split("::"))
 
 
 @lru_cache(maxsize=32)
-def _parse(source: bytes) -> SyntaxTree:
-    return Parser(_language()).parse(source)
-
-
-def _find(cursor: QueryCursor, source: bytes) -> list[Node]:
-    nodes = cursor.captures(_parse(source).root_node).get("node", [])
-    return sorted(nodes, key=lambda node: node.start_byte)
-
-
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def _lines(node: Node) -> tuple[int, int]:
-    (first, _), (last, column) = node.start_point, node.end_point
-    return first + 1, max(first + 1, last + 1 if column else last)
+def _outline(source: bytes) -> tuple[Definition, ...]:
+    return tuple(_definitions(parse("python", source), ""))
 
 
 def _statements(node: Node) -> Iterator[Node]:
@@ -158,17 +141,17 @@ def _definitions(scope: Node, prefix: str) -> Iterator[Definition]:
         node = statement.child_by_field_name("definition") or statement
         if node.type not in ("function_definition", "class_definition"):
             continue
-        name = prefix + _text(node.child_by_field_name("name"))
+        name = prefix + text_of(node.child_by_field_name("name"))
         if node.type == "function_definition":
-            yield Definition(name, "function", *_lines(statement))
+            yield Definition(name, "function", *lines_of(statement))
         else:
-            yield Definition(name, "class", *_lines(statement))
+            yield Definition(name, "class", *lines_of(statement))
             yield from _definitions(node, f"{name}.")
 
 
 def _name_and_alias(node: Node) -> tuple[str, str]:
-    name = _text(node.child_by_field_name("name") or node)
-    return name, _text(node.child_by_field_name("alias")) or name
+    name = text_of(node.child_by_field_name("name") or node)
+    return name, text_of(node.child_by_field_name("alias")) or name
 
 
 def _module_path(module: str, importer: str, tree: Tree) -> str | None:
