@@ -9,9 +9,13 @@ from curation.home import open_home
 from harness.errors import PatchmillError
 
 
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def explain_crash(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Free some space and try again; what was finished is kept."
+    if is_disk_full(error):
+        return "The disk is full. Run `patchmill gc --all` or free other space; what was finished is kept."
     first_line = str(error).strip().partition("\n")[0][:300]
     summary = f"Unexpected {type(error).__name__}: {first_line}".rstrip(":. ")
     try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from harness.environments.disk import DEFAULT_QUOTA, Disk, parse_size
 from harness.errors import PatchmillError
 
 
@@ -21,6 +22,17 @@ def open_home() -> Path:
             f"Cannot keep state in {home}: {error.strerror}. Set PATCHMILL_HOME to a folder that you can write to."
         ) from error
     return home
+
+
+def disk_of(home: Path) -> Disk:
+    """With the quota that PATCHMILL_DISK_QUOTA sets."""
+    text = os.environ.get("PATCHMILL_DISK_QUOTA")
+    try:
+        quota = parse_size(text) if text else DEFAULT_QUOTA
+    except PatchmillError as error:
+        raise PatchmillError(f"PATCHMILL_DISK_QUOTA: {error}") from error
+    (home / "scratch").mkdir(exist_ok=True)
+    return Disk(home / "environments", home / "downloads", home / "scratch", quota)
 
 
 def secret_key(home: Path) -> str:

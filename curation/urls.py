@@ -1,7 +1,7 @@
 from django.urls import path
 
 from curation.api.root import api
-from curation.views import accounts, errors, exports, jobs, repositories, runs, tasks
+from curation.views import accounts, environments, errors, exports, jobs, repositories, runs, tasks
 
 urlpatterns = [
     path("healthz", accounts.health, name="health"),
@@ -22,6 +22,12 @@ urlpatterns = [
     path("tasks/<str:task_id>/decide/", tasks.decide, name="decide"),
     path("tasks/<str:task_id>/findings/<int:pk>/", tasks.dismiss, name="finding"),
     path("tasks/<str:task_id>/verify/", tasks.verify, name="verify"),
+    path("environments/", environments.index, name="environments"),
+    path("environments/free/", environments.free, name="free-disk"),
+    path("environments/<int:pk>/", environments.detail, name="environment"),
+    path("environments/<int:pk>/lock/", environments.lock, name="environment-lock"),
+    path("environments/<int:pk>/log/", environments.log, name="environment-log"),
+    path("environments/<int:pk>/evict/", environments.evict, name="environment-evict"),
     path("verifications/<int:pk>/log/", runs.setup_log, name="setup-log"),
     path("verifications/<int:pk>/tests/<str:key>/", runs.more_tests, name="more-tests"),
     path("runs/<int:pk>/", runs.run_log, name="run"),

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
 
-from curation.api import access, exports, jobs, repositories, runs, tasks
+from curation.api import access, environments, exports, jobs, repositories, runs, tasks
 from harness.errors import PatchmillError
 
 api = NinjaAPI(
@@ -13,7 +13,7 @@ api = NinjaAPI(
     docs_url=None,
     docs_decorator=access.token_or_session,
 )
-for module in (repositories, jobs, tasks, runs, exports):
+for module in (repositories, jobs, tasks, runs, environments, exports):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)
 

@@ -30,6 +30,7 @@ class VerificationOut(Schema):
     outcome: str
     reason: str
     detail: str
+    environment_id: int | None
     evidence: Evidence
     runs: list[RunOut]
     created_at: datetime

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from curation.cli import checkout, doctor, export, mine, recipe, score, screen, serve, users, verify, worker
+from curation.cli import checkout, doctor, export, gc, mine, recipe, score, screen, serve, users, verify, worker
 from curation.cli.failures import failures_explained
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ app.command()(serve.serve)
 app.command()(worker.worker)
 app.add_typer(users.user, name="user")
 app.command()(users.token)
+app.command()(gc.gc)
 app.command()(doctor.doctor)
 
 

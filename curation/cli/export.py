@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from curation.cli.options import JsonOption
-from curation.cli.output import count, emit, note, say
+from curation.cli.output import emit, note, say
+from harness.wording import count
 
 
 class Format(StrEnum):

@@ -27,6 +27,10 @@ def mine(
     since: Annotated[
         str | None, typer.Option(metavar="DATE", help="Commits from this date on, such as 2025-01-31.")
     ] = None,
+    path: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FOLDER", help="Only commits that change tests under this folder. Can be repeated."),
+    ] = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
     budget: BudgetOption = None,
@@ -44,6 +48,7 @@ def mine(
         last=last,
         commits=commit,
         since=_moment(since),
+        paths=path,
         jobs=jobs,
         timeout=timeout,
         budget=budget,
@@ -62,7 +67,7 @@ def mine(
             set_override(repository, override)
         tally = show_results(mine_here(repository, options, progress), json=json)
     if not json:
-        show_funnel(tally, repo)
+        show_funnel(tally, repo, options.paths)
 
 
 def _moment(text: str | None) -> datetime | None:

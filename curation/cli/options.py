@@ -55,7 +55,8 @@ def checked(model: type[Options], **given: object) -> Options:
         return model.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        raise typer.BadParameter(first["msg"], param_hint=f"'--{first['loc'][0]}'") from error
+        name = {"paths": "path"}.get(str(first["loc"][0]), first["loc"][0])
+        raise typer.BadParameter(first["msg"], param_hint=f"'--{name}'") from error
 
 
 def pass_sandbox_on(sandbox: Sandbox) -> None:

@@ -34,10 +34,6 @@ def shorten(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def emit(record: Mapping[str, object]) -> None:
     """One line of JSON on standard output."""
     say(json.dumps(record))

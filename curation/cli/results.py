@@ -2,13 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 
-from curation.cli.output import Part, count, emit, say, shorten
+from curation.cli.output import Part, emit, say, shorten
 from curation.services.results import Result
 from harness.records import Outcome, Reason
+from harness.wording import count
 
 STYLES = {Outcome.VERIFIED: "green", Outcome.REJECTED: "yellow", Outcome.ERROR: "red"}
 # Told from the diff alone. They are most of any history, so they are counted and not listed.
@@ -59,7 +60,7 @@ def _show(result: Result) -> None:
         say(INDENT, *task, (tests, "dim"), ("  statement leaks the fix" if result.leaks else "", "yellow"))
 
 
-def show_funnel(tally: Tally, repo: str) -> None:
+def show_funnel(tally: Tally, repo: str, paths: Sequence[str]) -> None:
     skipped = [reason for reason in tally.reasons if reason in NOT_CANDIDATES]
     candidates = tally.total - sum(tally.reasons[reason] for reason in skipped)
     say()
@@ -78,7 +79,8 @@ def show_funnel(tally: Tally, repo: str) -> None:
     elif not candidates and tally.reasons[Reason.NO_PARENT]:
         say("That is all of its history. If it is a shallow clone, run `git fetch --unshallow` there and mine again.")
     elif not candidates:
-        _suggest("Look further back:", f"patchmill mine {shlex.quote(repo)} --last {max(500, 5 * tally.total)}")
+        chosen = shlex.join([repo, *(word for path in paths for word in ("--path", path))])
+        _suggest("Look further back:", f"patchmill mine {chosen} --last {max(500, 5 * tally.total)}")
     else:
         _suggest("Read the logs:", "patchmill serve")
     if tally.reasons[Reason.ENVIRONMENT] or tally.reasons[Reason.NO_RESULTS]:

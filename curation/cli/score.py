@@ -15,7 +15,8 @@ from curation.cli.options import (
     checked,
     repo_paths,
 )
-from curation.cli.output import count, emit, note, progress_display, say, shorten
+from curation.cli.output import emit, note, progress_display, say, shorten
+from harness.wording import count
 
 if TYPE_CHECKING:
     from curation.services.scoring import Scored

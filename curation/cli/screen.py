@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from curation.cli.options import JsonOption
-from curation.cli.output import count, emit, note, say, shorten
+from curation.cli.output import emit, note, say, shorten
 from harness.errors import PatchmillError
+from harness.wording import count
 
 if TYPE_CHECKING:
     from harness.screening.files import ScreenedRow

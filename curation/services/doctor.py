@@ -7,28 +7,23 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from curation.home import open_home
+from curation.home import disk_of, open_home
 from curation.startup import start
+from harness.environments.disk import LEAST_FREE
+from harness.environments.toolchains import can_fetch
 from harness.errors import PatchmillError
-from harness.languages.python.interpreters import host_interpreters
+from harness.host_packages import install_command
+from harness.languages.registry import LANGUAGES
 from harness.sandbox.choose import choose_sandbox
+from harness.wording import size
 
 Status = Literal["ok", "warning", "problem"]
 Diagnosis = tuple[Status, str, str]
 
-GIB = 2**30
-LITTLE_DISK = 5 * GIB
-TOO_LITTLE_DISK = GIB // 2
-# The command that installs a package, and the package that holds a C compiler.
-INSTALLERS = {
-    "apt-get": ("apt-get install", "build-essential"),
-    "dnf": ("dnf install", "gcc"),
-    "zypper": ("zypper install", "gcc"),
-    "pacman": ("pacman -S", "base-devel"),
-    "apk": ("apk add", "build-base"),
-}
+LITTLE_DISK = 5 << 30
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ def _check(name: str, probe: Callable[[], Diagnosis]) -> Check:
 
 def _git() -> Diagnosis:
     if not (git := shutil.which("git")):
-        return "problem", "git is not on PATH.", _install("git")
+        return "problem", "git is not on PATH.", install_command("git")
     return "ok", _version(git), ""
 
 
@@ -83,7 +78,10 @@ def _sandbox() -> Diagnosis:
         return "warning", "None: repository code runs with all of your rights.", ""
     if sandbox.overlays:
         return "ok", f"{sandbox.name}, with overlays", ""
-    detail = f"{sandbox.name}, but each workspace is copied: overlays need bubblewrap 0.11 and Linux 5.11."
+    detail = (
+        f"{sandbox.name}, but without overlays, which need bubblewrap 0.11 and Linux 5.11.\n"
+        "The workspace, with node_modules if it has any, is copied for each run."
+    )
     return (
         "warning",
         detail,
@@ -91,23 +89,25 @@ def _sandbox() -> Diagnosis:
     )
 
 
-def _interpreters() -> Diagnosis:
-    if versions := dict.fromkeys(interpreter.version for interpreter in host_interpreters()):
-        return "ok", f"Python {', '.join(versions)}", ""
-    return "warning" if shutil.which("micromamba") else "problem", "No Python was found.", _install("python3")
+def _toolchains(language: str) -> Diagnosis:
+    if found := LANGUAGES[language].describe_toolchains():
+        return "ok", found, ""
+    if can_fetch():
+        return "ok", "None on this machine; micromamba will fetch it when a repository needs it.", ""
+    return "warning", "None on this machine. Install it, or micromamba, which fetches it.", install_command(language)
 
 
 def _micromamba() -> Diagnosis:
     if micromamba := shutil.which("micromamba"):
         return "ok", _version(micromamba), ""
-    detail = "Not on PATH. It fetches a Python for commits that none on this machine suits."
+    detail = "Not on PATH. It fetches a toolchain for commits that none on this machine suits."
     return "warning", detail, '"$SHELL" <(curl -L https://micro.mamba.pm/install.sh)'
 
 
 def _compiler() -> Diagnosis:
     if compiler := shutil.which("cc") or shutil.which("gcc") or shutil.which("clang"):
         return "ok", compiler, ""
-    return "warning", "None on PATH, so C extensions cannot be built.", _install(INSTALLERS[_manager()][1])
+    return "warning", "None on PATH, so C extensions cannot be built, nor Rust linked.", install_command("cc")
 
 
 def _home() -> Diagnosis:
@@ -118,12 +118,14 @@ def _home() -> Diagnosis:
 
 
 def _disk() -> Diagnosis:
-    free = shutil.disk_usage(open_home()).free
-    if free >= LITTLE_DISK:
-        return "ok", f"{free / GIB:.0f} GiB free", ""
-    detail = f"Only {free / GIB:.1f} GiB free, and one environment can take a few hundred MiB."
-    status: Status = "problem" if free < TOO_LITTLE_DISK else "warning"
-    return status, detail, "export PATCHMILL_HOME=/a/larger/disk/patchmill"
+    usage = disk_of(open_home()).usage()
+    detail = f"{size(usage.free)} free. Environments and downloads take {size(usage.used)}"
+    detail += f" of the {size(usage.quota)} quota."
+    if usage.free >= LITTLE_DISK:
+        return ("ok", detail, "") if usage.used <= usage.quota else ("warning", detail, "patchmill gc")
+    status: Status = "problem" if usage.free + usage.used < LEAST_FREE else "warning"
+    cure = "patchmill gc --all" if usage.used >= LEAST_FREE else "export PATCHMILL_HOME=/a/larger/disk/patchmill"
+    return status, f"Only {detail} A build needs {size(LEAST_FREE)} free.", cure
 
 
 def _database() -> Diagnosis:
@@ -139,21 +141,11 @@ def _version(program: str) -> str:
     return number[0] if number else program
 
 
-def _manager() -> str:
-    return next((name for name in INSTALLERS if shutil.which(name)), "apt-get")
-
-
-def _install(package: str) -> str:
-    if sys.platform == "darwin":
-        return "xcode-select --install"
-    return f"{'sudo ' if os.geteuid() else ''}{INSTALLERS[_manager()][0]} {package}"
-
-
 PROBES: dict[str, Callable[[], Diagnosis]] = {
     "git": _git,
     "uv": _uv,
     "sandbox": _sandbox,
-    "interpreters": _interpreters,
+    **{language: partial(_toolchains, language) for language in LANGUAGES},
     "micromamba": _micromamba,
     "C compiler": _compiler,
     "home": _home,

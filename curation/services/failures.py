@@ -1,11 +1,11 @@
 """One odd commit, task or patch must not end the work on all the others."""
 
-import errno
-
 from django.db import DatabaseError
 
-from curation.crashes import explain_crash
-from harness.errors import CancelledError, PatchmillError
+from curation.crashes import explain_crash, is_disk_full
+from curation.home import open_home
+from harness.environments.disk import require_space
+from harness.errors import CancelledError, DiskError, PatchmillError
 from harness.git.process import GitError
 from harness.records import Reason, Verification, printable
 from harness.sandbox.base import SandboxError
@@ -13,10 +13,10 @@ from harness.sandbox.base import SandboxError
 
 def explain(error: Exception) -> str:
     """The error in words, as that item's result. One that would strike every item is raised again."""
-    disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    if disk_full or isinstance(error, CancelledError | SandboxError | DatabaseError):
+    if is_disk_full(error) or isinstance(error, CancelledError | DiskError | SandboxError | DatabaseError):
         raise error
     if isinstance(error, GitError):
+        require_space(open_home())
         return printable(f"git could not do it: {str(error)[:500]}")
     return printable(str(error) if isinstance(error, PatchmillError) else explain_crash(error))
 

@@ -10,6 +10,7 @@ from curation.models import Job, Task, User
 
 class TaskFilter(BaseModel):
     repository: int | None = Field(default=None, ge=1, lt=2**63)
+    environment: int | None = Field(default=None, ge=1, lt=2**63)
     language: str | None = None
     review: Literal["pending", "accepted", "rejected"] | None = None
     verified: bool | None = None
@@ -18,7 +19,9 @@ class TaskFilter(BaseModel):
 
 
 def tasks(wanted: TaskFilter) -> QuerySet[Task]:
-    found = Task.objects.filter(**wanted.model_dump(exclude_none=True, exclude={"q"}))
+    found = Task.objects.filter(**wanted.model_dump(exclude_none=True, exclude={"q", "environment"}))
+    if wanted.environment:
+        found = found.filter(verification__environment=wanted.environment)
     if wanted.q:
         found = found.filter(Q(public_id__icontains=wanted.q) | Q(revision__statement__icontains=wanted.q))
     return (
@@ -27,6 +30,10 @@ def tasks(wanted: TaskFilter) -> QuerySet[Task]:
         .defer("verification__packed_evidence")
         .order_by("pk")
     )
+
+
+def task_languages() -> list[str]:
+    return list(Task.objects.order_by("language").values_list("language", flat=True).distinct())
 
 
 def jobs() -> QuerySet[Job]:

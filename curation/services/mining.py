@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from curation.models import Commit, Repository, Task
-from curation.services import sites
+from curation.services import folders, sites
 from curation.services.failures import could_not_verify
 from curation.services.options import MineOptions
 from curation.services.parallel import Pool, Slow
@@ -42,6 +42,7 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
     mirror = sites.mirror_of(repository.location)
     mirror.fetch(repository.location)
     commits = _chosen_commits(mirror, options)
+    folders.check_folders(mirror, commits, options.paths)
     pool.total = len(commits)
     repository.refresh_from_db()
     toolchains = (language.available_toolchains() for language in LANGUAGES.values())
@@ -74,6 +75,8 @@ class _Miner:
     started: set[str] = field(default_factory=set)
     postponed: list[git.Commit] = field(default_factory=list)
     """Twins of a change that was under way. They are duplicates only if that one verifies."""
+    narrowed: set[str] = field(default_factory=set)
+    """Commits of which only a part is run, so that their results hold for these folders alone."""
 
     def items(self, commits: list[git.Commit]) -> Iterator[Result | Slow[Result]]:
         rows = self.repository.commits.select_related("verification", "task")
@@ -81,16 +84,41 @@ class _Miner:
             batch = commits[start : start + 500]
             known = {row.sha: row for row in rows.filter(sha__in=[commit.sha for commit in batch])}
             for commit in batch:
-                if (row := known.pop(commit.sha, None)) and self._still_holds(row):
+                if outside := self._outside(commit):
+                    yield outside
+                elif (row := known.pop(commit.sha, None)) and self._still_holds(row):
                     yield result_of(row, stored=True)
                 elif item := self._plan(commit):
                     yield item
+
+    def _outside(self, commit: git.Commit) -> Result | None:
+        """Never stored: it is true of this mining's folders, not of the commit."""
+        if not (paths := self.options.paths):
+            return None
+        try:
+            with open_store(self.site.mirror, self.site.scratch) as store:
+                if folders.changes_anything(store, commit, paths):
+                    states = States(store, candidate_from(store, commit))
+                    if folders.changes_tests(states, paths):
+                        if folders.narrows(states, paths):
+                            self.narrowed.add(commit.sha)
+                        return None
+        except Unsuitable:
+            return None  # Whatever the folders.
+        except Exception:
+            self.narrowed.add(commit.sha)
+            return None  # `_plan` meets the same error, and reports it.
+        reason, detail = Reason.NO_TEST_CHANGE, f"It changes no test under {' or '.join(paths)}."
+        return Result(commit.sha, commit.subject[:500], reason.outcome.value, reason.value, detail)
+
+    def _conditions(self, sha: str) -> str:
+        return records.digest(self.conditions, *self.options.paths) if sha in self.narrowed else self.conditions
 
     def _still_holds(self, row: Commit) -> bool:
         if row.task:
             return True
         # A shallow clone may have been deepened since.
-        return row.conditions == self.conditions and not self.options.retry and row.reason != Reason.NO_PARENT
+        return row.conditions == self._conditions(row.sha) and not self.options.retry and row.reason != Reason.NO_PARENT
 
     def _plan(self, commit: git.Commit) -> Result | Slow[Result] | None:
         try:
@@ -103,7 +131,7 @@ class _Miner:
                 if change in self.started:
                     self.postponed.append(commit)
                     return None
-                recipes = plan(states, self.override, self.site.environments)
+                recipes = plan(states, self.override, self.site.environments, self.options.paths)
         except Unsuitable as why:
             return self._record(commit, why.reason, why.detail, why.language)
         except PatchError as error:
@@ -175,7 +203,7 @@ class _Miner:
             outcome=(reason.outcome if reason else records.Outcome.VERIFIED).value,
             reason=reason.value if reason else "",
             detail=records.printable(detail),
-            conditions=self.conditions,
+            conditions=self._conditions(commit.sha),
             **links,
         )
         row.save()

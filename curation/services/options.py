@@ -1,11 +1,27 @@
 """What a job is asked to do. Stored in the job's row, and checked the same way for commands, pages and the API."""
 
+import posixpath
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import PydanticCustomError
 
 SandboxChoice = Literal["auto", "native", "none"]
+
+
+def _folder(path: str) -> str:
+    folder = posixpath.normpath(path)
+    if not path or not path.isprintable():
+        fault = "is not a folder's name"
+    elif posixpath.isabs(folder):
+        fault = "is absolute"
+    elif folder.partition("/")[0] == "..":
+        fault = "leaves the repository"
+    else:
+        return folder
+    message = "{path} {fault}. Give a folder from the repository's root, such as packages/web"
+    raise PydanticCustomError("folder", message, {"fault": fault, "path": repr(path)})
 
 
 class RunOptions(BaseModel):
@@ -29,6 +45,13 @@ class MineOptions(ContractOptions):
     commits: tuple[str, ...] = ()
     since: datetime | None = None
     retry: bool = False
+    paths: tuple[str, ...] = Field(default=(), description="Only commits that change tests under these folders.")
+
+    @field_validator("paths")
+    @classmethod
+    def _from_the_root(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        folders = sorted(set(map(_folder, paths)))
+        return () if "." in folders else tuple(folders)
 
 
 class VerifyOptions(ContractOptions):

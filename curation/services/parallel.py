@@ -43,7 +43,7 @@ class Pool:
         """One that runs at most `jobs` commands at a time."""
         if choice == "auto":
             choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
-        return Throttled(choose_sandbox(choice, sites.scratch(), hidden=(sites.home(),)), self.jobs)
+        return Throttled(choose_sandbox(choice, sites.disk().scratch, hidden=(sites.home(),)), self.jobs)
 
     def report(self, activity: str) -> None:
         if self.progress.stop.is_set():

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from django.conf import settings
 
+from curation.home import disk_of
 from curation.models import Repository
 from harness.environments.cache import Environments
+from harness.environments.disk import Disk
 from harness.errors import PatchmillError
 from harness.git.locations import locate
 from harness.git.mirror import Mirror
@@ -26,14 +28,23 @@ def scratch() -> Path:
     return folder
 
 
+def disk() -> Disk:
+    return disk_of(home())
+
+
+def key_of(address: str) -> str:
+    """The name of a repository's folders."""
+    return digest(address)[:16]
+
+
 def mirror_of(address: str) -> Mirror:
-    return Mirror(home() / "mirrors" / f"{digest(address)[:16]}.git")
+    return Mirror(home() / "mirrors" / f"{key_of(address)}.git")
 
 
 def site_of(mirror: Mirror, sandbox: Sandbox, stop: threading.Event) -> Site:
-    key = mirror.path.stem
-    folders = (home() / "environments" / key, home() / "downloads" / key, home() / "toolchains")
-    return Site(mirror, Environments(*folders, sandbox, stop), scratch())
+    key, caches = mirror.path.stem, disk()
+    folders = (caches.environments / key, caches.downloads / key, home() / "toolchains")
+    return Site(mirror, Environments(*folders, sandbox, stop, caches), caches.scratch)
 
 
 def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repository | None = None) -> Mirror:

@@ -1,13 +1,17 @@
 """Small pieces that several pages share."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from pydantic import BaseModel, ValidationError
 
 from curation.models import User
+from harness.errors import PatchmillError
+
+Filter = TypeVar("Filter", bound=BaseModel)
 
 PAGE_SIZE = 50
 CURATORS_ONLY = "Only curators and admins can do this, because it runs a repository's code on the server."
@@ -28,6 +32,14 @@ def require_curator(request: HttpRequest) -> User:
 def render(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     """Django's `render`, but it survives the surrogates that stand for a path's non-UTF-8 bytes."""
     return HttpResponse(render_to_string(template, context, request).encode(errors="replace"), status=status)
+
+
+def filter_of(request: HttpRequest, model: type[Filter]) -> Filter:
+    try:
+        return model.model_validate({key: value for key, value in request.GET.items() if value})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise PatchmillError(f"The filter {problem['loc'][0]} is wrong. {problem['msg']}.") from error
 
 
 def page_of(request: HttpRequest, items: Any, size: int = PAGE_SIZE) -> "Page[Any]":

@@ -19,6 +19,9 @@ MOST_LINES = 6000
 LONGEST_LINE = 1000
 FOLDED_ABOVE = 400
 
+# Names and suffixes that Pygments does not know, or takes for another language's.
+_LIKE = {".mts": "a.ts", ".cts": "a.ts", ".snap": "a.js", "go.mod": "a.go", "go.work": "a.go", "Cargo.lock": "a.toml"}
+
 # The first match wins. The classes are in static/code.css.
 _CLASSES = (
     (Token.Comment, "comment"),
@@ -101,6 +104,6 @@ def _starts_inside_docstring(lines: Sequence[str]) -> bool:
 @lru_cache(maxsize=256)
 def _lexer(file_name: str) -> Lexer:
     try:
-        return get_lexer_for_filename(file_name)
+        return get_lexer_for_filename(_LIKE.get(file_name) or _LIKE.get(PurePosixPath(file_name).suffix) or file_name)
     except ClassNotFound:
         return TextLexer()

@@ -13,6 +13,7 @@ from curation.models import Job, Run, User
 from curation.services import listings
 from curation.services.funnel import JUDGED_BY_TESTS
 from curation.views import logs
+from harness import wording
 from harness.records import LABELS, Outcome, Reason
 
 register = template.Library()
@@ -51,6 +52,12 @@ _TONES = {
 }
 
 register.filter(logs.plain)
+register.filter(wording.size)
+
+
+@register.filter
+def language(name: str) -> str:
+    return name.capitalize().replace("script", "Script")
 
 
 @register.filter

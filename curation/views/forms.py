@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from pydantic import ValidationError
 
 from curation.services.options import MineOptions
 from harness.errors import PatchmillError
@@ -15,11 +16,16 @@ def checked(form: forms.Form) -> dict[str, Any]:
 
 class MineForm(forms.Form):
     last = forms.IntegerField(label="Last commits", min_value=1, max_value=10**9, required=False)
+    paths = forms.CharField(label="Folders", max_length=2000, required=False)
     retry = forms.BooleanField(required=False)
 
     def options(self) -> MineOptions:
         values = checked(self)
-        return MineOptions(last=values["last"], retry=values["retry"])
+        paths = tuple(filter(None, map(str.strip, values["paths"].split(","))))
+        try:
+            return MineOptions(last=values["last"], retry=values["retry"], paths=paths)
+        except ValidationError as error:
+            raise PatchmillError(f"Folders: {error.errors()[0]['msg']}.") from error
 
 
 class RepositoryForm(MineForm):

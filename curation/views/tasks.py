@@ -2,33 +2,28 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
-from pydantic import ValidationError
 
 from curation.models import Finding, Repository, Task
 from curation.services import jobs, listings, reviews
 from curation.services.options import VerifyOptions
 from curation.services.tasks import failed_recheck
 from curation.views import diffs, statements
-from curation.views.common import download, page_of, render, require_curator, signed_in
+from curation.views.common import download, filter_of, page_of, render, require_curator, signed_in
 from curation.views.forms import DecisionForm, checked
 from curation.views.runs import grid_context
-from harness.errors import PatchmillError
 
 _PATCHES = {"gold": "Gold patch", "test": "Test patch", "bug": "Bug patch"}
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    try:
-        wanted = listings.TaskFilter.model_validate({key: value for key, value in request.GET.items() if value})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise PatchmillError(f"The filter {problem['loc'][0]} is wrong. {problem['msg']}.") from error
+    wanted = filter_of(request, listings.TaskFilter)
     context = {
         "page": page_of(request, listings.tasks(wanted)),
         "wanted": wanted,
         "filtered": wanted != listings.TaskFilter(),
         "repositories": Repository.objects.order_by("name"),
+        "languages": listings.task_languages(),
         "next": reviews.next_pending(),
     }
     return render(request, "tasks/index.html", context)

@@ -37,6 +37,13 @@ ROUTES = [
     ("GET", "verifications/{verification.pk}/log", None, 200, 200),
     ("GET", "runs/{run.pk}", None, 200, 200),
     ("GET", "runs/{run.pk}/log", None, 200, 200),
+    ("GET", "environments", None, 200, 200),
+    ("GET", "environments/{environment.pk}", None, 200, 200),
+    ("GET", "environments/{environment.pk}/lock", None, 200, 200),
+    ("GET", "environments/{environment.pk}/log", None, 200, 200),
+    ("POST", "environments/{environment.pk}/evict", None, 200, 403),
+    ("GET", "disk", None, 200, 200),
+    ("POST", "disk/gc", {"dry_run": True}, 200, 403),
     ("GET", "export", None, 400, 400),  # Nothing has been accepted.
 ]
 

@@ -1,11 +1,26 @@
+from curation.services import doctor
+from harness.languages.registry import LANGUAGES
+
+
 def by_name(checks):
     return {check["name"]: check for check in checks}
 
 
 def test_a_machine_that_can_mine_passes(program):
     checks = by_name(program.json("doctor"))
-    assert {checks[name]["status"] for name in ("git", "uv", "interpreters", "home", "database")} == {"ok"}
+    assert {checks[name]["status"] for name in ("git", "uv", "python", "home", "database")} == {"ok"}
     assert checks["sandbox"]["detail"].startswith("native")
+    assert set(LANGUAGES) <= set(checks)
+    assert "of the 20 GiB quota" in checks["disk"]["detail"]
+
+
+def test_a_missing_toolchain_is_fetched_or_named(monkeypatch):
+    monkeypatch.setattr(LANGUAGES["python"], "describe_toolchains", str)
+    monkeypatch.setattr(doctor, "can_fetch", lambda: True)
+    assert "micromamba will fetch it" in doctor.PROBES["python"]()[1]
+    monkeypatch.setattr(doctor, "can_fetch", lambda: False)
+    status, _, cure = doctor.PROBES["python"]()
+    assert (status, "python" in cure) == ("warning", True)
 
 
 def test_missing_programs_are_problems_with_a_cure(program, tmp_path):

@@ -8,10 +8,10 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.utils import timezone
 
-from curation.models import Commit, Job, Repository, Revision, Task, Verification
+from curation.models import Commit, Environment, Job, Repository, Revision, Task, Verification
 from curation.models.packing import pack
 from curation.services import accounts
-from harness.records import Evidence, Reason, Run, Status, TestResult
+from harness.records import Component, Evidence, Reason, Recipe, Run, Setup, Status, TestResult, digest
 from harness.serialise import dump
 
 FAILING = "tests/test_sum.py::test_adds"
@@ -37,7 +37,12 @@ def repository(name="acme/sum", location="/srv/private/sum"):
     return Repository.objects.create(name=name, location=location)
 
 
-def verification(evidence=None, runs=None, *, reason=None, detail="", message="assert 0 == 2", log=b"output"):
+def environment(repository, lock="pytest==8.3.5\n"):
+    data = dump(Setup(Recipe((Component("python", "3.12", "pytest"),)), {"python:.": lock}))
+    return Environment.objects.create(repository=repository, key=digest(repr(data)), data=data)
+
+
+def verification(evidence=None, runs=None, *, reason=None, detail="", message="assert 0 == 2", log=b"output", **fields):
     """By default, four runs that agree with the evidence."""
     evidence = evidence or Evidence(fail_to_pass=(FAILING,), pass_to_pass=(PASSING,))
     if runs is None:
@@ -52,6 +57,7 @@ def verification(evidence=None, runs=None, *, reason=None, detail="", message="a
         fail_to_pass_count=len(evidence.fail_to_pass),
         pass_to_pass_count=len(evidence.pass_to_pass),
         log=ContentFile(gzip.compress(log), "setup.log.gz"),
+        **fields,
     )
     for run in runs:
         row.runs.create(
@@ -119,4 +125,5 @@ def world():
         verification=one.verification,
         run=one.verification.runs.first(),
         job=job(source),
+        environment=environment(source),
     )

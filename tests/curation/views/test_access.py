@@ -33,6 +33,12 @@ PAGES = [
     ("get", "/verifications/{verification.pk}/log/", {}, 200, 200),
     ("get", "/verifications/{verification.pk}/tests/pass_to_pass/", {}, 200, 200),
     ("get", "/runs/{run.pk}/", {}, 200, 200),
+    ("get", "/environments/", {}, 200, 200),
+    ("post", "/environments/free/", {}, 302, 403),
+    ("get", "/environments/{environment.pk}/", {}, 200, 200),
+    ("get", "/environments/{environment.pk}/lock/", {}, 200, 200),
+    ("get", "/environments/{environment.pk}/log/", {}, 200, 200),
+    ("post", "/environments/{environment.pk}/evict/", {}, 302, 403),
     ("get", "/export/", {}, 200, 200),
     ("get", "/export/download/", {}, 400, 400),  # Nothing has been accepted.
     ("post", "/sign-out/", {}, 302, 302),

@@ -1,0 +1,67 @@
+"""Freeing disk: `patchmill gc`, and the same from the dashboard and the API."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from curation.models import Environment, Repository
+from curation.services import environments, sites
+from harness import wording
+from harness.environments.eviction import Kind, Removal, Sweep
+
+
+@dataclass(frozen=True)
+class Removed:
+    kind: Kind
+    repository: str | None
+    component: str | None
+    last_used: datetime | None
+    freed: int
+
+
+@dataclass(frozen=True)
+class Collected:
+    """Sizes are in bytes."""
+
+    removed: list[Removed]
+    freed: int
+    used: int
+    quota: int
+    in_use: int
+    """Environments and download caches that would have gone, had no job been using them."""
+    dry_run: bool
+
+    @property
+    def summary(self) -> str:
+        used, quota = wording.size(self.used), wording.size(self.quota)
+        if not self.removed:
+            words = f"Nothing to remove: environments and downloads take {used} of the {quota} quota."
+        elif self.dry_run:
+            words = f"This would free {wording.size(self.freed)}, and leave {used} of the {quota} quota in use."
+        else:
+            words = f"Freed {wording.size(self.freed)}. Environments and downloads take {used} of the {quota} quota."
+        return words + (f" Kept {wording.count(self.in_use, 'folder')} that a job is using." if self.in_use else "")
+
+
+def collect(quota: int | None = None, *, everything: bool = False, dry_run: bool = False) -> Collected:
+    disk = sites.disk()
+    quota = disk.quota if quota is None else quota
+    sweep, used = disk.collect(0 if everything else quota, dry_run=dry_run)
+    return _collected(sweep, used, quota)
+
+
+def evict(environment: Environment) -> Collected:
+    """Other recipes may share its built copy. All of them build it again when they need it."""
+    disk = sites.disk()
+    (listed,) = environments.listed([environment])
+    sweep = disk.evict(copy for part in listed.parts for copy in part.copies)
+    return _collected(sweep, disk.usage().used, disk.quota)
+
+
+def _collected(sweep: Sweep, used: int, quota: int) -> Collected:
+    names = {sites.key_of(each.location): each.name for each in Repository.objects.all()}
+
+    def described(removal: Removal) -> Removed:
+        name = names.get(removal.folder.parent.name) or names.get(removal.folder.name)
+        return Removed(removal.kind, name, removal.component or None, removal.last_used, removal.freed)
+
+    return Collected(list(map(described, sweep.removed)), sweep.freed, used, quota, sweep.in_use, sweep.dry_run)

@@ -1,0 +1,58 @@
+import pytest
+from pydantic import ValidationError
+
+from curation.models import Commit, Environment
+from curation.services.options import MineOptions
+from harness.errors import PatchmillError
+from tests.lab import FIX, NEW_ID, OLD_ID, OLD_TEST, PROJECT
+
+MANIFEST = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'}
+
+
+def under(folder, files):
+    return {f"{folder}/{path}": content for path, content in files.items()}
+
+
+@pytest.fixture
+def monorepo(repo):
+    repo.commit("Start", under("web", PROJECT | MANIFEST) | under("web-api", PROJECT | MANIFEST))
+    return repo
+
+
+def test_each_folder_gets_its_own_commits_and_leaves_the_others_results_alone(monorepo, mined):
+    web, api = monorepo.commit("Fix web", under("web", FIX)), monorepo.commit("Fix api", under("web-api", FIX))
+    first = mined(paths=["./web/"])
+    assert (first[web].fail_to_pass, first[web].pass_to_pass) == ((f"web/{NEW_ID}",), (f"web/{OLD_ID}",))
+    assert (first[api].reason, first[api].detail) == ("no_test_change", "It changes no test under web.")
+    assert not Commit.objects.filter(sha=api).exists()
+    second = mined(paths=["web-api"], retry=True)
+    assert (second[web].reason, second[web].id, second[api].outcome) == ("no_test_change", None, "verified")
+    assert [(each.outcome, each.stored) for each in mined(last=2).values()] == [("verified", True)] * 2
+
+
+def test_a_commit_rejected_in_one_folder_is_still_tried_in_another(monorepo, mined):
+    idle = {"shop.py": PROJECT["shop.py"] + "# Tidied.\n", "tests/test_more.py": OLD_TEST}
+    both = monorepo.commit("Both", under("web", idle) | under("web-api", FIX))
+    assert mined(paths=["web"])[both].reason == "no_fail_to_pass"
+    assert [each.folder for each in Environment.objects.get().setup.recipe.components] == ["web"]
+    assert mined(paths=["web"])[both].stored
+    assert mined(paths=["web-api"])[both].fail_to_pass == (f"web-api/{NEW_ID}",)
+
+
+def test_a_change_to_the_source_alone_does_not_bring_a_commit_in(monorepo, mined):
+    commit = monorepo.commit("Both", {"web/shop.py": "x = 1\n"} | under("web-api", FIX))
+    assert mined(paths=["web"])[commit].detail == "It changes no test under web."
+
+
+@pytest.mark.parametrize("path", ["wbe", "web/shop.py"])
+def test_a_folder_that_no_chosen_commit_has_is_refused(monorepo, mined, path):
+    with pytest.raises(PatchmillError, match=f"no folder '{path}'"):
+        mined(paths=["web", path])
+
+
+def test_folders_are_normalised_and_stay_in_the_repository():
+    assert MineOptions(paths=["./web/", "web", "a//b/../c"]).paths == ("a/c", "web")
+    assert MineOptions(paths=["web", "./"]).paths == ()
+    for path, fault in {"/srv/web": "absolute", "web/../..": "leaves", "": "not a folder", "a\nb": "not a f"}.items():
+        with pytest.raises(ValidationError, match=fault):
+            MineOptions(paths=[path])
