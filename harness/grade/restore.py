@@ -1,6 +1,7 @@
 """Putting a task's own tests back over a candidate's edits."""
 
 from harness.git.store import Change, Entry
+from harness.languages.base import InlineTests
 from harness.states import States
 
 
@@ -17,13 +18,9 @@ def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
         path, language = change.path, layout.language(change.path)
         if change.new == after.get(path):
             restored[path] = change.new
-        elif (inline := layout.inline_tests(path)) and path in before and change.new and change.new.is_file:
-            content = store.read(change.new)
-            restored[path] = store.write(inline.restore(content, store.read(before[path])), change.new.mode)
-            undone += [path] * all(inline.differ(content, store.read(e)) for e in (change.old, after.get(path)))
-        elif inline and path in before and change.new and inline.are_in(store.read(before[path])):
-            restored[path] = before[path]  # A link in its place could lead to other tests.
-            undone.append(path)
+        elif (inline := layout.inline_tests(path)) and change.new:
+            restored[path], tampered = _merge_inline(states, inline, change, before.get(path), after.get(path))
+            undone += [path] * tampered
         elif language.is_shared(path) and not roles[path].belongs_to_tests:
             restored[path], tampered = _merge_shared(states, change, before.get(path), after.get(path))
             undone += [path] * tampered
@@ -35,6 +32,20 @@ def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
             restored[path] = before.get(path)
             undone.append(path)
     return store.edit(patched, restored), undone
+
+
+def _merge_inline(
+    states: States, inline: InlineTests, edit: Change, before: Entry | None, after: Entry | None
+) -> tuple[Entry | None, bool]:
+    """The candidate's source, with the task's tests in place of its own."""
+    store = states.store
+    original = store.read(before or after)
+    if not (edit.new and edit.new.is_file):
+        # A link in its place could lead to other tests.
+        return (before, True) if inline.are_in(original) else (edit.new, False)
+    content = store.read(edit.new)
+    tampered = all(inline.differ(content, store.read(entry)) for entry in (edit.old, after))
+    return store.write(inline.restore(content, original), edit.new.mode), tampered
 
 
 def _merge_shared(states: States, edit: Change, before: Entry | None, after: Entry | None) -> tuple[Entry | None, bool]:

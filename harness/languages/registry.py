@@ -2,10 +2,12 @@ from harness.errors import PatchmillError
 from harness.languages.base import Language
 from harness.languages.go import language as go
 from harness.languages.python import language as python
+from harness.languages.rust import language as rust
 
 LANGUAGES: dict[str, Language] = {
     "python": python,
     "go": go,
+    "rust": rust,
 }
 
 

@@ -1,4 +1,4 @@
-from harness.runners import exit_code, go_test, junit, pytest
+from harness.runners import cargo_test, exit_code, go_test, junit, pytest
 from harness.runners.base import Runner
 
 RUNNERS: dict[str, Runner] = {
@@ -6,4 +6,5 @@ RUNNERS: dict[str, Runner] = {
     "go-test": go_test,
     "junit": junit,
     "exit-code": exit_code,
+    "cargo-test": cargo_test,
 }

@@ -1,0 +1,108 @@
+"""What Cargo.toml says."""
+
+import posixpath
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from typing import Any
+
+from harness.git.tree import Tree
+from harness.languages import common
+from harness.languages.manifests import Manifests, Reading
+from harness.languages.python.config import items, parse_toml, strings, table
+from harness.languages.rust.paths import project_folder
+
+_KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
+_ABOUT_TESTS = (
+    "dev-dependencies",
+    "dev_dependencies",
+    "test",
+    "bench",
+    "autotests",
+    "autobenches",
+    "doctest",
+    "harness",
+)
+
+
+def manifest(tree: Tree, folder: str) -> dict[str, Any]:
+    return parse_toml(tree.get(common.inside(folder, "Cargo.toml"), b"")) or {}
+
+
+def project_of(path: str, tree: Tree) -> str:
+    """The root of the file's workspace, or else its package."""
+    package = project_folder(path, tree)
+    for folder in common.folders_above(common.inside(package, "Cargo.toml")):
+        if isinstance(workspace := manifest(tree, folder).get("workspace"), dict):
+            inner = posixpath.relpath(f"/{package}", f"/{folder}")
+            excluded = any(f"{inner}/".startswith(f"{each.strip('/')}/") for each in strings(workspace.get("exclude")))
+            listed = any(fnmatch(inner, posixpath.normpath(each)) for each in strings(workspace.get("members")))
+            return package if excluded and not listed else folder
+    return package
+
+
+def registry_dependencies(tree: Tree, root: str) -> dict[tuple[str, str], dict[str, Any]]:
+    """Of every package under `root`, by name and version requirement."""
+    found = {}
+    for path in manifests_under(tree, root):
+        for name, value in _dependencies(parse_toml(tree[path]) or {}):
+            wanted = {"version": value} if isinstance(value, str) else table(value)
+            if isinstance(wanted.get("version"), str) and not wanted.keys() & {"path", "git"}:
+                name = str(wanted.get("package", name))
+                kept = {key: wanted[key] for key in ("version", "features", "registry") if key in wanted}
+                found[name, wanted["version"]] = {"package": name, **kept}
+    return found
+
+
+def manifests_under(tree: Tree, root: str) -> list[str]:
+    paths = (path for path in tree if posixpath.basename(path) == "Cargo.toml")
+    return sorted(path for path in paths if root == "." or path.startswith(f"{root}/"))
+
+
+def _dependencies(values: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for section in (values, table(values, "workspace"), *map(table, table(values, "target").values())):
+        for kind in _KINDS:
+            yield from table(section, kind).items()
+
+
+def default_features(values: dict[str, Any]) -> set[str]:
+    on = ["default"]
+    for feature in on:
+        on += [each for each in strings(table(values, "features").get(feature)) if each not in on]
+    return set(on)
+
+
+def features(values: dict[str, Any]) -> set[str]:
+    """An optional dependency is a feature too, unless another feature names it with `dep:`."""
+    declared = table(values, "features")
+    hidden = {each.removeprefix("dep:") for on in declared.values() for each in strings(on) if each.startswith("dep:")}
+    return {*declared, *(name for name, value in _dependencies(values) if table(value).get("optional"))} - hidden
+
+
+def own_harness(values: dict[str, Any]) -> set[str]:
+    """Names of the test targets that are plain programs, with no list of tests to report."""
+    return {str(each.get("name")) for each in map(table, items(values.get("test"))) if each.get("harness") is False}
+
+
+def _parted(values: dict[str, Any], path: tuple[str, ...] = ()) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What is about the product, and what is about its tests."""
+    product, tests = {}, {}
+    for key, value in values.items():
+        if key in _ABOUT_TESTS and path[-1:] not in [("features",), *((kind,) for kind in _KINDS)]:
+            tests[key] = value
+        elif isinstance(value, dict):
+            for side, half in zip((product, tests), _parted(value, (*path, key)), strict=True):
+                side |= {key: half} if half else {}
+        else:
+            product[key] = value
+    return product, tests
+
+
+def _read(content: bytes) -> Reading | None:
+    if (values := parse_toml(content)) is None:
+        return None
+    product, tests = _parted(values)
+    # Moving the library's root would take its inline tests out of reach.
+    return Reading(product, values, [tests, table(values, "lib").get("path"), table(values, "package").get("build")])
+
+
+SHARED = Manifests({"Cargo.toml": _read})
