@@ -1,7 +1,11 @@
 """The engine without Django, and a small project with one bug to try it on."""
 
+import os
+import subprocess
 from contextlib import contextmanager
 
+from harness.environments import plain
+from harness.environments.cache import Environments
 from harness.environments.overrides import parse_override
 from harness.environments.planning import plan
 from harness.git.mirror import Mirror
@@ -55,6 +59,33 @@ class Lab:
 
     def patch(self, files):
         return self.repo.patch(self.gold.candidate.base_commit, files)
+
+    def test_commands(self):
+        with store_of(self.repo, self.folder) as store:
+            return plain.test_commands(self.gold, store.files(States(store, self.gold.candidate).after))
+
+    def replays(self):
+        """Whether the plain commands, in the repository itself, fail before the fix and pass with it."""
+        candidate, commands = self.gold.candidate, self.test_commands()
+
+        def succeed(commands):
+            return all(subprocess.run(["bash", "-c", each], cwd=self.repo.path).returncode == 0 for each in commands)
+
+        self.repo.git("checkout", "-q", candidate.base_commit)
+        assert succeed(plain.setup_commands(self.gold))
+        self.repo.git("apply", stdin=candidate.test_patch)
+        passed_before = succeed(commands)
+        self.repo.git("apply", stdin=candidate.gold_patch)
+        return succeed(commands) and not passed_before
+
+    def in_own_home(self, sandbox=None):
+        """The same, with none of the environments that other tests built."""
+        shared = self.site.environments
+        folder = self.folder / f"environments-{os.urandom(4).hex()}"
+        environments = Environments(folder, shared.downloads, shared.toolchains, sandbox or shared.sandbox, shared.stop)
+        other = Lab(self.repo, self.folder, environments)
+        other.gold = self.gold
+        return other
 
     def grade(self, patch, timeout=120):
         """`patch` is bytes, or the files to write on the starting state."""

@@ -8,7 +8,11 @@ router = Router(tags=["export"])
 
 @router.get("/export")
 def download_export(
-    request: HttpRequest, status: downloads.ExportStatus = "accepted", keep_leaks: bool = False
+    request: HttpRequest,
+    status: downloads.ExportStatus = "accepted",
+    keep_leaks: bool = False,
+    keep_exit_code: bool = False,
 ) -> FileResponse:
     """The dataset as a zip file. Its `left-out.txt`, if there is one, says which tasks are missing and why."""
-    return FileResponse(downloads.export_zip(status, keep_leaks), as_attachment=True, filename=downloads.FILE_NAME)
+    file = downloads.export_zip(status, keep_leaks, keep_exit_code)
+    return FileResponse(file, as_attachment=True, filename=downloads.FILE_NAME)

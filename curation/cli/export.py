@@ -25,6 +25,9 @@ def export(
     keep_leaks: Annotated[
         bool, typer.Option("--keep-leaks", help="Keep tasks whose statement gives the fix away.")
     ] = False,
+    keep_exit_code: Annotated[
+        bool, typer.Option("--keep-exit-code", help="Keep tasks that are judged by an exit code alone.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Write the tasks as a dataset."""
@@ -35,7 +38,12 @@ def export(
     start()
     from curation.services import exports
 
-    report = exports.export(out, status="accepted" if status == Status.ACCEPTED else "verified", keep_leaks=keep_leaks)
+    report = exports.export(
+        out,
+        status="accepted" if status == Status.ACCEPTED else "verified",
+        keep_leaks=keep_leaks,
+        keep_exit_code=keep_exit_code,
+    )
     for task in report.left_out:
         note(("left out ", "yellow"), f"{task.id}: {task.why}")
     if json:

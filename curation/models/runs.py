@@ -17,6 +17,7 @@ class Verification(models.Model):
     packed_evidence = models.BinaryField()
     fail_to_pass_count = models.PositiveIntegerField(default=0)
     pass_to_pass_count = models.PositiveIntegerField(default=0)
+    exit_code_only = models.BooleanField(default=False, help_text="Repeats that label, so that exports can filter.")
     cores = models.PositiveIntegerField(default=0, help_text="Some tests skip or fail on a smaller machine.")
     build_cpu_seconds = models.FloatField(default=0)
     log = models.FileField(max_length=200, blank=True, help_text="Output of the install and build steps.")

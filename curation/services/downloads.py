@@ -19,30 +19,33 @@ class Preview:
 
     included: int
     leaking: int
+    exit_code_only: int
     pending: int
     rejected: int
     unverified: int
 
 
-def preview(status: ExportStatus, keep_leaks: bool) -> Preview:
+def preview(status: ExportStatus, keep_leaks: bool, keep_exit_code: bool) -> Preview:
     """Quick, so it cannot know of tasks whose context is too large for the format."""
     selected = exports.selection(status)
-    leaking = 0 if keep_leaks else selected.filter(leaks=True).count()
+    clean = selected if keep_leaks else selected.filter(leaks=False)
+    included = clean if keep_exit_code else clean.filter(verification__exit_code_only=False)
     others = Task.objects.exclude(pk__in=selected.values("pk"))
     return Preview(
-        included=selected.count() - leaking,
-        leaking=leaking,
+        included=included.count(),
+        leaking=selected.count() - clean.count(),
+        exit_code_only=clean.count() - included.count(),
         pending=others.filter(verified=True, review=Task.Review.PENDING).count(),
         rejected=others.filter(verified=True, review=Task.Review.REJECTED).count(),
         unverified=others.filter(verified=False).count(),
     )
 
 
-def export_zip(status: ExportStatus, keep_leaks: bool) -> IO[bytes]:
+def export_zip(status: ExportStatus, keep_leaks: bool, keep_exit_code: bool) -> IO[bytes]:
     """An open temporary file that holds the dataset, with `left-out.txt` when tasks were left out."""
     with tempfile.TemporaryDirectory(prefix="patchmill-export-") as folder:
         dataset = Path(folder) / "patchbench"
-        report = exports.export(dataset, status=status, keep_leaks=keep_leaks)
+        report = exports.export(dataset, status=status, keep_leaks=keep_leaks, keep_exit_code=keep_exit_code)
         file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(dataset.rglob("*")):

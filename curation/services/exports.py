@@ -24,6 +24,7 @@ from harness.states import States
 Status = Literal["accepted", "verified"]
 
 LEAKS = "its statement gives the fix away"
+EXIT_CODE_ONLY = "it is judged by an exit code alone"
 NO_STATEMENT = "its statement is empty"
 TOO_WIDE = f"the lines that its fix changes do not fit a context window of {MAX_LINES:,} lines"
 
@@ -46,7 +47,9 @@ def selection(status: Status) -> QuerySet[Task]:
     return Task.objects.filter(verified=True, review__in=reviews).order_by("pk")
 
 
-def export(directory: Path, *, status: Status = "accepted", keep_leaks: bool = False) -> ExportReport:
+def export(
+    directory: Path, *, status: Status = "accepted", keep_leaks: bool = False, keep_exit_code: bool = False
+) -> ExportReport:
     """Raises PatchmillError, and writes nothing, when no task can be exported."""
     left_out: list[LeftOut] = []
 
@@ -55,6 +58,8 @@ def export(directory: Path, *, status: Status = "accepted", keep_leaks: bool = F
         for task in tasks.iterator(chunk_size=100):
             if task.leaks and not keep_leaks:
                 left_out.append(LeftOut(task.public_id, LEAKS))
+            elif task.verification and task.verification.exit_code_only and not keep_exit_code:
+                left_out.append(LeftOut(task.public_id, EXIT_CODE_ONLY))
             elif not task.current.statement:
                 left_out.append(LeftOut(task.public_id, NO_STATEMENT))
             else:
@@ -74,6 +79,7 @@ def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
     if left_out:
         reasons = Counter(each.why for each in left_out)
         advice = " Dismiss the findings that are wrong, or keep the leaks (--keep-leaks)." * (LEAKS in reasons)
+        advice += " To keep those without per-test evidence, give --keep-exit-code." * (EXIT_CODE_ONLY in reasons)
         return f"Every task was left out ({'; '.join(f'{n}: {why}' for why, n in reasons.items())}).{advice}"
     if status == "accepted" and selection("verified").exists():
         return "No task has been accepted yet. Accept some, or export the verified ones (--status verified)."

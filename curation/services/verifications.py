@@ -43,6 +43,7 @@ class Unsaved:
             packed_evidence=pack(serialise.dump(found.evidence)),
             fail_to_pass_count=len(found.evidence.fail_to_pass),
             pass_to_pass_count=len(found.evidence.pass_to_pass),
+            exit_code_only="exit_code_only" in found.evidence.labels,
             cores=cores(),
             build_cpu_seconds=found.build_cpu_seconds,
             log=store_log(found.log),

@@ -41,6 +41,7 @@ class DecisionForm(forms.Form):
 class ExportForm(forms.Form):
     status = forms.ChoiceField(choices=[("accepted", "accepted"), ("verified", "verified")], required=False)
     keep_leaks = forms.BooleanField(required=False)
+    keep_exit_code = forms.BooleanField(required=False)
 
     def clean_status(self) -> str:
         return self.cleaned_data["status"] or "accepted"

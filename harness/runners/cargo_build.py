@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.git.tree import Tree
-from harness.languages.python.config import items, strings, table
+from harness.languages.config import items, strings, table
 from harness.languages.rust import cargo
 from harness.records import Component
 from harness.runners.base import from_root
 
 _LIBRARIES = {"lib", "rlib", "dylib", "proc-macro"}
+_READABLE_ERRORS = r"""sed -nE 's/.*"rendered":"(error([^"\\]|\\.)*)".*/\1/p' | sed 's/\\n/\n/g; s/\\"/"/g'"""
 
 
 @dataclass
@@ -38,7 +39,7 @@ def script(component: Component) -> str:
         f"cargo metadata --no-deps --format-version=1 > {report} || exit\n"
         "cargo build --tests --profile=test --keep-going --message-format=json "
         f"{shlex.join(component.arguments)} >> {report}; status=$?\n"
-        rf"""sed -nE 's/.*"rendered":"(error([^"\\]|\\.)*)".*/\1/p' {report} | sed 's/\\n/\n/g; s/\\"/"/g'; exit $status"""
+        f"< {report} {_READABLE_ERRORS}; exit $status"
     )
 
 

@@ -9,8 +9,8 @@ import yaml
 from packaging.requirements import Requirement
 
 from harness.git.tree import Tree, text
+from harness.languages.config import items, parse_ini, parse_toml, strings, table
 from harness.languages.python import requirements
-from harness.languages.python.config import items, parse_ini, parse_toml, strings, table
 
 _RUNS_TESTS = re.compile(r"\b(pytest|py\.test|unittest|nosetests|make test)\b")
 _CI_FILE = re.compile(r"\.github/workflows/[^/]+\.ya?ml|\.travis\.yml|\.gitlab-ci\.yml")

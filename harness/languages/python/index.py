@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.environments.network import host_setting, with_netrc
 from harness.languages.base import Registry
-from harness.languages.python.config import items, parse_ini, parse_toml, strings, table
+from harness.languages.config import items, parse_ini, parse_toml, strings, table
 from harness.sandbox.base import Mount
 
 _FROM_PIP = {

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from packaging.utils import canonicalize_name
 
 from harness.git.tree import Tree
+from harness.languages.config import items, parse_toml, strings, table
 from harness.languages.python import requirements
-from harness.languages.python.config import items, parse_toml, strings, table
 
 _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 

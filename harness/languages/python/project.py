@@ -10,8 +10,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from harness.git.tree import Tree, text
+from harness.languages.config import items, parse_ini, parse_toml, strings, table
 from harness.languages.python import requirements
-from harness.languages.python.config import items, parse_ini, parse_toml, strings, table
 from harness.languages.python.setup_script import UNKNOWN, setup_arguments
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")

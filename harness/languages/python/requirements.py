@@ -9,7 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from harness.git.tree import Tree
-from harness.languages.python.config import items, strings
+from harness.languages.config import items, strings
 
 THIS_PROJECT = "this-project"
 """Stands for `.` in `.[test]`."""

@@ -4,8 +4,8 @@ import ast
 import re
 from typing import Any
 
+from harness.languages.config import parse_ini, parse_toml, table
 from harness.languages.manifests import Manifests, Reading
-from harness.languages.python.config import parse_ini, parse_toml, table
 
 _TEST_GROUP = re.compile(r"(.*[_-])?(tests?|testing|dev)([_-].*)?")
 _TEST_TABLES = re.compile(

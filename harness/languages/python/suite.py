@@ -10,7 +10,7 @@ from typing import Any
 from harness.git.tree import Tree
 from harness.languages.base import Role
 from harness.languages.common import nearest_by_name, wanted_service
-from harness.languages.python.config import parse_ini, parse_toml, strings, table
+from harness.languages.config import parse_ini, parse_toml, strings, table
 from harness.languages.python.paths import roles
 
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)|importorskip\(\s*['\"](\w+)", re.MULTILINE)

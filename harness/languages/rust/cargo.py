@@ -7,8 +7,8 @@ from typing import Any
 
 from harness.git.tree import Tree
 from harness.languages import common
+from harness.languages.config import items, parse_toml, strings, table
 from harness.languages.manifests import Manifests, Reading
-from harness.languages.python.config import items, parse_toml, strings, table
 from harness.languages.rust.paths import project_folder
 
 _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")

@@ -14,7 +14,7 @@ from harness.git.locations import without_credentials
 from harness.git.tree import Tree
 from harness.languages import common
 from harness.languages.base import Registry, Scripts
-from harness.languages.python.config import parse_toml, table
+from harness.languages.config import parse_toml, table
 from harness.languages.rust import cargo
 from harness.records import Component
 

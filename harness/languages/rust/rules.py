@@ -11,7 +11,7 @@ from harness.errors import SetupError
 from harness.git.tree import Tree, text
 from harness.languages import common
 from harness.languages.base import Situation
-from harness.languages.python.config import items, strings, table
+from harness.languages.config import items, strings, table
 from harness.languages.rust import cargo
 from harness.languages.rust.paths import project_folder
 from harness.languages.rust.toolchain import suitable_versions

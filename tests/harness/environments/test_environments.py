@@ -1,7 +1,6 @@
 """Real builds, with each of the usual backends, against the package index."""
 
 import http.server
-import os
 import shutil
 import subprocess
 import threading
@@ -10,12 +9,11 @@ from dataclasses import replace
 import pytest
 
 from harness.environments import plain
-from harness.environments.cache import Environments
 from harness.environments.overrides import describe, parse_override
 from harness.errors import PatchmillError
 from harness.records import Reason
 from harness.sandbox.unconfined import Unconfined
-from tests.lab import BUGGY, FIX, FIXED, NEW_ID, NEW_TEST, OLD_ID, OLD_TEST, PROJECT, Lab
+from tests.lab import BUGGY, FIX, FIXED, NEW_ID, NEW_TEST, OLD_ID, OLD_TEST, PROJECT
 from tests.machine import require
 
 METADATA_TEST = "from importlib.metadata import version\n\ndef test_version():\n    assert version('shop') == '1.2.0'\n"
@@ -40,18 +38,6 @@ BACKENDS = {
         "setup.cfg": "[metadata]\nname = shop\nversion = 1.2.0\n[options]\npackages = shop\npackage_dir =\n  =src\n",
     },
 }
-
-
-def in_own_home(lab, sandbox=None):
-    shared = lab.site.environments
-    folder = lab.folder / f"environments-{os.urandom(4).hex()}"
-    other = Lab(
-        lab.repo,
-        lab.folder,
-        Environments(folder, shared.downloads, shared.toolchains, sandbox or shared.sandbox, shared.stop),
-    )
-    other.gold = lab.gold
-    return other
 
 
 def lock_of(found):
@@ -119,7 +105,7 @@ def test_a_unittest_suite_in_a_file_that_pytest_would_pass_over(lab):
 
 
 def test_dependencies_are_those_of_the_commits_date_and_nearby_commits_share_them(lab):
-    lab = in_own_home(lab)
+    lab = lab.in_own_home()
     locks = []
     for number, date in enumerate(["2024-10-01", "2024-12-20", "2025-06-01"]):
         lab.repo.commit("Start", PROJECT | {"requirements.txt": "six\n"})
@@ -156,7 +142,7 @@ def test_what_the_install_and_build_steps_make_is_in_every_run(lab):
         base={".gitignore": "generated.txt\n"}, fix={"tests/test_new.py": uses + NEW_TEST}, override=override
     )
     assert found.evidence.fail_to_pass == (NEW_ID,)
-    assert in_own_home(lab).grade({"shop.py": FIXED}).verdict == "resolved"
+    assert lab.in_own_home().grade({"shop.py": FIXED}).verdict == "resolved"
 
 
 def test_an_override_cannot_leave_the_fixed_code_in_the_environment(lab):
@@ -205,14 +191,14 @@ def test_the_hosts_index_is_used_and_its_password_reaches_neither_logs_nor_tests
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://team:hunter2@127.0.0.1:{server.server_port}/simple")
         prints = "import os\nprint(os.environ)\n" + NEW_TEST.replace("    assert", "    print(os.environ)\n    assert")
-        found = in_own_home(lab).try_fix(fix={"tests/test_new.py": prints}, override='extra_install = ["env"]')
+        found = lab.in_own_home().try_fix(fix={"tests/test_new.py": prints}, override='extra_install = ["env"]')
         server.shutdown()
     assert (found.reason, any(seen), b"//****@" in found.log) == (None, True, True)
     assert b"hunter2" not in found.log + b"".join(run.log for run in found.runs)
 
 
 def test_without_a_sandbox_the_verdicts_are_the_same(lab):
-    lab = in_own_home(lab, Unconfined())
+    lab = lab.in_own_home(Unconfined())
     found = lab.try_fix(base=BACKENDS["flit"] | {"tests/test_version.py": METADATA_TEST})
     assert (found.evidence.fail_to_pass, found.evidence.pass_to_pass) == ((NEW_ID,), (OLD_ID, METADATA_ID))
 
@@ -227,7 +213,7 @@ def test_plain_commands_replay_a_task_in_a_plain_clone(lab):
     run("git", "checkout", lab.gold.candidate.base_commit).check_returncode()
     for command in plain.setup_commands(lab.gold):
         run("sh", "-c", command).check_returncode()
-    (tests,) = plain.test_commands(lab.gold)
+    (tests,) = lab.test_commands()
     run("git", "apply", stdin=lab.gold.candidate.test_patch).check_returncode()
     assert f"FAILED {NEW_ID}".encode() in run("sh", "-c", tests).stdout
     run("git", "apply", stdin=lab.gold.candidate.gold_patch).check_returncode()

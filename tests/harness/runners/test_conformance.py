@@ -1,12 +1,10 @@
 """What every runner must do, with its real toolchain. A runner joins by adding a module to `tests/kits`."""
 
 import pkgutil
-import subprocess
 from importlib import import_module
 
 import pytest
 
-from harness.environments import plain
 from harness.environments.overrides import parse_override
 from harness.environments.planning import plan
 from harness.records import Reason, Status, Verdict
@@ -94,7 +92,7 @@ def test_a_hang_is_a_time_out_and_no_result(kit, run):
     assert run(kit.hang, seconds=kit.hang_seconds).problem.reason is Reason.TIMEOUT
 
 
-def test_a_fix_is_verified_scored_and_replayed_in_a_plain_clone(kit, lab, tmp_path):
+def test_a_fix_is_verified_scored_and_replayed_in_a_plain_clone(kit, lab):
     found = lab.verify(override=kit.override)
     assert found.reason is None, (found.detail, found.log.decode(), [run.log.decode() for run in found.runs])
     assert (found.evidence.fail_to_pass, found.evidence.pass_to_pass) == ((kit.new_id,), (kit.old_id,))
@@ -106,16 +104,4 @@ def test_a_fix_is_verified_scored_and_replayed_in_a_plain_clone(kit, lab, tmp_pa
     cheat = lab.grade(kit.cheat)
     assert (cheat.verdict, cheat.failed_fail_to_pass) == (Verdict.UNRESOLVED, (kit.new_id,))
     assert cheat.tampering
-
-    with store_of(lab.repo, lab.folder) as store:
-        commands = plain.test_commands(lab.gold, store.files(States(store, candidate).after))
-
-    def succeeds(commands):
-        return all(subprocess.run(["bash", "-c", each], cwd=lab.repo.path).returncode == 0 for each in commands)
-
-    lab.repo.git("checkout", "-q", candidate.base_commit)
-    assert succeeds(plain.setup_commands(lab.gold))
-    lab.repo.git("apply", stdin=candidate.test_patch)
-    assert not succeeds(commands)
-    lab.repo.git("apply", stdin=candidate.gold_patch)
-    assert succeeds(commands)
+    assert lab.replays()

@@ -11,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 
 from harness.errors import SetupError
 from harness.languages.base import Situation
+from harness.languages.common import inside
 from harness.languages.python.interpreters import suitable_versions
 from harness.languages.python.project import read_project
 from harness.languages.python.requirements import poetry_range
@@ -24,12 +25,13 @@ def tree_of(files):
     return {path: text if isinstance(text, bytes) else dedent(text).encode() for path, text in files.items()}
 
 
-def best(files, start=None, changed=("tests/test_a.py",)):
-    return next(recipes(Situation(tree_of(start or files), tree_of(files), changed, DATE, "v1.2.3")))
+def best(files, start=None, folder="."):
+    changed = [inside(folder, "tests/test_a.py")]
+    return recipes(Situation(tree_of(start or files), tree_of(files), folder, changed, DATE, "v1.2.3"))[0]
 
 
 def packages(files, start=None):
-    return set(shlex.split(best(files, start)[0].install[0])[2:]) - {"pytest", "setuptools", "wheel"}
+    return set(shlex.split(best(files, start).install[0])[2:]) - {"pytest", "setuptools", "wheel"}
 
 
 @pytest.mark.parametrize(
@@ -131,7 +133,7 @@ def test_a_lock_file_pins_what_is_needed_and_nothing_else():
           {name = "ruff", version = "0.1", source = {registry = "r"}},
         ]
     """
-    assert best({"requirements.txt": "idna", "uv.lock": lock})[0].constraints == ("idna==3.4", "six==1.15.0")
+    assert best({"requirements.txt": "idna", "uv.lock": lock}).constraints == ("idna==3.4", "six==1.15.0")
 
 
 def test_each_project_of_a_repository_is_a_component_and_its_siblings_come_from_the_workspace():
@@ -141,7 +143,7 @@ def test_each_project_of_a_repository_is_a_component_and_its_siblings_come_from_
         "app/pyproject.toml": '[project]\nname = "app"\ndependencies = ["core"]',
         "app/tests/test_app.py": "",
     }
-    (component,) = best(files, changed=["app/tests/test_app.py"])
+    component = best(files, folder="app")
     assert (component.folder, component.variables["PYTHONPATH"]) == ("app", "$PWD:$PWD/../libs/core/src")
     assert component.install[0] == "pip install idna pytest setuptools wheel"
 
