@@ -8,6 +8,7 @@ import itertools
 import os
 import re
 import subprocess
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -53,7 +54,7 @@ def open_store(mirror: Mirror, scratch: Path) -> Iterator["Store"]:
 
 
 class Store:
-    """For one thread at a time. A `tree` argument is the id of a tree or a commit."""
+    """For one thread at a time, except to `read`. A `tree` argument is the id of a tree or a commit."""
 
     def __init__(self, mirror: Mirror, folder: Path) -> None:
         self.mirror = mirror
@@ -65,6 +66,7 @@ class Store:
         self._names = itertools.count()
         self._files: dict[str, Files] = {}
         self._reader: subprocess.Popen[bytes] | None = None
+        self._reading = threading.Lock()
         self.held = ExitStack()
         """What the work on these trees needs until the store is closed, such as its environments."""
 
@@ -84,6 +86,10 @@ class Store:
     def read(self, entry: Entry | None) -> bytes:
         if entry is None:
             return b""
+        with self._reading:
+            return self._read(entry)
+
+    def _read(self, entry: Entry) -> bytes:
         if self._reader is None:
             self._reader = subprocess.Popen(
                 ["git", "cat-file", "--batch"],
