@@ -147,6 +147,9 @@ class Language(Protocol):
     def install_inputs(self, component: Component, tree: Tree) -> list[str]:
         """The files that the install steps read."""
 
+    def install_essence(self, component: Component, path: str, content: bytes) -> bytes:
+        """Of one of those files, the part that can change what is installed."""
+
     def available_toolchains(self) -> str:
         """Changes when a toolchain is installed or removed."""
 

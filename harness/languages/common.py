@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from harness.git.tree import Tree, text
+from harness.records import Component
 
 DOCUMENTATION_FOLDERS = (
     "doc",
@@ -79,3 +80,8 @@ def wanted_service(message: str) -> str | None:
 
 def no_inline_tests(path: str) -> None:
     """`Language.inline_tests`, where tests always have files of their own."""
+
+
+def whole_input(component: Component, path: str, content: bytes) -> bytes:
+    """`Language.install_essence`, where any change to an input may matter."""
+    return content

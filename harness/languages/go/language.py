@@ -30,6 +30,7 @@ available_toolchains = toolchains.available_toolchains
 describe_toolchains = toolchains.describe_toolchains
 toolchain = toolchains.toolchain
 install_inputs = environment.install_inputs
+install_essence = common.whole_input
 scripts = environment.scripts
 plain_commands = environment.plain_commands
 registry = environment.registry

@@ -26,6 +26,7 @@ available_toolchains = interpreters.available_toolchains
 describe_toolchains = interpreters.describe_toolchains
 toolchain = environment.toolchain
 install_inputs = environment.install_inputs
+install_essence = common.whole_input
 scripts = environment.scripts
 plain_commands = environment.plain_commands
 registry = index.registry
