@@ -220,7 +220,8 @@ def _open(folder: Path, toolchain: Toolchain) -> Environment | None:
 
 
 def _fingerprint(component: Component, tree: Tree) -> str:
-    inputs = language_named(component.language).install_inputs(component, tree)
+    language = language_named(component.language)
+    inputs = language.install_inputs(component, tree)
     settings = (component.name, component.version, component.install, component.constraints, *component.tools.items())
     described = json.dumps([settings, sorted(component.variables.items()), inputs])
-    return digest(described, *(tree[path] for path in inputs))[:16]
+    return digest(described, *(language.install_essence(component, path, tree[path]) for path in inputs))[:16]

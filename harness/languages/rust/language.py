@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from harness.languages import common
 from harness.languages.rust import cargo, environment, paths, rules
 from harness.languages.rust import toolchain as toolchains
 
@@ -25,6 +26,7 @@ available_toolchains = toolchains.available_toolchains
 describe_toolchains = toolchains.describe_toolchains
 toolchain = toolchains.toolchain
 install_inputs = environment.install_inputs
+install_essence = common.whole_input
 scripts = environment.scripts
 plain_commands = environment.plain_commands
 registry = environment.registry
