@@ -1,6 +1,7 @@
 from harness.errors import PatchmillError
 from harness.languages.base import Language
 from harness.languages.go import language as go
+from harness.languages.java import language as java
 from harness.languages.python import language as python
 from harness.languages.rust import language as rust
 
@@ -8,6 +9,7 @@ LANGUAGES: dict[str, Language] = {
     "python": python,
     "go": go,
     "rust": rust,
+    "java": java,
 }
 
 
