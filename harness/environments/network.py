@@ -68,7 +68,9 @@ def with_netrc(registry: Registry, urls: Iterable[str]) -> Registry:
         known = netrc.netrc(os.environ.get("NETRC")).hosts
     except (OSError, ValueError, netrc.NetrcParseError):
         return registry
-    hosts = {match[1] for url in urls if (match := re.match(r"(?:[^/]*//)?(?:[^/@]*@)?([^/:]+)", url))}
+    # Go wants the port in an entry's name, and others do not.
+    matches = (re.match(r"(?:[^/]*//)?(?:[^/@]*@)?(([^/:]+)(?::\d+)?)", url) for url in urls)
+    hosts = {host for match in matches if match for host in match.groups()}
     entries = {host: known[host] for host in sorted(hosts & known.keys())}
     lines = "".join(f"machine {host} login {user} password {word}\n" for host, (user, _, word) in entries.items())
     secrets = (*registry.secrets, *(word or "" for _, _, word in entries.values()))

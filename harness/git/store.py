@@ -10,7 +10,7 @@ import re
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -72,8 +72,7 @@ class Store:
 
     def close(self) -> None:
         self.held.close()
-        if self._reader:
-            self._reader.communicate()
+        self._stop_reader()
 
     def new_path(self, kind: str) -> Path:
         """An unused name in a folder that goes when the store is closed."""
@@ -87,7 +86,12 @@ class Store:
         if entry is None:
             return b""
         with self._reading:
-            return self._read(entry)
+            try:
+                return self._read(entry)
+            except (BrokenPipeError, EOFError):
+                # The reader was killed, which says nothing about the repository.
+                self._stop_reader()
+                return self.git("cat-file", "blob", entry.object_id)
 
     def _read(self, entry: Entry) -> bytes:
         if self._reader is None:
@@ -103,10 +107,19 @@ class Store:
         assert replies is not None
         requests.write(f"{entry.object_id}\n".encode())
         requests.flush()
-        size = replies.readline().rpartition(b" ")[2].strip()
-        if not size.isdigit():
+        if not (header := replies.readline()):
+            raise EOFError
+        if not (size := header.rpartition(b" ")[2].strip()).isdigit():
             raise GitError(f"The repository lacks object {entry.object_id}. Use a full clone, not a partial one.")
-        return replies.read(int(size) + 1)[:-1]
+        if len(content := replies.read(int(size) + 1)) <= int(size):
+            raise EOFError
+        return content[:-1]
+
+    def _stop_reader(self) -> None:
+        if reader := self._reader:
+            self._reader = None
+            with suppress(BrokenPipeError):
+                reader.communicate()
 
     def write(self, content: bytes, mode: str) -> Entry:
         return Entry(mode, self.git("hash-object", "-w", "--stdin", stdin=content).decode().strip())

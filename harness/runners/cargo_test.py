@@ -35,6 +35,8 @@ class _Job:
     examples: bool
     results: dict[str, TestResult] = field(default_factory=dict)
     """By the program's own names."""
+    error: str = ""
+    """Why rustdoc could run none of the examples."""
     alone: bool = False
     """After a crash its tests run one at a time, so that the next can be blamed."""
 
@@ -66,6 +68,9 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
             problem = problem or _run_jobs(component, batch, wanted, execute)
     results: dict[str, TestResult] = {}
     for job in jobs:
+        if job.error:
+            documented = (path for path in job.modules.values() if b"```" in tree.get(path, b""))
+            load_errors |= {f"{path}::doc": job.error for path in documented if path in wanted or not wanted}
         for test, result in numbered(_with_ids(component, job)).items():
             # One file may be a module of several programs. The worse result stands.
             if (not wanted or base.file_of(test) in wanted) and not (test in results and results[test].status.failing):
@@ -86,6 +91,8 @@ def _run_jobs(component: Component, jobs: list[_Job], wanted: set[str], execute:
             job.results |= libtest.results_with_messages(log, execution.output)
             if problem := _problem(job, log, execution):
                 return problem
+            if job.examples and log.exit_code and not log.results:
+                job.error = printable(execution.output[-LONGEST_MESSAGE:].decode(errors="replace"))
             if log.unfinished:
                 if job.alone:
                     ended = f"It ended the test process, with exit status {log.exit_code}."
@@ -100,7 +107,6 @@ def _problem(job: _Job, log: libtest.Log, execution: Execution) -> Problem | Non
     if execution.cut_short and log.exit_code is None:
         running = f" It had not finished {log.unfinished[0]}." if log.unfinished else ""
         return Problem(execution.cut_short.reason, printable(execution.cut_short.detail + running))
-    # Examples that rustdoc cannot build are missing, which is never a pass.
     if log.unfinished or log.exit_code == 0 or Status.FAILED in log.results.values() or job.examples:
         return None
     words = base.last_words(execution.output)
@@ -111,7 +117,7 @@ def _script(component: Component, number: int, job: _Job, wanted: set[str]) -> s
     target = job.target
     if job.examples:
         options = [word for word in component.arguments if not word.startswith(("--package=", "--workspace"))]
-        command = shlex.join(["cargo", "test", "--quiet", "--doc", f"--package={target.package}", *options, "--"])
+        command = shlex.join(["cargo", "test", "--doc", f"--package={target.package}", *options, "--"])
         files = [path for file in sorted(wanted) if (path := base.within(component, file)) and " " not in path]
         return libtest.script(number, command, files, listing=False)
     folder = posixpath.relpath(f"/{target.folder}", f"/{component.folder}")

@@ -13,7 +13,7 @@ _TEST_FOLDER = re.compile(r"_?test_?data|_?(test[_-]?)?fixtures|tests?|test(util
 _MODULE_FILES = ("go.mod", "go.sum", "go.work", "go.work.sum", "Gopkg.toml", "glide.yaml", "Godeps.json")
 _NO_PACKAGE = re.compile(
     r"(?:no required module provides package|cannot find (?:module providing )?package|entry for module providing "
-    r'package) "?([^\s";:]+)|(\S+): module lookup disabled'
+    r'package) "?([^\s";:]+)|(\S+): module lookup disabled|open \S+/cache/download/(\S+)/@v/'
 )
 
 

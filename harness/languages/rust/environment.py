@@ -18,6 +18,8 @@ from harness.languages.config import parse_toml, table
 from harness.languages.rust import cargo
 from harness.records import Component
 
+WITHOUT = "CARGO_WITHOUT"
+"""The variable that lists test dependencies to take out of Cargo.toml, for the install and for each run."""
 _CHOOSES_VERSIONS = re.compile(r"cargo (generate-lockfile|update)|^rm -f Cargo\.lock")
 _SETTINGS_FILE = "cargo-settings.toml"
 _LONGEST_PLAIN_LOCK = 100_000
@@ -44,13 +46,15 @@ cp Cargo.lock "$PATCHMILL_ENV/lock"
 _WARM = r"""
 if grep -q '^source = ' Cargo.lock; then
   cargo build --tests --profile test --keep-going --message-format=json {arguments} 2> /dev/null \
-    | grep -E '^{{"reason":"(compiler-artifact|build-script-executed)","package_id":"[^"]*(registry|sparse|git)\+' \
+    | grep -E '^."reason":"(compiler-artifact|build-script-executed)","package_id":"[^"]*(registry|sparse|git)\+' \
     | grep -oE -- '-[0-9a-f]{{16}}[./"]' | cut -c 2-17 | sort -u > "$TMPDIR/units"
   (cd "$CARGO_BUILD_TARGET_DIR" && find debug -mindepth 2 -maxdepth 2 | grep -Ff "$TMPDIR/units" \
     | xargs -r -d '\n' cp -a --parents -t "$PATCHMILL_ENV/build-cache")
 fi; true
 """
 _OFFLINE = 'export CARGO_NET_OFFLINE=true; cp -p "$PATCHMILL_ENV/lock" Cargo.lock\n'
+_LEAVE_OUT = f"for name in ${WITHOUT}; do cargo remove --quiet --offline --dev $name 2> /dev/null || true; done"
+_PUT_BACK = """kept=$(mktemp) && cp Cargo.toml "$kept" && trap 'cp "$kept" Cargo.toml' EXIT"""
 
 
 def scripts(component: Component, lock: str | None) -> Scripts:
@@ -59,7 +63,9 @@ def scripts(component: Component, lock: str | None) -> Scripts:
     else:
         steps = 'cp "$PATCHMILL_ENV/lock" Cargo.lock\n' + shell.steps(_steps_after_lock(component))
     warm = _WARM.format(arguments=shlex.join(component.arguments))
-    return Scripts(_TOOLCHAIN + _PREPARE + steps + _FETCH + warm, _TOOLCHAIN + _OFFLINE, shell.steps(component.build))
+    lean = f"{_LEAVE_OUT}\n" * (WITHOUT in component.variables)
+    install = _TOOLCHAIN + _PREPARE + lean + steps + _FETCH + warm
+    return Scripts(install, _TOOLCHAIN + lean + _OFFLINE, shell.steps(component.build))
 
 
 def plain_commands(component: Component, lock: str) -> tuple[list[str], str]:
@@ -70,7 +76,10 @@ def plain_commands(component: Component, lock: str) -> tuple[list[str], str]:
         steps = [f"{_date(component)}; {step}" for step in component.install]
     else:
         steps = [f"[ -f Cargo.lock ] || printf %s {shlex.quote(lock)} > Cargo.lock", *_steps_after_lock(component)]
-    return [*steps, "cargo fetch"], _LENIENT
+    if WITHOUT not in component.variables:
+        return [*steps, "cargo fetch"], _LENIENT
+    lean = f"{WITHOUT}={shlex.quote(component.variables[WITHOUT])} && {_PUT_BACK} && {_LEAVE_OUT}"
+    return [f"{lean} && {{ {step}; }}" for step in (*steps, "cargo fetch")], f"{lean} && {_LENIENT}"
 
 
 def _date(component: Component) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.languages.rust.pieces import END, Piece, joined, pieces_of
 
-_MIGHT_HOLD_TESTS = re.compile(rb"test|bench|quickcheck|```|~~~")
+_MIGHT_HOLD_TESTS = re.compile(rb"test|bench|quickcheck|macro_rules|```|~~~")
 _Place = tuple[str, ...]
 
 
@@ -25,7 +25,7 @@ def divide(old: bytes, new: bytes) -> tuple[bytes, bytes]:
 
     def changed_examples(own: Piece, other: Piece) -> bool:
         """An example of a changed signature lies next to it, where two patches cannot both reach."""
-        return own.examples != other.examples and own.head.splitlines()[:2] == other.head.splitlines()[:2]
+        return own.examples != other.examples and own.head.splitlines()[:1] == other.head.splitlines()[:1]
 
     before, after = pieces_of(old), pieces_of(new)
     return joined(_graft(before, after, changed_examples)), joined(_graft(after, before, changed_examples))

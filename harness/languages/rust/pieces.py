@@ -15,6 +15,8 @@ _FOR_TESTS = re.compile(
     r"#\[(cfg\((test|doctest|all\(([^()]*,|[^()]*\([^()]*\),)*test[,)].*)\)"
     r"|(\w+::)*(test|bench|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)(\(.*\))?)\]"
 )
+_ASSERTIONS = ("assert", "assert_eq", "assert_ne", "assert_matches", "panic")
+"""A macro with one of these names takes the place of Rust's own in the tests below it, so it is a part of them."""
 _OUTER_DOC = re.compile(r"///(?!/)|/\*\*(?![*/])|#\[\s*(cfg_attr\(.*)?doc\s*=")
 _REST_OF_LINE = re.compile(rb";?[ \t]*(//(?![/!])[^\n]*)?\r?(\n|\Z)|;")
 _DEEPEST = 12
@@ -69,6 +71,7 @@ def _cut(source: bytes, nodes: Sequence[Node], start: int, end: int, owner: str,
         header = source[node.start_byte : body.start_byte if body else node.end_byte].decode(errors="replace")
         kind = (node.type, " ".join(header.split()) if node.type == "impl_item" or not (name or inner) else name)
         for_tests = any(_FOR_TESTS.fullmatch("".join(text_of(each).split())) for each in lead)
+        for_tests |= node.type == "macro_definition" and name.removeprefix("r#") in _ASSERTIONS
         key = (*kind, seen[kind] if not for_tests else -1)
         seen[kind] += not for_tests
         inside = None

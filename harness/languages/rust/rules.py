@@ -13,12 +13,20 @@ from harness.languages import common
 from harness.languages.base import Situation
 from harness.languages.config import items, strings, table
 from harness.languages.rust import cargo
+from harness.languages.rust.environment import WITHOUT
 from harness.languages.rust.paths import project_folder
 from harness.languages.rust.toolchain import suitable_versions
 from harness.records import Component
 
 # `--publish-time` is unstable; RUSTC_BOOTSTRAP opens it to a stable Cargo.
 RESOLVE_AS_OF = 'RUSTC_BOOTSTRAP=1 cargo generate-lockfile -Zunstable-options --publish-time "$RESOLVED_AT"'
+# Cargo takes a yanked release only from a lock file, so each that it asks for is written into one.
+RESOLVE_NEWEST = (
+    "rm -f Cargo.lock; for _ in {1..20}; do said=$(cargo update --workspace 2>&1) && break; "
+    r"[[ $said =~ requirement\ \`([^ ]+).*version\ ([^ ]+)\ is\ yanked ]] || break; "
+    r"""printf '[[package]]\nname = "%s"\nversion = "%s"\nsource = "%s"\n' "${BASH_REMATCH[@]:1}" """
+    "registry+https://github.com/rust-lang/crates.io-index >> Cargo.lock; done"
+)
 _UNSUITABLE_FEATURE = re.compile(r"nightly|unstable|bench|no[_-]?std|^docs?(_?rs)?$|clippy|rustc-dep-of-std")
 
 
@@ -51,11 +59,14 @@ def recipes(situation: Situation) -> list[Component]:
         resolved_at=situation.date if dated else None,
         pinned=not dated,
     )
-    newest = replace(best, install=("rm -f Cargo.lock", *dropped), resolved_at=None, pinned=False)
+    newest = replace(best, install=(RESOLVE_NEWEST, *dropped), resolved_at=None, pinned=False)
+    spare = " ".join(_spare_dependencies(situation))
+    lean = [replace(each, variables={**each.variables, WITHOUT: spare}) for each in (best, newest) if spare]
     return [
         best,
         *[replace(best, arguments=selection)] * bool(features),
-        *[newest] * (dated or locked),
+        *lean[:1],
+        *[newest, *lean[1:]] * (dated or locked),
         *(replace(best, version=version) for version in versions[1:]),
     ]
 
@@ -84,6 +95,17 @@ def _features(situation: Situation, package: str) -> list[str]:
             wanted |= {feature for target in targets for feature in strings(target.get("required-features"))}
     wanted &= cargo.features(values) & cargo.features(cargo.manifest(situation.start, package))
     return sorted(name for name in wanted - cargo.default_features(values) if not _UNSUITABLE_FEATURE.search(name))
+
+
+def _spare_dependencies(situation: Situation) -> list[str]:
+    """Test dependencies that neither the sources nor the changed tests name. One that cannot be built stops all."""
+    tree, folder = situation.after, situation.folder
+    values = cargo.manifest(tree, folder)
+    own = (path for path in tree if path.endswith(".rs") and path.startswith(common.inside(folder, "src/")))
+    changed = (path for path in situation.changed if path.endswith(".rs"))
+    words = {word for path in (*own, *changed) for word in re.findall(r"\w+", text(tree, path))}
+    names = table(values, "dev-dependencies").keys() - table(values, "dependencies").keys()
+    return sorted(name for name in names if re.fullmatch(r"[\w-]+", name) and name.replace("-", "_") not in words)
 
 
 def _named_features(source: str) -> set[str]:

@@ -1,0 +1,58 @@
+"""Servers that start inside each run's sandbox."""
+
+import glob
+
+import pytest
+
+from harness.records import Reason, Verdict
+from tests.lab import BUGGY, FIXED, NEW_ID, OLD_ID
+from tests.machine import missing
+
+STORES = """
+    import os, pg8000.native, shop
+
+    def test_total():
+        database = pg8000.native.Connection(os.getenv("PGUSER", "nobody"), database=os.getenv("PGDATABASE"))
+        database.run("CREATE TABLE prices AS SELECT generate_series(1, 4) AS price")
+        prices = [price for (price,) in database.run("SELECT price FROM prices ORDER BY price")]
+        assert shop.total(prices) == database.run("SELECT sum(price) FROM prices")[0][0]
+"""
+NEEDS_POSTGRESQL = {"base": {"requirements.txt": "pg8000\n"}, "fix": {"tests/test_new.py": STORES}}
+
+
+def test_every_run_gets_an_empty_postgresql_of_its_own(lab):
+    """A second CREATE TABLE in one database would fail."""
+    if not glob.glob("/usr/lib/postgresql/*/bin/initdb"):
+        missing("PostgreSQL is not installed")
+    override = 'services = ["postgresql"]\n[variables]\nPGUSER = "shop keeper"\nPGDATABASE = "shop"'
+    found = lab.try_fix(**NEEDS_POSTGRESQL, override=override)
+    assert (found.evidence.fail_to_pass, found.evidence.pass_to_pass) == ((NEW_ID,), (OLD_ID,)), found.detail
+    assert lab.grade({"shop.py": FIXED}).verdict is Verdict.RESOLVED
+    assert lab.grade({"shop.py": BUGGY + "# no fix\n"}).verdict is Verdict.UNRESOLVED
+
+
+def test_without_its_service_a_test_is_an_error_and_no_verdict(lab):
+    found = lab.try_fix(**NEEDS_POSTGRESQL)
+    assert (found.reason, "for want of a service" in found.detail) == (Reason.ENVIRONMENT, True)
+
+
+def test_a_recipes_own_server_is_waited_for(lab):
+    override = """
+        [[services]]
+        name = "prices"
+        start = "sleep 0.3; echo 1 2 > list; python -m http.server 8123 --bind 127.0.0.1"
+        ready = "echo > /dev/tcp/127.0.0.1/8123"
+    """
+    test = """
+        import shop, urllib.request
+
+        def test_total():
+            assert shop.total([*map(int, urllib.request.urlopen("http://127.0.0.1:8123/list").read().split())]) == 3
+    """
+    assert lab.try_fix(fix={"tests/test_new.py": test}, override=override).evidence.fail_to_pass == (NEW_ID,)
+
+
+@pytest.mark.parametrize("start", ["echo no such table; exit 3", "absent-server"])
+def test_a_server_that_does_not_start_is_named(lab, start):
+    found = lab.try_fix(override=f'services = [{{name = "prices", start = "{start}", ready = "false"}}]')
+    assert (found.reason, "The service prices did not start" in found.detail) == (Reason.ENVIRONMENT, True)

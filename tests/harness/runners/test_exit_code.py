@@ -1,0 +1,31 @@
+"""A suite that is judged by its exit code alone."""
+
+import pytest
+
+from harness.records import Reason, Verdict
+from tests.lab import BUGGY, FIXED
+
+CHECK = {"tests/check.py": "import shop\nassert shop.total([1, 2]) == 3\n"}
+
+
+def test_it_is_one_test_and_the_task_is_labelled(lab):
+    found = lab.try_fix(fix=CHECK, override='command = "python -m tests.check"')
+    evidence = found.evidence
+    assert (evidence.fail_to_pass, evidence.pass_to_pass, evidence.labels) == (("suite",), (), ("exit_code_only",))
+    assert lab.grade({"shop.py": FIXED}).verdict is Verdict.RESOLVED
+    assert lab.grade({"shop.py": BUGGY + "# no fix\n", "tests/check.py": ""}).verdict is Verdict.UNRESOLVED
+    assert lab.replays()
+
+
+@pytest.mark.parametrize(
+    ("before_the_fix", "reason"),
+    [
+        ("absent-program", Reason.ENVIRONMENT),
+        ("sh -c absent-program || exit 2", Reason.ENVIRONMENT),
+        ("kill -SEGV $$", Reason.NO_RESULTS),
+        ("python -c 'import os; os.abort()'; exit 1", Reason.NO_RESULTS),
+    ],
+)
+def test_a_missing_command_or_a_crash_is_never_a_failing_test(lab, before_the_fix, reason):
+    script = f"if grep -qF '[1:]' shop.py; then {before_the_fix}; fi\n"
+    assert lab.try_fix(fix={"tests/run.sh": script}, override='command = "bash tests/run.sh"').reason is reason
