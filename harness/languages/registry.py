@@ -2,6 +2,7 @@ from harness.errors import PatchmillError
 from harness.languages.base import Language
 from harness.languages.go import language as go
 from harness.languages.java import language as java
+from harness.languages.javascript import language as javascript
 from harness.languages.python import language as python
 from harness.languages.rust import language as rust
 
@@ -10,6 +11,7 @@ LANGUAGES: dict[str, Language] = {
     "go": go,
     "rust": rust,
     "java": java,
+    "javascript": javascript,
 }
 
 

@@ -1,6 +1,7 @@
-from harness.runners import cargo_test, exit_code, go_test, junit, pytest
+from harness.runners import cargo_test, exit_code, go_test, junit, pytest, tap
 from harness.runners.base import Runner
 from harness.runners.jvm import gradle, maven
+from harness.runners.node import jest, mocha, node_test, vitest
 
 RUNNERS: dict[str, Runner] = {
     "pytest": pytest,
@@ -10,4 +11,9 @@ RUNNERS: dict[str, Runner] = {
     "cargo-test": cargo_test,
     "maven": maven,
     "gradle": gradle,
+    "jest": jest,
+    "vitest": vitest,
+    "mocha": mocha,
+    "node-test": node_test,
+    "tap": tap,
 }
