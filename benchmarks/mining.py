@@ -1,26 +1,31 @@
 """Times `patchmill mine` against the plain script and the floor. docs/figures.md defines both.
 
-python -m benchmarks.mining [--last N] REPO...
+python -m benchmarks.mining [--last N] [--caches DIR [--warm]] REPO...
 """
 
 import argparse
 import json
 import os
-import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.program import patchmill
 from curation.startup import start
+from harness.locking import remove_tree
+
+_KEPT = ("downloads", "toolchains")
 
 
-def mine(repo: str, last: int, home: Path) -> float:
-    command = [sys.executable, "-m", "curation", "mine", repo, "--last", str(last), "--json"]
-    started = time.monotonic()
-    subprocess.run(command, env=os.environ | {"PATCHMILL_HOME": str(home)}, stdout=subprocess.DEVNULL, check=True)
-    return time.monotonic() - started
+def keep_only_caches(home: Path) -> None:
+    for path in home.iterdir():
+        if path.is_file():
+            path.unlink()
+        elif path.name not in _KEPT:
+            remove_tree(path)
+    # Compiled crates are more than a package cache, and the script has none.
+    for built in home.glob("downloads/*/cargo-target"):
+        remove_tree(built)
 
 
 def measure(repo: str, last: int, home: Path) -> dict[str, object]:
@@ -29,11 +34,9 @@ def measure(repo: str, last: int, home: Path) -> dict[str, object]:
     from curation.services.parallel import cores
     from curation.services.repositories import add_repository
 
-    # A first mining, in another home, leaves only its downloads behind.
-    with tempfile.TemporaryDirectory() as other:
-        mine(repo, last, Path(other))
-        shutil.copytree(Path(other, "downloads"), home / "downloads", symlinks=True, dirs_exist_ok=True)
-    seconds = mine(repo, last, home)
+    started = time.monotonic()
+    patchmill(home, "mine", repo, "--last", last)
+    seconds = time.monotonic() - started
 
     def needed_cpu_seconds(verification: Verification) -> float:
         runs = list(verification.runs.all())
@@ -41,9 +44,14 @@ def measure(repo: str, last: int, home: Path) -> dict[str, object]:
 
     commits = list(add_repository(repo).commits.exclude(verification=None))
     floor = sum(needed_cpu_seconds(commit.verification) for commit in commits if commit.verification) / cores()
+    # The script's own caches are filled first, off the clock.
+    distinct = {commit.verification.environment_id: commit for commit in commits if commit.verification}
+    for number, commit in enumerate(distinct.values()):
+        run_plain_script(commit, runs_a_side=0 if number else 1)
     plain = sum(map(run_plain_script, commits))
     return {
         "repository": add_repository(repo).name,
+        "last": last,
         "candidates": len(commits),
         "verified": sum(commit.task is not None for commit in commits),
         "cores": cores(),
@@ -60,12 +68,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repos", nargs="+", metavar="REPO")
     parser.add_argument("--last", type=int, default=100, metavar="N")
+    parser.add_argument("--caches", type=Path, metavar="DIR", help="keep downloads and toolchains here for later runs")
+    parser.add_argument("--warm", action="store_true", help="DIR already has them: leave out the first mining")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["PATCHMILL_HOME"] = home
+    with tempfile.TemporaryDirectory() as temporary:
+        home = (arguments.caches or Path(temporary)).resolve() / "benchmark-home"
+        home.mkdir(parents=True, exist_ok=True)
+        keep_only_caches(home)
+        for repo in () if arguments.warm else arguments.repos:
+            patchmill(home, "mine", repo, "--last", arguments.last)
+        keep_only_caches(home)
+        os.environ["PATCHMILL_HOME"] = str(home)
         start()
         for repo in arguments.repos:
-            print(json.dumps(measure(repo, arguments.last, Path(home))), flush=True)
+            print(json.dumps(measure(repo, arguments.last, home)), flush=True)
 
 
 if __name__ == "__main__":
