@@ -116,6 +116,8 @@ def _check_changes(changes: list[Change], roles: dict[str, Role], tests: list[st
 
     if not tests:
         raise refuse(Reason.NO_TEST_CHANGE, "It changes no test.")
+    if all(change.new is None for change in changes if change.path in tests):
+        raise refuse(Reason.NO_TEST_CHANGE, "It only deletes tests.")
     if Role.SOURCE not in roles.values():
         raise refuse(Reason.NO_SOURCE_CHANGE, "It changes tests, but no source.")
     for change in changes:
