@@ -8,7 +8,7 @@ from harness.git.tree import Tree
 from harness.languages.base import Scripts
 from harness.languages.common import inside
 from harness.languages.java import gradle_rules, jdks, pom
-from harness.languages.java.toolchain import QUICK_JVM
+from harness.languages.java.preparation import QUICK_JVM
 from harness.records import Component
 
 _PLAIN_ENVIRONMENT = ".patchmill-env"

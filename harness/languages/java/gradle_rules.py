@@ -12,7 +12,7 @@ from harness.records import Component
 
 SETTINGS = ("settings.gradle", "settings.gradle.kts")
 
-_FETCHABLE = ("6.8", "7.4", "8.11", "9.2")
+_FETCHABLE = ("6.8", "7.4", "8.11", "9.3")
 """The last of each major version that conda-forge has. Our init script needs 6.8."""
 _NEWEST_JDK = {(6, 8): 15, (7, 0): 16, (7, 3): 17, (7, 6): 19, (8, 5): 21, (8, 10): 23, (8, 14): 24, (9, 1): 25}
 _LEVEL = re.compile(
@@ -51,6 +51,7 @@ def recipes(situation: Situation) -> list[Component]:
                 runner="gradle",
                 folder=folder,
                 install=("gradle --no-daemon testClasses",),
+                build=("gradle --no-daemon testClasses",),
                 pinned=not _FLOATING.search(scripts),
                 tools={"gradle": gradle},
             )

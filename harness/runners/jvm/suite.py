@@ -26,7 +26,7 @@ _SCRIPT = """cd "$PATCHMILL_REPORT" && cp -r "$PATCHMILL_BUILT/uncompiled" . 2> 
 status=$?
 tar --create --file="$TMPDIR/report" --directory="$PATCHMILL_REPORT" . && mv "$TMPDIR/report" "$PATCHMILL_REPORT"
 exit $status"""
-_DIAGNOSTIC = re.compile(r"(?m)^(?:\[ERROR\] +|e: )?(?:file://)?(/.+?\.\w+):.*(?:\n(?:\[ERROR\])? +[^/\n]*$)*")
+_DIAGNOSTIC = re.compile(r"(?m)^(?:\[ERROR\] +|e: )?(?:file://)?(/.+?\.\w+):.*(?:\n(?!/|\[INFO|\[ERROR\] [^ ]|e: ).+){0,4}")
 _ENDED = "A test of this file ended the process."
 
 

@@ -60,7 +60,7 @@ public class Spy extends AbstractEventSpy {
             if (stage.equals("install")) {
                 for (MavenProject project : session.getAllProjects()) {
                     String group = project.getGroupId().replace('.', '/');
-                    record("own", group + "/" + project.getArtifactId() + "/" + project.getVersion() + "/");
+                    record("own", group + "/" + project.getArtifactId() + "/" + project.getVersion());
                 }
                 new Extras(container.lookup(RepositorySystem.class), session).fetch();
             } else if (stage.equals("warm")) {

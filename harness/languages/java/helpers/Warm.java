@@ -6,6 +6,7 @@ import javax.tools.ToolProvider;
 final class Warm {
     static void compile() {
         String here = System.getProperty("user.dir");
-        ToolProvider.getSystemJavaCompiler().run(null, null, null, "-g", "--release", "8", "-d", here, "Trust.java");
+        String source = "src/main/java/Trust.java";
+        ToolProvider.getSystemJavaCompiler().run(null, null, null, "-g", "--release", "8", "-d", here, source);
     }
 }

@@ -1,0 +1,92 @@
+"""Builds our helpers for one JDK and build tool. On the host, as none of a repository's code takes part."""
+
+import shutil
+import subprocess
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.errors import SetupError
+from harness.languages.java import jdks
+from harness.languages.java.jdks import Found
+from harness.locking import remove_tree
+from harness.records import digest
+from harness.sandbox.base import SYSTEM_PATH
+
+QUICK_JVM = (
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -XX:-UsePerfData"
+)
+"""Only the quick compiler, and the serial collector unless the project asks for another: no JVM here lives long."""
+
+_HELPERS = Path(__file__).parent / "helpers"
+_COMPONENTS = """<component-set><components><component>
+<role>org.apache.maven.eventspy.EventSpy</role><role-hint>patchmill</role-hint>
+<implementation>patchmill.Spy</implementation>
+</component><component>
+<role>org.apache.maven.model.io.ModelReader</role><role-hint>default</role-hint>
+<implementation>patchmill.Poms</implementation>
+</component></components></component-set>"""
+_SAMPLE = {
+    "pom.xml": "<project><modelVersion>4.0.0</modelVersion>"
+    "<groupId>patchmill</groupId><artifactId>warm</artifactId><version>1</version></project>",
+    "settings.gradle": "rootProject.name = 'warm'",
+    "build.gradle": "plugins { id 'java' }\nrepositories { mavenCentral() }",
+    "Nothing.java": "public class Nothing {}",
+}
+_WARMING_GOALS = {"maven": ("mvn", "validate"), "gradle": ("gradle", "testClasses")}
+_FIRST_WITH_ARCHIVES = 13
+
+
+def fingerprint() -> str:
+    return digest(QUICK_JVM, _COMPONENTS, *(path.read_bytes() for path in sorted(_HELPERS.iterdir())))
+
+
+def make_helpers(folder: Path, jdk: Found, tools: Mapping[str, Found]) -> None:
+    """Raises SetupError."""
+    remove_tree(folder)
+    for name in ("bin", "classes", "nothing", "work/src/main/java"):
+        (folder / name).mkdir(parents=True)
+    for script in _HELPERS.iterdir():
+        if script.suffix != ".java":
+            Path(shutil.copy(script, folder / "bin")).chmod(0o755)
+    (folder / "settings.xml").write_text("<settings/>\n")
+    for name, content in _SAMPLE.items():
+        (folder / "work" / name).write_text(content)
+    _compile(folder, jdk, tools.get("maven"))
+    for name, tool in tools.items():
+        _warm(folder, jdk, name, tool)
+    remove_tree(folder / "work")
+    (folder / ".ready").touch()
+
+
+def _run(folder: Path, jdk: Found, *command: str | Path, **variables: str) -> subprocess.CompletedProcess[bytes]:
+    variables |= {"PATH": SYSTEM_PATH, "HOME": ".", "JAVA_HOME": str(jdk.home), "JAVA_TOOL_OPTIONS": QUICK_JVM}
+    return subprocess.run(command, cwd=folder / "work", env=variables, stdin=subprocess.DEVNULL, capture_output=True)
+
+
+def _compile(folder: Path, jdk: Found, maven: Found | None) -> None:
+    sources = sorted(_HELPERS.glob("*.java" if maven else "Trust.java"))
+    libraries = f"{maven.home}/lib/*:{maven.home}/boot/*" if maven else "."
+    options = ("-source", "8", "-target", "8", "-proc:none", "-nowarn", "-cp", libraries, "-d", "../classes")
+    done = _run(folder, jdk, jdk.home / "bin/javac", *options, "Nothing.java", *sources)
+    if done.returncode:
+        message = f"The JDK in {jdk.home} could not build patchmill's helpers. See the log."
+        raise SetupError(message, done.stdout + done.stderr)
+    (folder / "classes/Nothing.class").rename(folder / "nothing/Nothing.class")
+    with zipfile.ZipFile(folder / "extension.jar", "w") as jar:
+        jar.writestr("META-INF/plexus/components.xml", _COMPONENTS)
+        for compiled in (folder / "classes/patchmill").iterdir():
+            jar.write(compiled, f"patchmill/{compiled.name}")
+
+
+def _warm(folder: Path, jdk: Found, name: str, tool: Found) -> None:
+    """One offline run leaves an archive of loaded classes, and Gradle's compiled init script. Both only save time."""
+    work = folder / "work"
+    shutil.copy(_HELPERS / "Trust.java", work / "src/main/java")
+    program, goal = _WARMING_GOALS[name]
+    archive = f"-XX:ArchiveClassesAtExit={name}.jsa" * (jdks.major(jdk.version) >= _FIRST_WITH_ARCHIVES)
+    variables = {f"{name.upper()}_OPTS": archive, f"PATCHMILL_{name.upper()}": str(tool.home), "TMPDIR": str(work)}
+    variables |= {"PATCHMILL_STAGE": "warm", "PATCHMILL_JAVA_TOOLS": "..", "PATCHMILL_ENV": str(work)}
+    if _run(folder, jdk, f"../bin/{program}", goal, PATCHMILL_BUILD_CACHE=str(work), **variables).returncode == 0:
+        for made in work.glob(f"{name}*"):
+            made.rename(folder / made.name)
