@@ -87,14 +87,16 @@ def callers(symbols: Symbols, candidates: Sequence[str]) -> list[Symbol]:
     names = {name for module in modules for name in _names_for_callers(module)}
     if not names:
         return []
-    mention = re.compile(rb"\b(?:%s)\b" % b"|".join(re.escape(name.encode()) for name in sorted(names)))
+    mention = _any_of(names)
     by_callee: defaultdict[Symbol, list[Symbol]] = defaultdict(list)
     bytes_left = _MAX_CALLER_BYTES
     for module in filter(None, map(symbols.module, candidates[:_MAX_FILES_READ])):
         if bytes_left > 0 and mention.search(module.source):
             bytes_left -= len(module.source)
-            for caller, parts in _uses(module, mention):
-                callee = symbols.resolve(module.path, parts) if names.intersection(parts) else None
+            renamed = {alias for alias, found in module.imports.items() if any(each.member in names for each in found)}
+            local = names | renamed
+            for caller, parts in _uses(module, _any_of(local)):
+                callee = symbols.resolve(module.path, parts) if local.intersection(parts) else None
                 if callee and _is_in_focus(symbols, callee) and not _is_inline_test(module, caller):
                     by_callee[callee].append(Symbol(module.path, caller))
     return take_turns(*(dict.fromkeys(found) for found in by_callee.values()))
@@ -110,6 +112,10 @@ def _names_for_callers(module: Module) -> set[str]:
         # A file may hold nothing but methods. What uses their type is the nearest thing to a caller.
         names.update(each.owner for each in module.definitions if each.owner)
     return names
+
+
+def _any_of(names: set[str]) -> re.Pattern[bytes]:
+    return re.compile(rb"\b(?:%s)\b" % b"|".join(re.escape(name.encode()) for name in sorted(names)))
 
 
 def _uses(module: Module, mention: re.Pattern[bytes]) -> Iterator[tuple[Definition, tuple[str, ...]]]:

@@ -142,6 +142,7 @@ def test_a_merge_is_taken_against_its_first_parent_and_speaks_for_its_commits(re
         ({"shop.py": FIXED}, Reason.NO_TEST_CHANGE),
         ({"shop.py": FIXED, "tox.ini": "[tox]\n"}, Reason.NO_TEST_CHANGE),
         ({}, Reason.NO_TEST_CHANGE),
+        ({"shop.py": FIXED, "tests/test_old.py": None}, Reason.NO_TEST_CHANGE),
         ({"tests/test_new.py": NEW_TEST, "README.md": "Hi", "docs/conf.py": "x = 1"}, Reason.NO_SOURCE_CHANGE),
         (FIX | {"table.py": "x = 1\n" * MOST_LINES}, Reason.TOO_LARGE),
         (FIX | {os.fsdecode(b"caf\xe9.py"): "x = 1\n"}, Reason.UNSUPPORTED),
