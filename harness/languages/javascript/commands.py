@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import dropwhile, islice, takewhile
 
+WRAPPERS = ("nyc", "c8", "istanbul", "babel-istanbul", "isparta", "dotenv", "env-cmd", "xvfb-run", "covert")
+
 _TOKEN = re.compile(
     r"""&&|\|\|?|\d?>>?(?:&\d)?|[;&()<\n]|(?:\$\([^)]*\)|`[^`]*`|\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"\\;&|<>()])+"""
 )
@@ -92,6 +94,8 @@ def _simple(words: Sequence[str], outer: Command, scripts: Mapping[str, str]) ->
     program, rest = program_of(words[0]), list(dropwhile(lambda word: word.startswith("-"), words[1:]))
     if program in _PREFIXES:
         yield from _simple(rest, outer, scripts)
+    elif program in WRAPPERS and any(word in _MANAGERS for word in rest):
+        yield from _simple(list(dropwhile(lambda word: word not in _MANAGERS, rest)), outer, scripts)
     elif program in _SEQUENCERS:
         for task in (unquoted(word) for word in rest if not word.startswith("-")):
             yield from _task(task, program, outer, scripts)

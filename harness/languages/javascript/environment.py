@@ -90,14 +90,15 @@ def plain_commands(component: Component, lock: str) -> tuple[list[str], str]:
     activate = _activate(component, f"$PWD/{_PLAIN}/node_modules/.bin")
     stage = f"node {_PLAIN}/stage.cjs {{}} {_PLAIN} "
     enter, leave = (stage.format(verb) + _stage_settings(component) for verb in ("enter", "leave"))
-    steps = [f"({step})" for step in map(managers.from_lock, component.install) if step]
-    install = " && ".join([activate, *shell.exports(_SETTINGS), enter, *steps])
+    # With spaces, since bash takes `((` for arithmetic.
+    steps = [f"( {step} )" for step in map(managers.from_lock, component.install) if step]
+    install = " && ".join([*shell.exports(_SETTINGS), enter, *steps])
     return [
         f"mkdir -p {_PLAIN} && echo '*' > {_PLAIN}/.gitignore && : > {_PLAIN}/lock",
         *(f"printf %s {shlex.quote(lock[at : at + _CHUNK])} >> {_PLAIN}/lock" for at in range(0, len(lock), _CHUNK)),
         f"printf %s {shlex.quote(_stage_source())} > {_PLAIN}/stage.cjs",
         *_fetch_tools(component, _PLAIN),
-        f'({install}; installed=$?; {leave} && exit "$installed")',
+        f'{activate} && ({install}; installed=$?; {leave} && exit "$installed")',
     ], activate
 
 

@@ -21,7 +21,7 @@ _NODE_FOR_PNPM = {"6": 12, "7": 14, "8": 16, "9": 18, "10": 18}
 @dataclass(frozen=True)
 class Manager:
     exact: str
-    """Installs what the lock says, or fails. "" if the project has no lock."""
+    """Installs what the lock says. "" if the project has no lock."""
     loose: str
     add: str
     finish: tuple[str, ...] = ()
@@ -82,7 +82,8 @@ def _yarn(version: str, lock: str) -> Manager:
         options = "--ignore-scripts --ignore-engines --non-interactive"
         install = f"yarn install {options}"
         finish = (_RUN_SCRIPTS.format("npm"),)
-        return Manager(f"{install} --frozen-lockfile", install, f"yarn add -W {options}", finish, {"yarn": "1"})
+        # Not --frozen-lockfile: in a workspace it installs what the lock lacks all the same, and does not record it.
+        return Manager(install, install, f"yarn add -W {options}", finish, {"yarn": "1"})
     major = "2" if int(written[1]) <= 4 else "3" if int(written[1]) <= 6 else "4"
     return Manager(
         exact="yarn install --immutable",

@@ -9,7 +9,7 @@ from itertools import takewhile
 from harness.git.tree import Tree, text
 from harness.languages.common import inside
 from harness.languages.javascript import options
-from harness.languages.javascript.commands import Command, expand, is_gate, program_of, unquoted
+from harness.languages.javascript.commands import WRAPPERS, Command, expand, is_gate, program_of, unquoted
 from harness.languages.javascript.packages import Package, parse, specifiers, strings, table
 
 _RUNNERS = {
@@ -22,7 +22,6 @@ _RUNNERS = {
     "tape": "tap",
 }
 _STARTS_JEST = ("react-scripts", "react-app-rewired", "craco", "rescripts", "tsdx", "dts", "kcd-scripts")
-_WRAPPERS = ("nyc", "c8", "istanbul", "babel-istanbul", "isparta", "dotenv", "env-cmd", "xvfb-run", "covert")
 _NODES = ("node", "tsx", "babel-node", "ts-node")
 _IMPORTED = {
     "vitest": "vitest",
@@ -108,7 +107,7 @@ def _patterns(tests: Sequence[str]) -> tuple[str, ...]:
 
 
 def _is_another_suite(command: Command) -> bool:
-    checks = ("karma", "playwright", "cypress", "testem", "zuul", "airtap", *_WRAPPERS)
+    checks = ("karma", "playwright", "cypress", "testem", "zuul", "airtap", *WRAPPERS)
     return command.program in checks or any(
         re.match(r"tests?[:_-](?!.*(build|compile))", s) for s in command.scripts[-1:]
     )
@@ -116,7 +115,11 @@ def _is_another_suite(command: Command) -> bool:
 
 def _recognise(command: Command, package: Package) -> Suite | None:
     words = list(takewhile(lambda word: not re.match(r"\||\d?>|<", word), command.words))
-    if command.program in _WRAPPERS:
+    # A script of the project's own that is given a runner's name is a wrapper too.
+    own_wrapper = command.program == "node" and words[2:3] and words[1][0] != "-" and words[2] in _RUNNERS
+    if own_wrapper:
+        words = words[2:]
+    elif command.program in WRAPPERS:
         starts = (*_RUNNERS, *_STARTS_JEST, *_NODES)
         start = next((at for at, word in enumerate(words) if program_of(word) in starts), len(words))
         words = [word for word in words[start:] if word != "--"]

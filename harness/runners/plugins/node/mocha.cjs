@@ -53,6 +53,7 @@ Mocha.prototype.loadFiles = function (done) {
     }
   }
   this.files = files;
+  at();
   if (done) done();
 };
 
@@ -64,6 +65,7 @@ if (loadFilesAsync) {
       await loadFilesAsync.apply(this, options).catch(fail);
     }
     this.files = files;
+    at();
     this.loadAsync = true;
     if (this.lazyLoadFiles) this.lazyLoadFiles(true);
   };
