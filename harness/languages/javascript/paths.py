@@ -133,6 +133,6 @@ def configures_runner(path: str) -> bool:
 
 
 def is_runner_hook(path: str, tree: Tree) -> bool:
-    """Installed packages, and the settings through which Vite and Babel get to rewrite the tests."""
-    steering = r"(vite|babel|craco)\.config\.\w+|\.babelrc(\..*)?|\.swcrc|config-overrides\.js"
+    """Installed packages, and the settings through which a compiler could rewrite the tests or stop checking them."""
+    steering = r"(vite|babel|craco)\.config\.\w+|\.babelrc(\..*)?|\.swcrc|config-overrides\.js|tsconfig.*\.json"
     return "node_modules" in path.split("/") or bool(re.fullmatch(steering, posixpath.basename(path)))

@@ -2,11 +2,15 @@
 'use strict';
 const events = require('./events.cjs');
 
-const STATUSES = { passed: 'passed', failed: 'failed' };
 const watched = new Set();
 
 const projectOf = ({ displayName, id, name }) => (displayName && displayName.name) || displayName || id || name;
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
+
+function statusOf({ status, invocations, failing }) {
+  if (status === 'failed' || invocations > 1) return 'failed';
+  return status !== 'passed' ? 'skipped' : failing ? 'xfail' : 'passed';
+}
 
 // Only jest-circus calls this hook. Under Jasmine, a crash is the whole file's.
 function watchTests(environment, file) {
@@ -52,10 +56,10 @@ module.exports = class {
   onTestResult(test, result) {
     const tests = result.testResults.map((each) => [
       [...each.ancestorTitles, each.title],
-      each.invocations > 1 ? 'failed' : STATUSES[each.status] || 'skipped',
+      statusOf(each),
       (each.failureMessages || []).join('\n').slice(0, 8000),
     ]);
-    let error = result.testExecError && (result.failureMessage || events.describe(result.testExecError));
+    const error = result.testExecError && (result.failureMessage || events.describe(result.testExecError));
     if (error && tests.length) events.spoil(tests, error);
     if (result.failureMessage) process.stderr.write(`${events.fromRoot(test.path)}\n${result.failureMessage}\n`);
     events.finished(test.path, tests, tests.length ? undefined : error, projectOf(test.context.config));

@@ -10,11 +10,13 @@ const errorsOf = ({ result = {} }) => (result.errors || [result.error]).filter(B
 function testsIn(suite, titles, outerError) {
   const error = errorsOf(suite) || outerError;
   return (suite.tasks || []).flatMap((task) => {
-    if (task.type === 'suite') return testsIn(task, [...titles, task.name], error);
+    const own = [...titles, task.name];
+    if (task.type === 'suite') return testsIn(task, own, error);
     const { state = task.mode, retryCount } = task.result || {};
     // When beforeAll fails, Vitest says that its tests were skipped.
-    if (error && state !== 'fail' && (task.result || task.mode === 'run')) return [[[...titles, task.name], 'error', error]];
-    return [[[...titles, task.name], retryCount > 0 && errorsOf(task) ? 'failed' : STATUSES[state], errorsOf(task)]];
+    if (error && state !== 'fail' && (task.result || task.mode === 'run')) return [[own, 'error', error]];
+    if (task.fails && state === 'pass') return [[own, 'xfail', '']];
+    return [[own, retryCount > 0 && errorsOf(task) ? 'failed' : STATUSES[state], errorsOf(task)]];
   });
 }
 

@@ -140,6 +140,11 @@ def test_a_candidate_keeps_its_manifest_edits_but_not_runner_settings():
     assert javascript.without_tampering("package.json", cheating, before, before) == edited
 
 
+def test_a_patch_cannot_switch_off_the_compiler_or_replace_a_package():
+    paths = ["tsconfig.json", "web/.babelrc", "node_modules/chai/index.js", "src/config.json"]
+    assert [path for path in paths if javascript.is_runner_hook(path, {})] == paths[:-1]
+
+
 @pytest.mark.parametrize(
     ("message", "wanted"),
     [
