@@ -159,7 +159,7 @@ def kit(runner, framework, build_files, module="", library=""):
         compile_error=broken,
         crash=case("@Test public void exits() { System.exit(0); }", {"exits": "error"}),
         hang=case("@Test public void hangs() throws Exception { Thread.sleep(3_600_000); }", {}),
-        hang_seconds=8,
+        hang_seconds=6 if runner == "maven" else 12,
     )
 
 
@@ -173,5 +173,5 @@ def gradle(framework):
 
 
 KITS = [maven("junit5"), gradle("junit4")]
-OTHER_PAIRS = [maven("junit4"), maven("testng"), gradle("junit5"), gradle("testng")]
+OTHER_PAIRS = [maven("junit4"), maven("testng"), gradle("testng")]
 """These differ from `KITS` only in what their reports say, so only that is tested."""

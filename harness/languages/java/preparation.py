@@ -14,9 +14,13 @@ from harness.records import digest
 from harness.sandbox.base import SYSTEM_PATH
 
 QUICK_JVM = (
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -XX:-UsePerfData"
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -XX:-UsePerfData "
+    "-XX:MetaspaceSize=128m -XX:MaxRAM=8g -XX:InitialRAMPercentage=4"
 )
-"""Only the quick compiler, and the serial collector unless the project asks for another: no JVM here lives long."""
+"""No JVM here lives long: only the quick compiler, and the serial collector unless the project asks for another.
+
+The default heap is 2 GiB on every host, so that a test runs out of it before the sandbox runs out of memory.
+"""
 
 _HELPERS = Path(__file__).parent / "helpers"
 _COMPONENTS = """<component-set><components><component>

@@ -12,6 +12,7 @@ GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 
 _TEST_PLUGINS = ("maven-surefire-plugin", "maven-failsafe-plugin")
 _TEST_PROPERTY = re.compile(r"(?i).*(surefire|junit|testng|argline|skiptests|maven\.test\.).*|test|(excluded)?groups")
+_PROGRAM_PROPERTY = re.compile(r"jvm|maven\.compiler\.(executable|fork|compilerId|compilerArgument)")
 _LANGUAGE_LEVEL = ("source", "target", "release")
 _DESCRIPTIVE = {
     *("name", "description", "url", "inceptionYear", "organization", "licenses", "developers", "contributors"),
@@ -54,7 +55,9 @@ def _read_pom(content: bytes) -> Reading | None:
     def steers(parent: Element, child: Element) -> bool:
         """Any plugin can rewrite the tests or their classes, and so can a parent."""
         if parent.tag == "properties":
-            return child.tag in steering or bool(_TEST_PROPERTY.fullmatch(child.tag))
+            return child.tag in steering or bool(
+                _TEST_PROPERTY.fullmatch(child.tag) or _PROGRAM_PROPERTY.fullmatch(child.tag)
+            )
         if child.tag == "dependency" and child not in plugin_dependencies:
             return _is_for_tests(child) or pom.value(child, "scope") == "system"
         if parent.tag == "project":

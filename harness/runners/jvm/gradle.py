@@ -20,7 +20,7 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
 
 def plain_command(component: Component, targets: Sequence[str], tree: Tree, evidence: Evidence) -> str:
     words = ["gradle", "--no-daemon", "test", *component.arguments]
-    if targets or evidence.still_failing:
+    if targets or component.paths or evidence.still_failing:
         for name, methods in suite.plain_selection(component, tree, evidence).items():
             words += [f"--tests={name}.{method}" for method in methods] if methods else [f"--tests={name}"]
     return shlex.join(words)

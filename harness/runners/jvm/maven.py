@@ -23,7 +23,7 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
 
 def plain_command(component: Component, targets: Sequence[str], tree: Tree, evidence: Evidence) -> str:
     words = ["mvn", "-B", *component.arguments, "test"]
-    if targets or evidence.still_failing or "-am" in component.arguments:
+    if targets or component.paths or evidence.still_failing or "-am" in component.arguments:
         selection = suite.plain_selection(component, tree, evidence)
         names = (name + (f"#{'+'.join(methods)}" if methods else "") for name, methods in selection.items())
         words += [f"-Dtest={','.join(names)}", *_MAY_MATCH_NOTHING]

@@ -1,7 +1,8 @@
 """One run of a module's tests, by either build tool. Its helper reads the selection and writes the record."""
 
+import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.git.tree import Tree
 from harness.languages.base import Role
@@ -26,7 +27,11 @@ _SCRIPT = """cd "$PATCHMILL_REPORT" && cp -r "$PATCHMILL_BUILT/uncompiled" . 2> 
 status=$?
 tar --create --file="$TMPDIR/report" --directory="$PATCHMILL_REPORT" . && mv "$TMPDIR/report" "$PATCHMILL_REPORT"
 exit $status"""
-_DIAGNOSTIC = re.compile(r"(?m)^(?:\[ERROR\] +|e: )?(?:file://)?(/.+?\.\w+):.*(?:\n(?!/|\[INFO|\[ERROR\] [^ ]|e: ).+){0,4}")
+_DIAGNOSTIC = re.compile(
+    r"(?m)^(?:\[ERROR\] +|e: )?(?:file://)?(/.+?\.\w+):.*(?:\n(?!/|\[INFO|\[ERROR\] [^ ]|e: ).+){0,4}"
+)
+_RESULTS = re.compile(r"xml/([^/]+/)?TEST-[^/]*\.xml")
+"""Not those in a folder further down, where TestNG reports the same tests again."""
 _ENDED = "A test of this file ended the process."
 
 
@@ -37,6 +42,9 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
     if targets and not chosen:
         return Report({}, {})
     files = chosen or [path for path, role in roles(sources.paths, tree).items() if role is Role.TEST]
+    if component.paths and not targets:
+        places = tuple(f"{posixpath.normpath(from_root(component, path))}/" for path in component.paths)
+        files = chosen = [path for path in files if f"{path}/".startswith(places)] or files
     results: dict[str, TestResult] = {}
     load_errors: dict[str, str] = {}
     pending = [files]
@@ -77,7 +85,7 @@ def _listing(paths: Iterable[str], sources: Sources) -> bytes:
 
 
 def _read(left: dict[str, bytes], record: str, execution: Execution, sources: Sources) -> Report:
-    reports = [junit_xml.read_cases(path, xml) for path, xml in left.items() if re.search(r"/TEST-[^/]*\.xml$", path)]
+    reports = [junit_xml.read_cases(path, xml) for path, xml in left.items() if _RESULTS.fullmatch(path)]
     results, load_errors = results_of((case for cases in reports for case in cases or ()), sources)
     failure = re.search(r"(?m)^(?:failed|unresolved) (.*)", record)
     if None in reports:
@@ -119,21 +127,24 @@ def _cut_short(execution: Execution, problem: Problem) -> Report:
     return Report({}, {}, Problem(problem.reason, printable(detail)), seconds)
 
 
-def plain_selection(component: Component, tree: Tree, evidence: Evidence) -> dict[str, list[str] | None]:
-    """The classes with tests that count. Where some of a class's tests still fail, the methods that have none."""
+def plain_selection(component: Component, tree: Tree, evidence: Evidence) -> dict[str, list[str]]:
+    """The classes with tests that count. Where a file has tests that still fail, only these methods of them."""
     sources = Sources(component, tree)
 
-    def parts(test: str) -> tuple[str, str]:
-        file, *classes, method = test.partition("[")[0].split("::")
-        package, dot, _ = sources.class_of(file).rpartition(".")
-        return package + dot + "$".join(classes), method.partition(" #")[0]
+    def own(tests: Iterable[str]) -> Iterator[tuple[str, str, bool]]:
+        for test in tests:
+            if "::" in test and file_of(test) in tree and within(component, test):
+                file, *classes, method = test.partition("[")[0].split("::")
+                package, dot, _ = sources.class_of(file).rpartition(".")
+                yield package + dot + "$".join(classes), method.partition(" #")[0], "[" in test
 
-    def own(tests: Iterable[str]) -> set[tuple[str, str]]:
-        return {parts(test) for test in tests if "::" in test and file_of(test) in tree and within(component, test)}
-
-    failing = own(evidence.still_failing)
+    failing = {(name, method) for name, method, _ in own(evidence.still_failing)}
     mixed = {name.partition("$")[0] for name, _ in failing}
-    selection: dict[str, list[str] | None] = {}
-    for name, method in sorted(own(evidence.fail_to_pass + evidence.pass_to_pass) - failing):
-        selection[name] = [*(selection.get(name) or ()), method] if name.partition("$")[0] in mixed else None
+    selection: dict[str, list[str]] = {}
+    for name, method, has_parameters in sorted(set(own(evidence.fail_to_pass + evidence.pass_to_pass))):
+        if (outer := name.partition("$")[0]) not in mixed:
+            selection |= {outer: [], name: []}
+        elif (name, method) not in failing:
+            # Only in JUnit 4 are the parameters part of the name that a filter sees.
+            selection.setdefault(name, []).extend([method, *[f"{method}[*]"] * has_parameters])
     return selection

@@ -45,7 +45,7 @@ public class Spy extends AbstractEventSpy {
             onExecution((ExecutionEvent) event);
         } else if (event instanceof MavenExecutionResult) {
             for (Throwable failure : ((MavenExecutionResult) event).getExceptions()) {
-                record(kindOf(failure), wordsOf(failure));
+                record(kindOf(failure), wordsOf(failure).replaceAll("\\n\\tat .*", ""));
             }
             record("finished", "");
         }
