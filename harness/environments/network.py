@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -71,7 +72,9 @@ def with_netrc(registry: Registry, urls: Iterable[str]) -> Registry:
     # Go wants the port in an entry's name, and others do not.
     matches = (re.match(r"(?:[^/]*//)?(?:[^/@]*@)?(([^/:]+)(?::\d+)?)", url) for url in urls)
     hosts = {host for match in matches if match for host in match.groups()}
-    entries = {host: known[host] for host in sorted(hosts & known.keys())}
+    entries = {
+        host: known[host] for host in sorted(known) if host != "default" and any(fnmatch(host, h) for h in hosts)
+    }
     lines = "".join(f"machine {host} login {user} password {word}\n" for host, (user, _, word) in entries.items())
     secrets = (*registry.secrets, *(word or "" for _, _, word in entries.values()))
     return replace(registry, files={**registry.files, ".netrc": lines}, secrets=secrets) if entries else registry

@@ -59,6 +59,8 @@ class Changes(BaseModel):
         given = {name: getattr(self, name) for name in (*_LISTS, "runner", "command", "report")}
         if self.command and not self.runner:
             given["runner"] = "exit-code" if not self.report else "junit" if self.report.endswith(".xml") else "tap"
+        if given["runner"] not in (None, component.runner):
+            component = replace(component, arguments=(), paths=(), command="", report="")  # They were for the other.
         if self.services is not None:
             given["services"] = tuple(Service(s) if isinstance(s, str) else Service(**dict(s)) for s in self.services)
         component = replace(component, **{name: value for name, value in given.items() if value is not None})

@@ -39,7 +39,7 @@ def _merge_inline(
 ) -> tuple[Entry | None, bool]:
     """The candidate's source, with the task's tests in place of its own."""
     store = states.store
-    original = store.read(before or after)
+    original = store.read(before)
     if not (edit.new and edit.new.is_file):
         # A link in its place could lead to other tests.
         return (before, True) if inline.are_in(original) else (edit.new, False)

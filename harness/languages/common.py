@@ -28,6 +28,9 @@ _NO_SERVICE = re.compile(
     r"[Cc]onnection ?[Rr]efused|ECONNREFUSED|[Nn]etwork is unreachable|Temporary failure in name resolution"
     r"|Name or service not known|cannot open shared object file|EAI_AGAIN|UnknownHostException"
 )
+_TEST_DATA = re.compile(
+    r"(^|/)[._]*(tests?([_-]?(data|files|cases|fixtures|resources|assets|inputs|vectors))?|fixtures|golden)/"
+)
 _TEST_AFFIX = re.compile(r"^(unit)?test_|^Test(?=[A-Z])|[._-](tests?|spec)$|(Tests?|TestCase|IT)$")
 
 
@@ -35,6 +38,11 @@ def is_beside_the_code(path: str) -> bool:
     """Release notes, licences, lock files, and the settings of CI and editors."""
     name = posixpath.basename(path)
     return path.startswith(".") or bool(_BESIDE_THE_CODE.fullmatch(name) and not _CODE.fullmatch(name))
+
+
+def is_test_data(path: str) -> bool:
+    """For a file that is not code, whose folder's name is all there is to go by."""
+    return bool(_TEST_DATA.search(path))
 
 
 def is_documentation(path: str) -> bool:

@@ -93,7 +93,10 @@ def last_words(output: bytes) -> str:
 
 
 def ids_holding_the_date(component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
-    """`Runner.dated_tests` where the clock cannot be shifted: ids with this year in them, though their file has not."""
-    year = str(datetime.now(UTC).year)
-    dated = (test for test in tests if re.search(rf"(?<!\d){year}(?!\d)", test.partition("::")[2]))
-    return {test for test in dated if year.encode() not in tree.get(file_of(test), b"")}
+    """`Runner.dated_tests` where the clock cannot be shifted: ids with this year in them, though their file has not.
+
+    So too with an address or a hash code, which can hold for one build and move with the next patch.
+    """
+    changing = re.compile(rf"(?<!\d){datetime.now(UTC).year}(?!\d)|0x[0-9a-f]{{6,}}|(?<=\w)@[0-9a-f]{{6,8}}\b")
+    parts = ((test, part) for test in tests for part in changing.findall(test.partition("::")[2]))
+    return {test for test, part in parts if part.encode() not in tree.get(file_of(test), b"")}

@@ -36,6 +36,7 @@ class Target:
 def script(component: Component) -> str:
     report = '"$PATCHMILL_REPORT/report"'
     return (
+        'rm -rf "$CARGO_BUILD_TARGET_DIR"/tmp/*\n'  # What an earlier run's tests left.
         f"cargo metadata --no-deps --format-version=1 > {report} || exit\n"
         "cargo build --tests --profile=test --keep-going --message-format=json "
         f"{shlex.join(component.arguments)} >> {report}; status=$?\n"
@@ -83,6 +84,8 @@ def _note(message: dict[str, Any], targets: dict[tuple[str, str], Target], root:
             each.errors.append(str(message["message"].get("rendered")))
     elif message.get("reason") == "build-script-executed" and siblings:
         siblings[0].variables["OUT_DIR"] = str(message.get("out_dir"))
+        pairs = (pair for pair in map(items, items(message.get("env"))) if len(pair) == 2)
+        siblings[0].variables |= {str(name): str(value) for name, value in pairs}
     elif message.get("reason") == "compiler-artifact" and target:
         program = str(message.get("executable") or "")
         if table(message, "profile").get("test"):

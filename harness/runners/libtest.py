@@ -44,8 +44,8 @@ def read_logs(report: bytes) -> dict[int, Log]:
             log = logs.setdefault(int(mark[1]), Log())
             log.exit_code = int(mark[2]) if mark[2] else None
             known, status = set(log.listed), None
-        elif line.endswith(": test") and not log.results:
-            log.listed.append(line.removesuffix(": test"))
+        elif line.endswith((": test", ": benchmark")) and not log.results:
+            log.listed.append(line.rpartition(": ")[0])
             known.add(log.listed[-1])
         else:
             # A reason may come between the status and the name, and may run over several lines.
@@ -55,6 +55,8 @@ def read_logs(report: bytes) -> dict[int, Log]:
                 if log.results.get(name) is not Status.FAILED:
                     log.results[name] = status
                 status = None
+            elif status is Status.PASSED:
+                status = None  # A pass has no reason, and must not go to the name on a later line.
     return logs
 
 

@@ -11,7 +11,7 @@ from harness.errors import SetupError
 from harness.languages.base import Role
 from harness.languages.registry import language_named
 from harness.records import Evidence, Reason, Recipe, Run, Setup, Side, Status, Verification
-from harness.runners.base import file_of
+from harness.runners.base import file_of, last_words
 from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify import judge
@@ -198,7 +198,7 @@ class Trial:
         self._check_wants(filter(None, map(after.load_error, self.states.changed_tests)), "cannot load")
         if not any(result.status is Status.PASSED for result in after.results.values()):
             messages = [*after.load_errors.values(), *(result.message for result in after.results.values())]
-            example = next((m.strip().splitlines()[-1][:300] for m in messages if m.strip()), "none was found")
+            example = next((last_words(m.encode()) for m in messages if m.strip()), "none was found")
             raise _Decided(Reason.ENVIRONMENT, f"No test passes even with the fix ({example}).")
         # Tests that load only because the fix drops a dependency which we lack would prove nothing.
         revived = (before.load_error(test) for test in after.results if test not in before.results)

@@ -29,7 +29,8 @@ def _role(path: str, tree: Tree) -> Role:
     if name.endswith("_test.go") and "testdata" not in folders:
         has_tests = path not in tree or set(TEST_FUNCTION.findall(tree[path])) - {b"TestMain"}
         return Role.TEST if has_tests else Role.TEST_SUPPORT
-    if any(map(_TEST_FOLDER.fullmatch, folders)) or name.endswith(".golden"):
+    is_data = name.endswith(".golden") or (not name.endswith(".go") and common.is_test_data(path))
+    if is_data or any(map(_TEST_FOLDER.fullmatch, folders)):
         return Role.TEST_SUPPORT
     if name in _MODULE_FILES or common.is_beside_the_code(path):
         return Role.OTHER

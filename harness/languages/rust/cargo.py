@@ -9,35 +9,45 @@ from harness.git.tree import Tree
 from harness.languages import common
 from harness.languages.config import items, parse_toml, strings, table
 from harness.languages.manifests import Manifests, Reading
-from harness.languages.rust.paths import project_folder
+from harness.languages.rust.paths import is_among_tests
 
 _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
-_ABOUT_TESTS = (
-    "dev-dependencies",
-    "dev_dependencies",
-    "test",
-    "bench",
-    "autotests",
-    "autobenches",
-    "doctest",
-    "harness",
-)
+_ABOUT_TESTS = ("dev-dependencies", "dev_dependencies", "test", "autotests", "doctest", "harness")
+_STEERS_TESTS = ("lib.path", "package.build", "profile", "patch", "replace")
+"""These can hide inline tests, switch off the checks that make a test panic, or replace what tests assert with."""
 
 
 def manifest(tree: Tree, folder: str) -> dict[str, Any]:
     return parse_toml(tree.get(common.inside(folder, "Cargo.toml"), b"")) or {}
 
 
+def package_of(path: str, tree: Tree) -> str:
+    """The folder of the nearest Cargo.toml. One among test data counts only if a workspace lists it."""
+    folders = [folder for folder in common.folders_above(path) if common.inside(folder, "Cargo.toml") in tree]
+    for depth, folder in enumerate(folders):
+        outer = folders[depth + 1 :]
+        is_data = outer and is_among_tests(f"{folder}/".removeprefix(f"{outer[0]}/"))
+        if not is_data or any(_is_listed(folder, root, "members", tree) for root in outer):
+            return folder
+    return "."
+
+
 def project_of(path: str, tree: Tree) -> str:
     """The root of the file's workspace, or else its package."""
-    package = project_folder(path, tree)
-    for folder in common.folders_above(common.inside(package, "Cargo.toml")):
-        if isinstance(workspace := manifest(tree, folder).get("workspace"), dict):
-            inner = posixpath.relpath(f"/{package}", f"/{folder}")
-            excluded = any(f"{inner}/".startswith(f"{each.strip('/')}/") for each in strings(workspace.get("exclude")))
-            listed = any(fnmatch(inner, posixpath.normpath(each)) for each in strings(workspace.get("members")))
-            return package if excluded and not listed else folder
+    package = package_of(path, tree)
+    for root in common.folders_above(common.inside(package, "Cargo.toml")):
+        if "workspace" in manifest(tree, root):
+            excluded = any(_is_listed(each, root, "exclude", tree) for each in common.folders_above(f"{package}/."))
+            return package if excluded and not _is_listed(package, root, "members", tree) else root
     return package
+
+
+def _is_listed(folder: str, root: str, key: str, tree: Tree) -> bool:
+    patterns = strings(table(manifest(tree, root), "workspace").get(key))
+    inner = posixpath.relpath(f"/{folder}", f"/{root}")
+    return any(
+        inner.count("/") == each.count("/") and fnmatch(inner, each) for each in map(posixpath.normpath, patterns)
+    )
 
 
 def registry_dependencies(tree: Tree, root: str) -> dict[tuple[str, str], dict[str, Any]]:
@@ -101,8 +111,8 @@ def _read(content: bytes) -> Reading | None:
     if (values := parse_toml(content)) is None:
         return None
     product, tests = _parted(values)
-    # Moving the library's root would take its inline tests out of reach.
-    return Reading(product, values, [tests, table(values, "lib").get("path"), table(values, "package").get("build")])
+    places = (dotted.rpartition(".") for dotted in _STEERS_TESTS)
+    return Reading(product, values, [tests, *(table(values, parent).get(key) for parent, _, key in places)])
 
 
 SHARED = Manifests({"Cargo.toml": _read})

@@ -35,7 +35,7 @@ _PREPARE = rf"""
 mkdir -p "$CARGO_HOME/registry" "$PATCHMILL_CACHE/crates" "$PATCHMILL_ENV/build-cache"
 [ ! -f "$HOME/{_SETTINGS_FILE}" ] || cp "$HOME/{_SETTINGS_FILE}" "$CARGO_HOME/config.toml"
 flock "$PATCHMILL_CACHE/crates" cp -a "$PATCHMILL_CACHE/crates/." "$CARGO_HOME/registry"
-export CARGO_BUILD_TARGET_DIR="$PATCHMILL_CACHE/cargo-target" CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback
+export CARGO_BUILD_TARGET_DIR="$PATCHMILL_CACHE/cargo-target"
 """
 _FETCH = r"""
 cargo fetch --target "$(rustc -vV | sed -n 's/^host: //p')" || exit

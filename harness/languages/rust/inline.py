@@ -32,7 +32,36 @@ def divide(old: bytes, new: bytes) -> tuple[bytes, bytes]:
 
 
 def restore(source: bytes, original: bytes) -> bytes:
-    return joined(_graft(pieces_of(source), pieces_of(original), lambda own, other: bool(other.examples)))
+    donor = pieces_of(original)
+    documented: defaultdict[_Place, list[Piece]] = defaultdict(list)
+    for place, piece in _product(donor, ()):
+        documented[place] += [piece] * bool(piece.examples)
+    return joined(_with_examples(_graft(pieces_of(source), donor, lambda own, other: False), (), documented))
+
+
+def _place_of(piece: Piece, within: _Place) -> _Place:
+    return (*within, "//!" if piece.key[0].endswith("comment") else piece.name)
+
+
+def _product(pieces: Sequence[Piece], place: _Place) -> Iterator[tuple[_Place, Piece]]:
+    for piece in (each for each in pieces if not each.for_tests):
+        yield _place_of(piece, place), piece
+        yield from _product(piece.body or (), (*place, piece.name))
+
+
+def _with_examples(pieces: Sequence[Piece], place: _Place, left: dict[_Place, list[Piece]]) -> tuple[Piece, ...]:
+    """By name, as rustdoc's ids go, so that an example follows its item into another `impl` block."""
+    found = []
+    for piece in pieces:
+        if not piece.for_tests and piece.key != END:
+            if others := left.get(_place_of(piece, place)):
+                piece = _with_documentation(piece, others.pop(0))
+            elif piece.examples:
+                piece = replace(piece, documentation=b"")
+            if piece.body is not None:
+                piece = replace(piece, body=_with_examples(piece.body, (*place, piece.name), left))
+        found.append(piece)
+    return tuple(found)
 
 
 def restorable(names: Sequence[str], before: bytes, after: bytes) -> set[str]:

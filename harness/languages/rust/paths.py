@@ -31,10 +31,12 @@ def _role(path: str, tree: Tree) -> Role:
     if _SETTINGS.fullmatch(path):
         return Role.TEST_SETTINGS
     in_source = "src" in folders and not any(map(_TEST_FOLDER.fullmatch, folders[: folders.index("src")]))
-    if name.endswith(".rs") and in_source and path in tree:
+    if name.endswith(".rs") and in_source:
         is_for_tests = _is_test_module(path, tree)
+    elif name.endswith(".rs"):
+        is_for_tests = is_among_tests(path) or bool(_TEST_FILE.fullmatch(name))
     else:
-        is_for_tests = bool(any(map(_TEST_FOLDER.fullmatch, folders)) or _TEST_FILE.fullmatch(name))
+        is_for_tests = is_among_tests(path) or (name != "Cargo.toml" and common.is_test_data(path))
     if is_for_tests or name.endswith(".snap"):
         has_tests = name.endswith(".rs") and (path not in tree or _HAS_TESTS.search(tree[path]))
         return Role.TEST if has_tests else Role.TEST_SUPPORT
@@ -46,9 +48,13 @@ def _role(path: str, tree: Tree) -> Role:
     )
 
 
+def is_among_tests(path: str) -> bool:
+    return any(map(_TEST_FOLDER.fullmatch, path.split("/")[:-1]))
+
+
 def _is_test_module(path: str, tree: Tree) -> bool:
     """Among sources, a name proves nothing: the module, or one above it, must be declared for tests alone."""
-    if re.search(rb"(?m)^#!\[cfg\(test\)\]", tree[path]):
+    if re.search(rb"(?m)^#!\[cfg\(test\)\]", tree.get(path, b"")):
         return True
     module = path.removesuffix(".rs").removesuffix("/mod")
     while "src" in posixpath.dirname(module).split("/"):
@@ -89,6 +95,8 @@ def wanted_dependency(message: str, tree: Tree) -> str | None:
         return f"the crate {crate[1] or crate[2]}"
     if "offline mode" in message or "--offline was specified" in message:
         return "a version of a crate that the fix does not use"
+    if re.search(r"failed to (parse|load) manifest", message):
+        return "a Cargo.toml that is whole"
     if tool := re.search(r"linker `\S+` not found|The system library `\S+`|requires rustc [\d.]+", message):
         return f"a tool or library ({tool[0]})"
     return common.wanted_service(message)

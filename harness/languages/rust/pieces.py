@@ -15,7 +15,7 @@ _FOR_TESTS = re.compile(
     r"#\[(cfg\((test|doctest|all\(([^()]*,|[^()]*\([^()]*\),)*test[,)].*)\)"
     r"|(\w+::)*(test|bench|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)(\(.*\))?)\]"
 )
-_ASSERTIONS = ("assert", "assert_eq", "assert_ne", "assert_matches", "panic")
+_ASSERTIONS = ("assert", "assert_eq", "assert_ne", "panic")
 """A macro with one of these names takes the place of Rust's own in the tests below it, so it is a part of them."""
 _OUTER_DOC = re.compile(r"///(?!/)|/\*\*(?![*/])|#\[\s*(cfg_attr\(.*)?doc\s*=")
 _REST_OF_LINE = re.compile(rb";?[ \t]*(//(?![/!])[^\n]*)?\r?(\n|\Z)|;")
@@ -69,7 +69,8 @@ def _cut(source: bytes, nodes: Sequence[Node], start: int, end: int, owner: str,
         body = node.child_by_field_name("body") if node.type in _CONTAINERS and depth < _DEEPEST else None
         name = owner if inner else re.sub(r"<.*", "", field_text(node, "name") or field_text(node, "type"), flags=re.S)
         header = source[node.start_byte : body.start_byte if body else node.end_byte].decode(errors="replace")
-        kind = (node.type, " ".join(header.split()) if node.type == "impl_item" or not (name or inner) else name)
+        trait = field_text(node, "trait").partition("<")[0]
+        kind = (node.type, f"{trait} {name}" if name or inner else " ".join(header.split()))
         for_tests = any(_FOR_TESTS.fullmatch("".join(text_of(each).split())) for each in lead)
         for_tests |= node.type == "macro_definition" and name.removeprefix("r#") in _ASSERTIONS
         key = (*kind, seen[kind] if not for_tests else -1)

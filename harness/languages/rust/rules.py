@@ -14,7 +14,6 @@ from harness.languages.base import Situation
 from harness.languages.config import items, strings, table
 from harness.languages.rust import cargo
 from harness.languages.rust.environment import WITHOUT
-from harness.languages.rust.paths import project_folder
 from harness.languages.rust.toolchain import suitable_versions
 from harness.records import Component
 
@@ -22,7 +21,8 @@ from harness.records import Component
 RESOLVE_AS_OF = 'RUSTC_BOOTSTRAP=1 cargo generate-lockfile -Zunstable-options --publish-time "$RESOLVED_AT"'
 # Cargo takes a yanked release only from a lock file, so each that it asks for is written into one.
 RESOLVE_NEWEST = (
-    "rm -f Cargo.lock; for _ in {1..20}; do said=$(cargo update --workspace 2>&1) && break; "
+    "rm -f Cargo.lock; export CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback; "
+    "for _ in {1..20}; do said=$(cargo update --workspace 2>&1) && break; "
     r"[[ $said =~ requirement\ \`([^ ]+).*version\ ([^ ]+)\ is\ yanked ]] || break; "
     r"""printf '[[package]]\nname = "%s"\nversion = "%s"\nsource = "%s"\n' "${BASH_REMATCH[@]:1}" """
     "registry+https://github.com/rust-lang/crates.io-index >> Cargo.lock; done"
@@ -73,7 +73,7 @@ def recipes(situation: Situation) -> list[Component]:
 
 def _packages(situation: Situation) -> dict[str, str]:
     """The names of the touched packages that both sides have, by folder."""
-    folders = sorted({project_folder(path, situation.after) for path in situation.changed})
+    folders = sorted({cargo.package_of(path, situation.after) for path in situation.changed})
     sides = (situation.start, situation.after)
     names = {each: {table(cargo.manifest(tree, each), "package").get("name") for tree in sides} for each in folders}
     return {folder: str(min(found)) for folder, found in names.items() if len(found) == 1 and None not in found}
@@ -85,7 +85,7 @@ def _features(situation: Situation, package: str) -> list[str]:
     values = cargo.manifest(tree, package)
     wanted: set[str] = set()
     for path in situation.changed:
-        if path.endswith(".rs") and project_folder(path, tree) == package:
+        if path.endswith(".rs") and cargo.package_of(path, tree) == package:
             module = posixpath.basename(path.removesuffix(".rs").removesuffix("/mod"))
             wanted |= _named_features(text(tree, path))
             for parent in (f"{posixpath.dirname(path)}/mod.rs", common.inside(package, "src/lib.rs")):

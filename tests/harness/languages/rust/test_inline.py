@@ -55,3 +55,17 @@ def test_a_test_in_a_nested_module_goes_back_to_its_place():
 def test_a_log_never_passes_a_test_that_the_program_did_not_list(lines):
     logs = read_logs("\n".join(["patchmill-program 0 begins", "a: test", *lines]).encode(errors="replace"))
     assert logs[0].results.keys() <= {*logs[0].listed}
+
+
+def test_an_example_follows_its_method_and_a_candidates_own_is_dropped():
+    example = b"    /// ```\n    /// check();\n    /// ```\n"
+    original = b"//! ```\n//! top();\n//! ```\nimpl<T> S<T> {\n" + example + b"    fn f() {}\n}\n"
+    moved = b"//! Words.\nimpl<T> S<T> {\n}\nimpl<T: Sized> S<T> {\n%s    fn f() {}\n%s    fn g() {}\n}\n"
+    emptied = example.replace(b"check();", b"")
+    restored = inline.restore(moved % (emptied, emptied), original)
+    assert restored == (moved % (example, b"")).replace(b"//! Words.\n", original.partition(b"impl")[0])
+
+
+def test_the_result_of_an_unlisted_name_never_goes_to_the_next_test():
+    log = read_logs(b"patchmill-program 0 begins\na: test\nb: benchmark\nok b\nok other\nfailed a\n")[0]
+    assert log.results == {"a": "failed", "b": "passed"}

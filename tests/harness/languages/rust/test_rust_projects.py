@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.records import Verdict
+from harness.records import Reason, Verdict
 from tests.kits.rust import BUGGY, FIXED, MANIFEST
 from tests.machine import require
 
@@ -85,6 +85,16 @@ def test_a_test_dependency_that_cannot_be_had_costs_only_the_tests_that_use_it(v
     found = verify({"Cargo.toml": manifest, "tests/other.rs": "use itoa;\n#[test]\nfn other() {}\n"})
     assert (found.evidence.fail_to_pass, found.evidence.still_failing) == ((NEW_ID,), ("tests/other.rs",))
     assert lab.replays()
+
+
+def test_a_manifest_that_the_split_leaves_broken_proves_nothing(verify, lab):
+    workspace = '[workspace]\nmembers = ["shop"]\n'
+    base = {"Cargo.toml": workspace, "shop/Cargo.toml": MANIFEST, "shop/src/lib.rs": REPAIRED}
+    lab.repo.commit("Start", base)
+    inherits = MANIFEST + "[dev-dependencies]\nitoa.workspace = true\n"
+    root = workspace + '[workspace.dependencies]\nitoa = "1"\n'
+    lab.repo.commit("No fix", {"Cargo.toml": root, "shop/Cargo.toml": inherits, "shop/src/lib.rs": FIXED})
+    assert lab.verify(override='version = "1"').reason is Reason.ENVIRONMENT
 
 
 def test_a_yanked_crate_is_taken_when_no_other_fits(verify):
