@@ -8,7 +8,7 @@ from harness.records import Reason, Verdict
 from harness.sources.history import candidate_from
 from harness.states import States
 from tests import lab as python
-from tests.kits.javascript import BUGGY, FIXED, HEADS, NEW_TEST, OLD_TEST, manifest
+from tests.kits.javascript import BUGGY, FIXED, HEADS, KITS, NEW_TEST, OLD_TEST, manifest
 from tests.machine import require
 
 TYPED = """
@@ -100,6 +100,13 @@ def test_plain_commands_leave_out_what_fails_with_the_fix_too(lab, script, needs
     evidence = verified(lab, project, {"shop.js": FIXED, "test/new.test.js": head + NEW_TEST})
     assert evidence.still_failing == ("test/broken.test.js", "test/old.test.js::a (b) > fails?")
     assert lab.replays()
+
+
+def test_an_obsolete_snapshot_fails_nothing(lab):
+    (kit,) = (kit for kit in KITS if kit.runner == "jest")
+    obsolete = "// Jest Snapshot v1, https://goo.gl/fbAQLP\n\nexports[`gone 1`] = `1`;\n"
+    evidence = verified(lab, kit.project | {"test/__snapshots__/old.test.js.snap": obsolete}, kit.fix)
+    assert evidence.pass_to_pass == (kit.old_id,)
 
 
 def test_a_package_that_nobody_declared_is_an_error_and_no_verdict(lab):
