@@ -50,7 +50,8 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
     if built is None:
         return Report({}, {from_root(component, ""): printable(said)})
     wanted = {from_root(component, path) for path in targets}
-    jobs, load_errors = [], {}
+    jobs: list[_Job] = []
+    load_errors: dict[str, str] = {}
     for target in built:
         modules = module_files(target.root, tree)
         files = [path for path in modules.values() if path in wanted or not wanted]

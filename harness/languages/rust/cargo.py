@@ -95,7 +95,8 @@ def own_harness(values: dict[str, Any]) -> set[str]:
 
 def _parted(values: dict[str, Any], path: tuple[str, ...] = ()) -> tuple[dict[str, Any], dict[str, Any]]:
     """What is about the product, and what is about its tests."""
-    product, tests = {}, {}
+    product: dict[str, Any] = {}
+    tests: dict[str, Any] = {}
     for key, value in values.items():
         if key in _ABOUT_TESTS and path[-1:] not in [("features",), *((kind,) for kind in _KINDS)]:
             tests[key] = value

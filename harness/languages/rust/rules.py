@@ -76,7 +76,7 @@ def _packages(situation: Situation) -> dict[str, str]:
     folders = sorted({cargo.package_of(path, situation.after) for path in situation.changed})
     sides = (situation.start, situation.after)
     names = {each: {table(cargo.manifest(tree, each), "package").get("name") for tree in sides} for each in folders}
-    return {folder: str(min(found)) for folder, found in names.items() if len(found) == 1 and None not in found}
+    return {folder: str(found.pop()) for folder, found in names.items() if len(found) == 1 and None not in found}
 
 
 def _features(situation: Situation, package: str) -> list[str]:

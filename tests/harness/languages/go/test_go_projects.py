@@ -79,10 +79,8 @@ def test_a_package_that_cannot_compile_before_the_fix_drags_its_old_tests_down(v
 
 
 def test_a_subtest_named_after_an_address_is_in_neither_list(verify):
-    test = (
-        HEAD + 'import "fmt"\nfunc TestName(t *testing.T) {'
-    test += 't.Run(fmt.Sprintf("%p", Double), func(*testing.T) {}) }\n'
-    )
+    test = HEAD + 'import "fmt"\n'
+    test += 'func TestName(t *testing.T) { t.Run(fmt.Sprintf("%p", Double), func(*testing.T) {}) }\n'
     evidence = verify(PROJECT, FIX | {"name_test.go": test}).evidence
     assert evidence.pass_to_pass == ("name_test.go::TestName", OLD_ID)
 
