@@ -12,6 +12,8 @@ from harness.languages.javascript import options
 from harness.languages.javascript.commands import WRAPPERS, Command, expand, is_gate, program_of, unquoted
 from harness.languages.javascript.packages import Package, parse, specifiers, strings, table
 
+WRAPPED = "JEST_IS_WRAPPED=1"
+"""Marks a command that starts Jest with settings of its own, and passes no options on."""
 _RUNNERS = {
     "vitest": "vitest",
     "jest": "jest",
@@ -146,7 +148,7 @@ def _recognise(command: Command, package: Package) -> Suite | None:
 def _behind_ts_scripts(package: Package) -> tuple[str, list[str], list[str]]:
     name = "@borderless/ts-scripts"
     if re.match(r"\D*0\.\d\.", package.dependencies.get(name, "")):
-        return "jest", ["jest"], ["--config", f"node_modules/{name}/configs/jest.js"]
+        return "jest", [WRAPPED, "ts-scripts", "specs"], []
     return "vitest", ["vitest"], []
 
 
