@@ -15,7 +15,7 @@ from harness.sandbox.base import SYSTEM_PATH
 
 QUICK_JVM = (
     "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -XX:-UsePerfData "
-    "-XX:MetaspaceSize=128m -XX:MaxRAM=8g -XX:InitialRAMPercentage=4"
+    "-XX:MetaspaceSize=128m -XX:MaxRAM=8g -XX:InitialRAMPercentage=4.0"
 )
 """No JVM here lives long: only the quick compiler, and the serial collector unless the project asks for another.
 

@@ -69,6 +69,10 @@ final class Trimmer {
             }
         }
         project.getBuild().flushPluginMap();
+        if (project.getPluginManagement() != null) {
+            // Maven would look up a version for each, though the plugin is gone. Their settings are already applied.
+            project.getPluginManagement().getPlugins().removeIf(plugin -> plugin.getVersion() == null);
+        }
         defineEmpty("argLine");
         if (stage.equals("install") && session.getProjects().size() == 1 && session.getGoals().contains("test")) {
             compileNothing(plugins);
