@@ -83,6 +83,7 @@ class Trial:
             self._require_a_failure(before[0])
         fixed = self._workspace(states.after)
         after = [self._run(fixed, "after")]
+        before[0] = self._completed(before[0], unfixed, after[0])
         self._check_environment(before[0], after[0])
         sound_at_base = self._sound_at_base(before[0], after[0])
 
@@ -93,7 +94,7 @@ class Trial:
             with ThreadPoolExecutor(1) as other:
                 again = other.submit(unfixed.run, "before", self.targets, self.terms.timeout)
                 last = fixed.run("after", self.targets, self.terms.timeout)
-            before.append(self._keep(again.result()))
+            before.append(self._completed(self._keep(again.result()), unfixed, after[0]))
             after.append(self._keep(last))
             self.evidence = judge.sort_tests(
                 before,
@@ -131,6 +132,27 @@ class Trial:
             raise _Decided(run.problem.reason, f"{_WHEN[run.side]}: {run.problem.detail}")
         return run
 
+    def _completed(self, run: Run, unfixed: Workspace, after: Run) -> Run:
+        """A build tool may stop at the failure that is expected before the fix. The files that it left are run too."""
+        passing = {file_of(test) for test, result in after.results.items() if result.status is Status.PASSED}
+        unseen = passing - set(map(file_of, run.results))
+        left = sorted(path for path in unseen if path in unfixed.files and run.load_error(path) is None)
+        if not (left and self._selects_files):
+            return run
+        rest = unfixed.run("before", left, self.terms.timeout)
+        if rest.problem:
+            self._keep(rest)
+        whole = replace(
+            run,
+            results={**rest.results, **run.results},
+            load_errors={**rest.load_errors, **run.load_errors},
+            log=run.log + rest.log,
+            seconds=run.seconds + rest.seconds,
+            cpu_seconds=run.cpu_seconds + rest.cpu_seconds,
+        )
+        self.runs = [whole if each is run else each for each in self.runs]
+        return whole
+
     def _look_early(self, unfixed: Workspace) -> Run | None:
         """Most commits that change tests add none that fails, and this short run shows it."""
         if not self.states.changed_tests or not self._selects_files or self._is_most_of_the_suite():
@@ -152,7 +174,8 @@ class Trial:
 
     def _require_a_failure(self, run: Run) -> None:
         statuses = [result.status for result in run.results.values()]
-        if run.load_errors or any(status.failing for status in statuses):
+        # No result at all says nothing: the suite may reach these files only in their compiled form.
+        if not statuses or run.load_errors or any(status.failing for status in statuses):
             return
         if Status.PASSED not in statuses:
             self._check_wants((result.message for result in run.results.values()), "are skipped")

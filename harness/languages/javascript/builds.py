@@ -10,7 +10,7 @@ from harness.git.tree import Tree, text
 from harness.languages.common import inside
 from harness.languages.javascript.commands import Command, expand, is_gate
 from harness.languages.javascript.packages import MANIFEST, Package, package_in, package_of, specifiers, strings
-from harness.languages.javascript.paths import CODE, is_generated
+from harness.languages.javascript.paths import CODE, is_generated, role
 from harness.languages.javascript.suite import Suite
 
 _BUILD_SCRIPTS = ("build", "compile", "prepare", "prepack", "prepublishOnly", "prepublish")
@@ -44,7 +44,11 @@ def steps(
         commands += suite.preparation
     else:
         commands += [command for command in suite.preparation if not _compiles(command)]
-    return tuple(f"({_line(command)}) || echo 'This step failed.'" for command in commands)
+    # Output that was committed must not stand in for a build that failed.
+    stale = sorted({found for path in wanted if (found := _resolved(path, tree)) and is_generated(found, tree)})
+    removal = shlex.join(["rm", "-f", "--", *(posixpath.relpath(path, package.folder) for path in stale)])
+    built = (f"({_line(command)}) || echo 'This step failed.'" for command in commands)
+    return (*[removal] * bool(stale and commands), *built)
 
 
 def _line(command: Command) -> str:
@@ -108,7 +112,7 @@ def _built_entries(package: Package, tree: Tree) -> list[str]:
 
 
 def _built_imports(package: Package, sources: dict[str, str], tree: Tree) -> Iterator[str]:
-    """Also through a file at the package's top that only passes on what was built."""
+    """Also through the tests' helpers, and a file at the package's top that only passes on what was built."""
     waiting, seen = list(sources.items()), set(sources)
     while waiting:
         path, source = waiting.pop()
@@ -122,7 +126,7 @@ def _built_imports(package: Package, sources: dict[str, str], tree: Tree) -> Ite
                 yield from entries
             elif inside(target, MANIFEST) not in tree and _is_built(target, tree) and _could_be_output(target):
                 yield target
-            elif found and (posixpath.dirname(found) or ".") == package.folder:
+            elif found and ((posixpath.dirname(found) or ".") == package.folder or role(found, tree).belongs_to_tests):
                 waiting.append((found, text(tree, found)))
 
 

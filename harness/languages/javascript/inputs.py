@@ -76,7 +76,7 @@ def install_inputs(component: Component, tree: Tree) -> list[str]:
     words = re.findall(r"[^\s'\"=;&|()]+", " ".join(component.install))
     paths.update(posixpath.normpath(inside(component.folder, word)) for word in words)
     folders = tuple(inside(root, name) for name in _SETTINGS_FOLDERS)
-    return sorted(path for path in tree if path in paths or path.startswith(folders))
+    return sorted(path for path in tree if path in paths or path.startswith(folders) or path.endswith(".prisma"))
 
 
 def install_essence(component: Component, path: str, content: bytes) -> bytes:

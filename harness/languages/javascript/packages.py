@@ -87,8 +87,9 @@ def _workspace_patterns(root: str, tree: Tree) -> list[str]:
     listed = package_in(root, tree).fields.get("workspaces")
     if settings := text(tree, inside(root, "pnpm-workspace.yaml")):
         try:
-            listed = yaml.safe_load(settings)
-        except yaml.YAMLError:
+            # Through JSON, which refuses an alias that holds itself.
+            listed = json.loads(json.dumps(yaml.safe_load(settings), default=str, skipkeys=True))
+        except (yaml.YAMLError, ValueError, RecursionError):
             return []
     return [pattern.rstrip("/") for pattern in strings(listed.get("packages") if isinstance(listed, dict) else listed)]
 

@@ -17,9 +17,14 @@ _TEST_FILE = re.compile(rf".*[._](test|spec|e2e-spec|cy){_SUFFIX}")
 _LOOSE_TEST_FILE = re.compile(rf"(tests?|spec|test[-_.].*|.*[-.](tests?|specs?)|.*(Test|Spec)){_SUFFIX}")
 _TYPE_TEST = re.compile(r".*\.(test|spec)-d\.[cm]?tsx?")
 _TEST_FOLDER = re.compile(r"tests?|__\w*(tests?|specs?|mocks?|snapshots|fixtures)__|tap-snapshots|test-d|.*[_-]tests")
+_FEATURE_CALLED_TEST = re.compile(r"(^|/)(commands?|tasks)/test$")
 _TOP_TEST_FOLDER = re.compile(r"specs?|e2e|cypress|fixtures|testdata|tests?[-_].*")
 _SUPPORT_FOLDER = re.compile(r"(^|/)_*(fixtures?|mocks|snapshots|node_modules)_*/")
-_SUPPORT_FILE = re.compile(rf".*\.snap|(setup-?[Tt]ests?|test-?[Ss]etup|(jest|vitest|mocha)[.-]?[Ss]etup.*){_SUFFIX}")
+_SUPPORT_FILE = re.compile(
+    r".*\.snap|(setup-?[Tt]ests?|test[-_.]?([Ss]etup|[Uu]tils?|[Hh]elpers?)|(jest|vitest|mocha)[.-]?[Ss]etup.*)"
+    + _SUFFIX
+)
+_DEPENDENCY_PATCH = re.compile(r"(^|/)patches/[^/]+\.patch$")
 _DEFINES_TESTS = re.compile(
     rb"(?<![.\w$])(describe|it|test|suite|context|specify|tape)(\.\w+)*\s*[(`]"
     rb"|['\"](node:test|tape|tap|ava)['\"]"
@@ -28,12 +33,14 @@ _ASSERTS = re.compile(rb"\b(assert|expect)\b")
 _RUNNER_SETTINGS = re.compile(
     r"(jest|vitest|ava|karma|playwright|cypress)([.-][\w-]+)*\.(config|conf|workspace|projects)(\.[\w-]+)+"
     r"|\.mocharc(\..*)?|mocha\.opts|\.taprc|\.(nyc|c8)rc(\..*)?|node\.config\.json"
+    r"|jest(\.(base|unit|preset|shared))?\.json|jest\.(base|unit|preset|shared)\.[cm]?[jt]s"
 )
 _TEST_COMPILER_SETTINGS = re.compile(r"tsconfig[.-](tests?|spec|jest|vitest)\.json")
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb")
 _TOOL_SETTINGS = re.compile(r"(eslint|prettier|commitlint)\.config\..*|(tslint|biome|renovate|bower|jsr)\.json")
 _COMPILER_SETTINGS = re.compile(r"\.babelrc(\..*)?|\.swcrc")
 _BUNDLE = re.compile(r".*\.(min\.[cm]?js|[cm]?js\.map)")
+_COMPILES = re.compile(r"\b(babel|tsc|swc|buble|tsup|rollup|esbuild|microbundle)\b")
 _OUTPUT_FOLDERS = ("dist", "lib", "es", "esm", "cjs", "umd", "build", "out")
 _LEADING_FOLDERS = re.compile(rf"^((src|source|compiled|\.?tmp|({'|'.join(_OUTPUT_FOLDERS)})([.-]\w+)?)/)+")
 
@@ -45,6 +52,9 @@ def roles(paths: Sequence[str], tree: Tree) -> dict[str, Role]:
 def role(path: str, tree: Tree) -> Role:
     name = posixpath.basename(path)
     if _RUNNER_SETTINGS.fullmatch(name) or _TEST_COMPILER_SETTINGS.fullmatch(name):
+        return Role.TEST_SETTINGS
+    # Patches to dependencies are installed once, for both sides.
+    if _DEPENDENCY_PATCH.search(path) or (name.startswith("vite.config.") and _sets_up_vitest(path, tree)):
         return Role.TEST_SETTINGS
     if _in_test_folder(path, tree):
         return Role.TEST if _holds_tests(path, tree) else Role.TEST_SUPPORT
@@ -70,9 +80,15 @@ def _in_test_folder(path: str, tree: Tree) -> bool:
         at_top = not parent or f"{parent}/{MANIFEST}" in tree
         # `packages/test` is a package like its neighbours.
         is_package = not at_top and posixpath.basename(parent) == "packages" and f"{folder}/{MANIFEST}" in tree
+        if _FEATURE_CALLED_TEST.search(folder) and not _holds_tests(path, tree):
+            continue
         if (_TEST_FOLDER.fullmatch(name) and not is_package) or (at_top and _TOP_TEST_FOLDER.fullmatch(name)):
             return True
     return False
+
+
+def _sets_up_vitest(path: str, tree: Tree) -> bool:
+    return bool(re.search(rb"\btest\s*:\s*\{", tree.get(path, b"")))
 
 
 def _holds_tests(path: str, tree: Tree) -> bool:
@@ -104,7 +120,9 @@ def is_generated(path: str, tree: Tree) -> bool:
         return any(common.inside(folder, f"src/index{suffix}") in tree for suffix in CODE)
     if top == "dist" and slash:
         return bool(re.search(r"build|tsc|rollup|webpack|babel|grunt|gulp", scripts))
-    if not own.endswith(CODE) or top == "src" or not re.search(r"\b(babel|tsc|swc|buble|tsup)\b", scripts):
+    if own.endswith(".js") and f"{path[:-3]}.ts" in tree and re.search(r"\btsc\b", scripts):
+        return True
+    if not own.endswith(CODE) or top == "src" or not _COMPILES.search(scripts):
         return False
     stems = [stem_of(own)] if top in _OUTPUT_FOLDERS and slash else []
     if re.search(r"(-d|--out-dir) \./?(\s|$)", scripts):

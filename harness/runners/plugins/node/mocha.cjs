@@ -32,6 +32,11 @@ function begin(mocha, file) {
   mocha.files = [file];
   at(file);
   return (error) => {
+    // After a throw inside describe(), Mocha would put all later files in that suite. So the run starts again.
+    if (lists[0].length > lengths[0]) {
+      require('fs').writeSync(2, `${events.describe(error)}\n`);
+      exit(1);
+    }
     lists.forEach((list, index) => list.splice(lengths[index]));
     process.stderr.write(`${events.fromRoot(file)}\n${events.describe(error)}\n`);
     events.finished(file, [], events.describe(error));

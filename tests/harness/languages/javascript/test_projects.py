@@ -102,6 +102,21 @@ def test_plain_commands_leave_out_what_fails_with_the_fix_too(lab, script, needs
     assert lab.replays()
 
 
+def test_a_throw_while_mocha_declares_a_suite_hides_no_later_file(lab):
+    (kit,) = (kit for kit in KITS if kit.runner == "mocha")
+    throws = HEADS["mocha"] + "describe('a', () => { assert.equal(shop.total([1]), 1); it('loads', () => {}); });"
+    evidence = verified(lab, kit.project, {"shop.js": FIXED, "test/a.test.js": throws})
+    assert (evidence.fail_to_pass, evidence.pass_to_pass) == (("test/a.test.js::a > loads",), (kit.old_id,))
+
+
+def test_tests_that_run_in_their_compiled_form(lab):
+    project = {"package.json": manifest("mkdir -p out && cp test/* out && node --test out/*.js"), "shop.js": BUGGY}
+    head = HEADS["node-test"]
+    fix = {"shop.js": FIXED, "test/new.js": head + NEW_TEST}
+    evidence = verified(lab, project | {"test/old.js": head + OLD_TEST}, fix)
+    assert evidence.fail_to_pass == ("out/new.js::shop > totals",)
+
+
 def test_an_obsolete_snapshot_fails_nothing(lab):
     (kit,) = (kit for kit in KITS if kit.runner == "jest")
     obsolete = "// Jest Snapshot v1, https://goo.gl/fbAQLP\n\nexports[`gone 1`] = `1`;\n"

@@ -105,6 +105,27 @@ def test_only_the_build_that_tests_import_is_run():
 
 
 @pytest.mark.parametrize(
+    ("script", "output", "source"),
+    [("rollup -c", "lib/shop.js", "src/shop.js"), ("tsc", "shop.js", "shop.ts"), ("gulp", "dist/a.js", "src/a.js")],
+)
+def test_committed_output_is_removed_and_built_again(script, output, source):
+    files = {"test/shop.js": b"require('./helper'); it('a', f);", "test/helper.js": f"require('../{output}');".encode()}
+    tree = tree_of({"pretest": script, "test": "mocha"}, files | {output: b"", source: b""})
+    assert [step.partition(" ||")[0] for step in recipes(tree)[0].build] == [f"rm -f -- {output}", f"({script})"]
+
+
+def test_vites_settings_belong_to_the_tests_if_they_set_up_vitest():
+    tree = {"vite.config.ts": b"export default { test: { globals: true } }"}
+    assert javascript.roles(list(tree), tree) == {"vite.config.ts": Role.TEST_SETTINGS}
+
+
+@pytest.mark.parametrize("settings", [b"a: 2020-13-45", b"packages: &a [*a]", b"- ["])
+def test_a_workspace_file_that_cannot_be_read_lists_no_packages(settings):
+    tree = tree_of(files={"pnpm-workspace.yaml": settings})
+    assert javascript.install_inputs(recipes(tree)[0], tree) == ["package.json", "pnpm-workspace.yaml"]
+
+
+@pytest.mark.parametrize(
     ("path", "role"),
     [
         ("src/shop.js", Role.SOURCE),
@@ -114,6 +135,11 @@ def test_only_the_build_that_tests_import_is_run():
         ("test/helper.js", Role.TEST_SUPPORT),
         ("src/__snapshots__/a.snap", Role.TEST_SUPPORT),
         ("vitest.config.mts", Role.TEST_SETTINGS),
+        ("src/test-utils.tsx", Role.TEST_SUPPORT),
+        ("lib/commands/test/index.js", Role.SOURCE),
+        ("jest.unit.js", Role.TEST_SETTINGS),
+        ("patches/left-pad+1.0.0.patch", Role.TEST_SETTINGS),
+        ("vite.config.ts", Role.SOURCE),
         ("shop.min.js", Role.OTHER),
         ("package-lock.json", Role.OTHER),
     ],

@@ -15,7 +15,6 @@ def test_jest_behind_a_program_that_passes_no_options_on(lab):
     kit = next(kit for kit in KITS if kit.runner == "jest")
     lab.repo.commit("Start", kit.project | {"tools/check.js": WRAPPER}, date=kit.date)
     lab.repo.commit("Fix", kit.fix, date=kit.date)
-    found = lab.verify(
-        override='runner = "jest"\ncommand = "JEST_IS_WRAPPED=1 PATTERN=\'**/*.test.js\' node tools/check.js"'
-    )
+    command = "JEST_IS_WRAPPED=1 PATTERN='**/*.test.js' node tools/check.js"
+    found = lab.verify(override=f'runner = "jest"\ncommand = "{command}"')
     assert (found.evidence.fail_to_pass, found.evidence.pass_to_pass) == ((kit.new_id,), (kit.old_id,)), found.detail
