@@ -17,13 +17,14 @@ _PACKAGES = {
     "python": ("python3", "python3", "python3", "python", "python3"),
     "javascript": ("nodejs npm", "nodejs npm", "nodejs-default npm-default", "nodejs npm", "nodejs npm"),
     "go": ("golang", "golang", "go", "go", "go"),
-    "rust": ("cargo", "cargo", "cargo", "rust", "cargo"),
     "java": ("default-jdk maven", "java-devel maven", "java-devel maven", "jdk-openjdk maven", "openjdk21 maven"),
 }
 
 
 def install_command(name: str, otherwise: str = "") -> str:
     """For a program or a language. `otherwise` is for a machine with no package manager that is known here."""
+    if name == "rust":  # Distributions' are often too old.
+        return "curl -sSf https://sh.rustup.rs | sh"
     if sys.platform == "darwin":
         return (
             "xcode-select --install" if name in ("git", "cc") else f"brew install {name.replace('javascript', 'node')}"

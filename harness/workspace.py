@@ -220,8 +220,8 @@ class _Session:
         if finished.exceeded:
             reason = Reason.TIMEOUT if finished.exceeded == "time" else Reason.NO_RESULTS
             problem = Problem(reason, f"The tests went over {self.limits.describe(finished.exceeded)}.")
-        elif self.component.services and (service := services.failed_to_start(finished)):
-            problem = Problem(Reason.ENVIRONMENT, f"The service {service} did not start. See the log.")
+        elif self.component.services and (why := services.failed_to_start(finished)):
+            problem = Problem(Reason.ENVIRONMENT, printable(why))
         return Execution(finished.exit_code, finished.output, report, problem)
 
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import codecs
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -67,11 +68,13 @@ def pass_sandbox_on(sandbox: Sandbox) -> None:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
+        is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return content.decode("utf-16" if is_utf_16 else "utf-8-sig")
     except OSError as error:
         raise PatchmillError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeError as error:
-        raise PatchmillError(f"Cannot read {path}: it is not UTF-8 text.") from error
+        raise PatchmillError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def repo_paths(values: list[str] | None) -> dict[str, str]:

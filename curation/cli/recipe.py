@@ -22,9 +22,9 @@ def recipe(
         raise typer.BadParameter("it cannot be combined with --set", param_hint="'--clear'")
     override = read_text(file) if file else "" if clear else None
     start()
-    from curation.services.repositories import add_repository, current_recipe, set_override
+    from curation.services.repositories import add_repository, current_recipe, look_at, set_override
 
-    repository = add_repository(repo)
+    repository = look_at(repo) if override is None else add_repository(repo)
     if override is not None:
         set_override(repository, override)
         note(

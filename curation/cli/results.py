@@ -57,6 +57,7 @@ def _show(result: Result) -> None:
         say(INDENT, *task, (f"{result.reason}: {shorten(result.detail, 300)}", "dim"))
     else:
         tests = f"{len(result.fail_to_pass)} fail to pass, {len(result.pass_to_pass)} pass to pass"
+        tests = "no per-test evidence: judged by an exit code" if "exit_code_only" in result.labels else tests
         say(INDENT, *task, (tests, "dim"), ("  statement leaks the fix" if result.leaks else "", "yellow"))
 
 

@@ -93,8 +93,8 @@ def _toolchains(language: str) -> Diagnosis:
     if found := LANGUAGES[language].describe_toolchains():
         return "ok", found, ""
     if can_fetch():
-        return "ok", "None on this machine; micromamba will fetch it when a repository needs it.", ""
-    return "warning", "None on this machine. Install it, or micromamba, which fetches it.", install_command(language)
+        return "ok", "Not on this machine, or not whole; micromamba will fetch it when a repository needs it.", ""
+    return "warning", "Not on this machine, or not whole. Install it, or micromamba.", install_command(language)
 
 
 def _micromamba() -> Diagnosis:

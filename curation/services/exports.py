@@ -24,7 +24,7 @@ from harness.states import States
 Status = Literal["accepted", "verified"]
 
 LEAKS = "its statement gives the fix away"
-EXIT_CODE_ONLY = "it is judged by an exit code alone"
+EXIT_CODE_ONLY = "it is judged by an exit code alone (--keep-exit-code keeps it)"
 NO_STATEMENT = "its statement is empty"
 TOO_WIDE = f"the lines that its fix changes do not fit a context window of {MAX_LINES:,} lines"
 
@@ -79,7 +79,6 @@ def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
     if left_out:
         reasons = Counter(each.why for each in left_out)
         advice = " Dismiss the findings that are wrong, or keep the leaks (--keep-leaks)." * (LEAKS in reasons)
-        advice += " To keep those without per-test evidence, give --keep-exit-code." * (EXIT_CODE_ONLY in reasons)
         return f"Every task was left out ({'; '.join(f'{n}: {why}' for why, n in reasons.items())}).{advice}"
     if status == "accepted" and selection("verified").exists():
         return "No task has been accepted yet. Accept some, or export the verified ones (--status verified)."

@@ -124,7 +124,8 @@ class _Miner:
         try:
             with open_store(self.site.mirror, self.site.scratch) as store:
                 candidate = candidate_from(store, commit)
-                states = States(store, candidate)
+                states = folders.in_their_language(States(store, candidate), self.options.paths)
+                candidate = states.candidate
                 change = change_hash(states)
                 if duplicate := self._record_if_duplicate(commit, candidate, change):
                     return duplicate

@@ -23,6 +23,13 @@ def add_repository(location: str) -> Repository:
     return Repository.objects.get_or_create(location=found.address, defaults={"name": found.name})[0]
 
 
+def look_at(location: str) -> Repository:
+    """As `add_repository`, but one that is new is not stored."""
+    found = locate(location)
+    known = Repository.objects.filter(location=found.address).first()
+    return known or Repository(location=found.address, name=found.name)
+
+
 def set_override(repository: Repository, text: str) -> None:
     parse_override(text)
     repository.override = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
@@ -49,7 +56,13 @@ def current_recipe(repository: Repository) -> str:
         if language is None:
             raise PatchmillError(f"{repository} has no code in a supported language ({', '.join(task_languages())}).")
         states = States(store, records.Candidate(head.sha, b"", b"", language, date=head.date))
-        return describe(rule_made(states, parse_override(repository.override))[0])
+        override = parse_override(repository.override)
+        recipe = rule_made(states, override)[0]
+    known = {key for each in recipe.components for key in (each.language, each.folder, each.name)}
+    names = ", ".join(each.name for each in recipe.components)
+    unused = (key for key in override.components if key not in known)
+    warnings = (f"# The override's components.{key!r} matches none of this commit's: {names}.\n" for key in unused)
+    return "".join(warnings) + describe(recipe)
 
 
 def parse_repo_options(values: Sequence[str]) -> dict[str, str]:

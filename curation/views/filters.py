@@ -61,6 +61,11 @@ def language(name: str) -> str:
 
 
 @register.filter
+def toolchain(name: str) -> str:
+    return "Node.js" if name == "javascript" else language(name)
+
+
+@register.filter
 def heading(key: str) -> str:
     return _WORDS.get(key, (key, ""))[0]
 
@@ -98,8 +103,8 @@ def first_line(text: str) -> str:
 
 @register.filter
 def gist(message: str) -> str:
-    """The line of a failure that says what went wrong: pytest marks it with an E, below the frames."""
-    marked = re.search(r"^E +(\S.*)", message, re.MULTILINE)
+    """The line of a failure that says what went wrong: pytest marks it with an E, and Rust has it below the place."""
+    marked = re.search(r"(?:^E +|panicked at \S+:\n)(\S.*)", message, re.MULTILINE)
     return marked[1] if marked else first_line(message)
 
 

@@ -45,5 +45,7 @@ def install(folder: Path, package: str, version: str, stop: threading.Event) -> 
                 log.seek(0)
                 message = f"micromamba could not install {package} {version}. Install it by other means."
                 raise SetupError(message, log.read())
+        for archive in folder.glob("micromamba/pkgs/**/*.conda"):
+            archive.unlink()  # It has been unpacked.
         ready.touch()
     return prefix

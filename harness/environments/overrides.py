@@ -102,7 +102,7 @@ def parse_override(text: str) -> Override:
         if key not in keys:
             message = f"A recipe has no key {key!r}. The keys are: {', '.join(keys)}."
         else:
-            message = f"The recipe's {key!r} must be {_SHAPES.get(key, 'a list of strings')}. {example}"
+            message = f"The recipe's {key!r} must be {_SHAPES.get(key, f'a list of strings. {example}')}."
         raise PatchmillError(message) from error
     for changes in (override, *override.components.values()):
         _check(changes)
@@ -116,6 +116,8 @@ def _check(changes: Changes) -> None:
         raise PatchmillError(f"There is no runner called {changes.runner!r}. Choose from: {', '.join(RUNNERS)}.")
     if changes.runner in ("junit", "exit-code") and not changes.command:
         raise PatchmillError(f'The runner {changes.runner!r} needs a command, such as command = "make test".')
+    if changes.report and not (changes.command or changes.runner):
+        raise PatchmillError("The recipe has a 'report' but no 'command' to write it, such as command = 'make test'.")
     if changes.runner == "junit" and not changes.report:
         raise PatchmillError("The runner 'junit' needs to know where the XML goes, such as report = 'out/*.xml'.")
     if unknown := next((s for s in changes.services or () if isinstance(s, str) and s not in KNOWN), None):
@@ -127,7 +129,7 @@ def describe(recipe: Recipe) -> str:
     parts = []
     for component in recipe.components:
         date = f"as of {component.resolved_at:%Y-%m-%d}" if component.resolved_at else "at their newest"
-        date = "as the project locks them" if component.pinned else date
+        date = "as the project's files fix them" if component.pinned else date
         optional = {
             "command": component.command,
             "report": component.report,

@@ -112,5 +112,8 @@ def start(services: Sequence[Service]) -> str:
 
 
 def failed_to_start(finished: Finished) -> str | None:
-    mark = re.search(rf"{_MARK}(.*)\n\Z", finished.output[-500:].decode(errors="replace"))
-    return mark[1] if mark and finished.exit_code == _DID_NOT_START else None
+    """In words, with the last of what the server said."""
+    mark = re.search(rf"(.*)\n?{_MARK}(.*)\n\Z", finished.output[-500:].decode(errors="replace"))
+    if not mark or finished.exit_code != _DID_NOT_START:
+        return None
+    return f"The service {mark[2]} did not start: {mark[1].strip() or 'it printed nothing'}. See the log."

@@ -8,11 +8,12 @@ from harness.git.store import open_store
 from harness.grade.patches import apply_leniently
 from harness.grade.restore import with_tests_restored
 from harness.records import Evidence, Gold, Grade, Reason, Run, Status, Verdict, printable
+from harness.runners.base import last_words
 from harness.states import States
 from harness.verify.judge import some
 from harness.workspace import Site, Workspace
 
-GRADER_VERSION = "1"
+GRADER_VERSION = "2"
 """Raise when a patch could get another grade, so that remembered grades are not used."""
 
 
@@ -52,7 +53,7 @@ def _grade(site: Site, gold: Gold, patch: bytes | None, timeout: float) -> Grade
         except SetupError as error:
             return Grade(Verdict.ERROR, f"The task's environment could not be built. {error}", log=error.log)
         try:
-            tree, undone = with_tests_restored(states, patched)
+            tree, undone = with_tests_restored(states, patched, recipe)
             workspace = Workspace(site, store, tree, recipe, environments)
         except GitError as error:
             return Grade(Verdict.PATCH_FAILED, printable(f"The patched files cannot be written: {str(error)[:300]}"))
@@ -78,6 +79,8 @@ def judge_run(run: Run, evidence: Evidence) -> Grade:
         detail = run.problem.detail
     elif unfixed or broken:
         verdict, detail = Verdict.UNRESOLVED, f"{some(unfixed + broken)} did not pass."
+        if error := run.load_error((unfixed + broken)[0]):
+            detail += f" It cannot be loaded or compiled: {last_words(error.encode())}"
     else:
         verdict, detail = Verdict.RESOLVED, "All tests of both lists pass."
     return Grade(verdict, detail, bool(broken or regressed), unfixed, broken, log=run.log)

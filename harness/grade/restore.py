@@ -1,11 +1,13 @@
 """Putting a task's own tests back over a candidate's edits."""
 
 from harness.git.store import Change, Entry
+from harness.grade.starters import starts_tests
 from harness.languages.base import InlineTests
+from harness.records import Recipe
 from harness.states import States
 
 
-def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
+def with_tests_restored(states: States, patched: str, recipe: Recipe) -> tuple[str, list[str]]:
     """The tree to run, and the paths where an edit of the candidate's was undone."""
     store, layout = states.store, states.layout
     before, after = store.files(states.before).entries, store.files(states.after).entries
@@ -18,6 +20,9 @@ def with_tests_restored(states: States, patched: str) -> tuple[str, list[str]]:
         path, language = change.path, layout.language(change.path)
         if change.new == after.get(path):
             restored[path] = change.new
+        elif path not in in_fix and starts_tests(recipe, path):
+            restored[path] = before.get(path)
+            undone.append(path)
         elif (inline := layout.inline_tests(path)) and change.new:
             restored[path], tampered = _merge_inline(states, inline, change, before.get(path), after.get(path))
             undone += [path] * tampered

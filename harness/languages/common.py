@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from harness.errors import SetupError
 from harness.git.tree import Tree, text
 from harness.records import Component
 
@@ -84,6 +85,12 @@ def nearest_by_name(changed: Sequence[str], tests: Iterable[str], tree: Tree) ->
 def wanted_service(message: str) -> str | None:
     service = _NO_SERVICE.search(message)
     return f"a service or system library ({service[0]})" if service else None
+
+
+def require_readable(path: str, tree: Tree, parse: Callable[[bytes], object], syntax: str) -> None:
+    """Raises SetupError for a manifest that is there and that `parse` gives None for. Defaults would hide the fault."""
+    if path in tree and parse(tree[path]) is None:
+        raise SetupError(f"{path} is not valid {syntax} in UTF-8 at this commit, so the project cannot be built.")
 
 
 def no_inline_tests(path: str) -> None:

@@ -13,6 +13,7 @@ from harness.languages.go.paths import is_vendored
 from harness.languages.go.toolchain import suitable_versions
 from harness.records import Component
 
+_MODULE = re.compile(rb"\bmodule\b")
 # The proxy cannot be asked for a date, so each direct dependency is walked back to its last release by then.
 _AS_OF = (
     "for module in $(go list -m -f '{{if not (or .Main .Indirect)}}{{.Path}}{{end}}' all); do chosen=; "
@@ -24,6 +25,7 @@ _AS_OF = (
 
 def recipes(situation: Situation) -> list[Component]:
     tree, start = subtree(situation.after, situation.folder), subtree(situation.start, situation.folder)
+    common.require_readable(common.inside(situation.folder, "go.mod"), situation.after, _MODULE.search, "go.mod syntax")
     manifest = text(tree, "go.mod")
     needed = re.match(r"\d+(\.\d+)*", modules.first_word(manifest, "go"))
     versions = (

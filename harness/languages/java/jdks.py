@@ -85,10 +85,10 @@ def suitable(levels: Collection[int], date: datetime, newest: int = 99) -> list[
 
 
 def available_toolchains() -> str:
-    return f"{describe_toolchains()} {can_fetch()}"
+    return f"{sorted(host_jdks())} {describe_toolchains()} {can_fetch()}"
 
 
 def describe_toolchains() -> str:
     jdks = ", ".join(map(str, sorted(host_jdks())))
     tools = [f"{tool.title()} {each.version}" for tool in _TOOL_JARS for each in host_tools(tool)[:1]]
-    return ", ".join([f"JDK {jdks}", *tools]) if jdks else ""
+    return ", ".join([f"JDK {jdks}", *tools]) if jdks and tools else ""

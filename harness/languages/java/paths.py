@@ -10,7 +10,7 @@ from harness.languages.base import Role
 
 JVM_SOURCES = (".java", ".kt", ".groovy", ".scala")
 
-_SOURCE_SET = re.compile(r"(?:^|/)src/(main|test|testFixtures|it|\w+Test|test\w+)/")
+_SOURCE_SET = re.compile(r"(?:^|/)src/(main|test|testFixtures|it|\w+Test|test\w+|[\w-]+-tests?)/")
 _OLD_LAYOUT = re.compile(r"(?:^|/)(tests?|src/tests|test-?src|src-test)/")
 _NAMED_AS_TEST = re.compile(r"Test\w*|\w*(Tests?|TestCase|Spec)")
 _HAS_TESTS = re.compile(
@@ -46,7 +46,7 @@ def _role(path: str, tree: Tree) -> Role:
         return Role.TEST_SETTINGS
     if root := test_root(path):
         stem, suffix = posixpath.splitext(name)
-        if suffix not in JVM_SOURCES or "/resources/" in path[len(root) :]:
+        if suffix not in JVM_SOURCES or path[len(root) :].startswith("/resources/"):
             return Role.TEST_SUPPORT
         source = tree.get(path, b"")
         # Its tests run in other files, as those of its subclasses.

@@ -11,8 +11,9 @@ from harness.languages.base import Registry
 from harness.languages.java import jdks
 
 _SECRET_ELEMENT = re.compile(r"<([\w.-]*(?:password|passphrase|token|secret|master|value))>([^<]+)</\1>", re.IGNORECASE)
-_SECRET_NAME = re.compile(r"pass|token|secret|key", re.IGNORECASE)
-_PROPERTY = re.compile(r"(?m)^\s*([^#\s=]+)\s*=\s*(.*\S)")
+_SECRET_NAME = re.compile(r"pass|pwd|token|secret|key|credential|auth", re.IGNORECASE)
+_PROPERTY = re.compile(r"(?m)^\s*([^#\s=:]+)\s*[=:]\s*(.*\S)")
+_SECRET_IN_SCRIPT = re.compile(r"""(?i)(?:password|token)\s*[=(]?\s*["']([^"']+)""")
 # Set for the host, these would break or slow a build in the sandbox.
 _HOST_ONLY = re.compile(r"(?m)^\s*(org\.gradle\.|signing\.).*$")
 
@@ -38,6 +39,7 @@ def registry() -> Registry:
     settings = [*variables.items(), *_PROPERTY.findall(everything)]
     secrets = [unescape(value.strip()) for _, value in _SECRET_ELEMENT.findall(everything)]
     secrets += [value.strip("'\"") for name, value in settings if _SECRET_NAME.search(name)]
+    secrets += _SECRET_IN_SCRIPT.findall(everything)
     return Registry(variables, files=files, secrets=tuple(secrets))
 
 

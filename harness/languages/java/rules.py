@@ -5,7 +5,7 @@ import re
 from harness.errors import SetupError
 from harness.git.tree import Tree
 from harness.languages.base import Situation
-from harness.languages.common import folders_above, inside
+from harness.languages.common import folders_above, inside, require_readable
 from harness.languages.java import gradle_rules, maven_rules, paths, pom
 from harness.languages.java.shared import GRADLE_BUILDS
 from harness.records import Component
@@ -27,6 +27,7 @@ def project_of(path: str, tree: Tree) -> str:
 
 def recipes(situation: Situation) -> list[Component]:
     tree, folder = situation.after, situation.folder
+    require_readable(inside(folder, pom.POM), tree, pom.parse, "XML")
     guesses = maven_rules.recipes(situation) if inside(folder, pom.POM) in tree else []
     has_script = any(inside(folder, name) in tree for name in GRADLE_BUILDS)
     if has_script or (not guesses and gradle_rules.has_settings(tree, gradle_rules.build_root(tree, folder))):

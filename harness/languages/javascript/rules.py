@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.git.tree import Tree, text
 from harness.languages.base import Role, Situation
-from harness.languages.common import folders_above, inside, wanted_service
+from harness.languages.common import folders_above, inside, require_readable, wanted_service
 from harness.languages.javascript import builds, inputs, managers, nodes, paths, suite
 from harness.languages.javascript.packages import (
     MANIFEST,
@@ -15,6 +15,7 @@ from harness.languages.javascript.packages import (
     members,
     package_in,
     package_of,
+    parse,
     specifiers,
     table,
     texts,
@@ -41,6 +42,7 @@ def project_of(path: str, tree: Tree) -> str:
 
 def recipes(situation: Situation) -> list[Component]:
     tree, folder = situation.after, situation.folder
+    require_readable(inside(folder, MANIFEST), tree, parse, "JSON")
     package = package_in(folder, tree)
     workspace = members(workspace_root(folder, tree), tree)
     root = workspace[0]

@@ -11,7 +11,7 @@ from harness.errors import SetupError
 from harness.git.tree import Tree, text
 from harness.languages import common
 from harness.languages.base import Situation
-from harness.languages.config import items, strings, table
+from harness.languages.config import items, parse_toml, strings, table
 from harness.languages.rust import cargo
 from harness.languages.rust.environment import WITHOUT
 from harness.languages.rust.toolchain import suitable_versions
@@ -32,8 +32,9 @@ _UNSUITABLE_FEATURE = re.compile(r"nightly|unstable|bench|no[_-]?std|^docs?(_?rs
 
 def recipes(situation: Situation) -> list[Component]:
     tree, folder = situation.after, situation.folder
+    common.require_readable(common.inside(folder, "Cargo.toml"), tree, parse_toml, "TOML")
     if not (root := cargo.manifest(tree, folder)):
-        raise SetupError(f"There is no Cargo.toml that can be read in {folder!r}, so the rules cannot build it.")
+        raise SetupError(f"There is no Cargo.toml in {folder!r}, so the rules cannot build it.")
     channel = "".join(text(tree, common.inside(folder, name)) for name in ("rust-toolchain", "rust-toolchain.toml"))
     needed = (table(root, place).get("rust-version") for place in ("package", "workspace.package"))
     oldest = next((each for each in needed if isinstance(each, str) and re.fullmatch(r"\d+(\.\d+)*", each)), "1")

@@ -114,9 +114,11 @@ def test_a_patch_made_in_a_checkout_is_scored_from_the_export_alone(mined, sound
 def test_an_override_is_stored_and_cleared(program, repository, tmp_path):
     by_rules = program.run("recipe", repository).stdout
     assert tomllib.loads(by_rules)
+    assert not program.rows("repository")
     override = tmp_path / "override.toml"
-    override.write_text('build = ["echo overridden"]\n')
-    assert "echo overridden" in program.run("recipe", repository, "--set", override).stdout
+    override.write_text('build = ["echo overridden"]\n[components.wbe]\n', encoding="utf-16", newline="\r\n")
+    overridden = program.run("recipe", repository, "--set", override).stdout
+    assert ("echo overridden" in overridden, "'wbe' matches none" in overridden) == (True, True)
     assert program.run("recipe", repository, "--clear").stdout == by_rules
     program.run("mine", repository, "--last", "1", "--recipe", override)
     assert "echo overridden" in program.rows("repository")[0]["override"]

@@ -56,3 +56,11 @@ def test_folders_are_normalised_and_stay_in_the_repository():
     for path, fault in {"/srv/web": "absolute", "web/../..": "leaves", "": "not a folder", "a\nb": "not a f"}.items():
         with pytest.raises(ValidationError, match=fault):
             MineOptions(paths=[path])
+
+
+def test_a_task_is_in_the_language_of_the_folder(repo, mined):
+    crate = {"Cargo.toml": "", "src/a.rs": "", "src/b.rs": ""}
+    repo.commit("Start", under("web", PROJECT | MANIFEST) | under("core", crate))
+    rust = dict.fromkeys(("src/a.rs", "src/b.rs", "tests/a.rs"), "#[test]\nfn a() {}\nfn b() {}\n")
+    both = repo.commit("Both", under("web", FIX) | under("core", rust))
+    assert mined(paths=["web"])[both].id.startswith("patchbench-python-")

@@ -233,6 +233,7 @@ def test_a_described_recipe_is_a_valid_override_that_changes_nothing(lab):
         ("biuld = []", "no key 'biuld'"),
         ('build = "make"', "list of strings"),
         ('[variables]\nextra_build = "make"', "Move it above"),
+        ('report = "out.xml"', "no 'command'"),
         ("version = 3.10", "in quotes"),
         ('variables = {"A B" = "c"}', "table of NAME"),
     ],

@@ -29,3 +29,11 @@ def test_it_is_one_test_and_the_task_is_labelled(lab):
 def test_a_missing_command_or_a_crash_is_never_a_failing_test(lab, before_the_fix, reason):
     script = f"if grep -qF '[1:]' shop.py; then {before_the_fix}; fi\n"
     assert lab.try_fix(fix={"tests/run.sh": script}, override='command = "bash tests/run.sh"').reason is reason
+
+
+def test_a_patch_cannot_switch_off_what_starts_the_tests(lab):
+    starter = {"Makefile": "test:\n\tpython -m tests.check\n", "tools/run": "make test\n"}
+    lab.try_fix(base=starter, fix=CHECK, override='command = "sh ./tools/run"')
+    for path, content in {"Makefile": "test:\n\ttrue\n", "tools/run": "true\n"}.items():
+        cheat = lab.grade({path: content})
+        assert (cheat.verdict, cheat.tampering) == (Verdict.UNRESOLVED, (path,))
