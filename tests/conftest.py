@@ -1,3 +1,4 @@
+import os
 import threading
 
 import pytest
@@ -24,7 +25,11 @@ def native_sandbox():
 
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("shared")
+    """One for all of pytest-xdist's workers, so that each toolchain and environment is made once."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "shared"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture

@@ -92,7 +92,7 @@ def last_words(output: bytes) -> str:
     return (telling or lines or ["it printed nothing."])[-1].strip()[:300]
 
 
-def ids_holding_the_date(component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
+def ids_that_may_change(component: Component, tests: Sequence[str], tree: Tree, execute: Execute) -> set[str]:
     """`Runner.dated_tests` where the clock cannot be shifted: ids with this year in them, though their file has not.
 
     So too with an address or a hash code, which can hold for one build and move with the next patch.

@@ -23,7 +23,7 @@ _EXAMPLE = re.compile(r"(?P<file>.+?) - (?P<item>.*?) ?\(line (?P<line>\d+)\).*"
 _LIBRARY_PATH = 'export CARGO="$(command -v cargo)" LD_LIBRARY_PATH="$(rustc --print target-libdir):$LD_LIBRARY_PATH"\n'
 _MOST_LEFT_OUT = 300
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 @dataclass

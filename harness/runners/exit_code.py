@@ -20,7 +20,7 @@ _CRASHED = re.compile(
 _NOT_RUNNABLE = (126, 127)
 _SIGNALS = range(129, 160)
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

@@ -26,7 +26,7 @@ _READABLE = (
 )
 _MOST_LEFT_OUT = 300
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 @dataclass

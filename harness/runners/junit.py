@@ -10,7 +10,7 @@ from harness.runners.base import Execute, Report, from_root, last_words, numbere
 
 SELECTS_FILES = False
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 plain_command = exit_code.plain_command
 
 

@@ -11,7 +11,7 @@ from harness.runners.jvm import suite
 
 SELECTS_FILES = True
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

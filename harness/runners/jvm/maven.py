@@ -14,7 +14,7 @@ SELECTS_FILES = True
 # The second replaced the first in Surefire 3.
 _MAY_MATCH_NOTHING = ("-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

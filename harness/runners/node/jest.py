@@ -17,7 +17,7 @@ _OURS = (
     '--bail=0 --watchman=false --cacheDirectory="$PATCHMILL_BUILD_CACHE/jest" --reporters="$PATCHMILL_REPORT/jest.cjs"'
 )
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

@@ -10,7 +10,7 @@ from harness.runners.node import selection, session
 
 SELECTS_FILES = True
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

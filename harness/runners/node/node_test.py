@@ -14,7 +14,7 @@ SELECTS_FILES = True
 
 _FOUND_UNASKED = re.compile(r"(.*/)?(test/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?[jt]s")
 
-dated_tests = base.ids_holding_the_date
+dated_tests = base.ids_that_may_change
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

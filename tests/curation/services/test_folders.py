@@ -61,6 +61,6 @@ def test_folders_are_normalised_and_stay_in_the_repository():
 def test_a_task_is_in_the_language_of_the_folder(repo, mined):
     crate = {"Cargo.toml": "", "src/a.rs": "", "src/b.rs": ""}
     repo.commit("Start", under("web", PROJECT | MANIFEST) | under("core", crate))
-    rust = dict.fromkeys(("src/a.rs", "src/b.rs", "tests/a.rs"), "#[test]\nfn a() {}\nfn b() {}\n")
+    rust = {"src/a.rs": "fn a() {}\n", "src/b.rs": "fn b() {}\n", "tests/a.rs": "#[test]\nfn a() {}\n"}
     both = repo.commit("Both", under("web", FIX) | under("core", rust))
     assert mined(paths=["web"])[both].id.startswith("patchbench-python-")
