@@ -74,6 +74,9 @@ def find(package: Package, root: Package, changed_tests: Sequence[str], tests: S
     suite = found or _unscripted(package, root, programs, tests)
     if suite.runner == "mocha":
         return replace(suite, command=" ".join([suite.command, *_preloaded_by_coverage(package, tree)]))
+    if suite.command.split()[:1] == ["tap"] and programs == ["tape"]:
+        # There tap only starts the files, and its early releases sum them up in a way of their own.
+        return replace(suite, command="tape")
     if suite.command == "ava" and not suite.paths:
         return replace(suite, paths=tuple(strings(table(package.fields.get("ava")).get("files"))))
     return suite

@@ -44,7 +44,8 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
 
     def script(files: Sequence[str]) -> str:
         return (
-            f'for file in {shlex.join(files)}; do PATCHMILL_FILE=$file {command} "$file"; done\n'
+            f'for file in {shlex.join(files)}; do PATCHMILL_FILE=$file {command} "$file"\n'
+            "[ $? != 127 ] || exit 127; done\n"
             """echo '{"event": "end", "time": '"$(date +%s)"'000}' >> "$PATCHMILL_REPORT/report\""""
         )
 

@@ -43,8 +43,9 @@ function watch() {
   process.once('beforeExit', () => (drained = true));
   process.once('exit', (status) => {
     const failed = tests.some((test) => test[1] === 'failed');
-    const harness = require(require.resolve('tape', { paths: [process.cwd()] })).getHarness();
-    const waiting = !drained && (!tests.length || (harness._results.tests || []).length > 0);
+    // Early releases do not show their queue, so there any sudden end may have left tests waiting.
+    const { getHarness } = require(require.resolve('tape', { paths: [process.cwd()] }));
+    const waiting = !drained && (!tests.length || !getHarness || (getHarness()._results.tests || []).length > 0);
     for (const test of running.keys()) test.removeAllListeners('end');
     if (!running.size && !waiting && (failed || !status)) events.finished(file, tests);
   });

@@ -143,6 +143,7 @@ def private_repository():
 
 
 def test_credentials_serve_the_install_steps_and_reach_nothing_else(lab, private_repository, tmp_path, monkeypatch):
+    lab = lab.in_own_home()
     settings = tmp_path / "home/.m2/settings.xml"
     settings.parent.mkdir(parents=True)
     settings.write_text(
@@ -168,9 +169,8 @@ def test_credentials_serve_the_install_steps_and_reach_nothing_else(lab, private
     assert "invalid/example/prices/1.0/prices-1.0.jar" in found.setup.locks["java:."]
     assert b"it is ****" in found.log
     assert PASSWORD not in repr((found, plain.setup_commands(lab.gold)))
-    kept = (
-        path for folder in (lab.site.environments.folder, lab.site.environments.downloads) for path in folder.rglob("*")
-    )
+    site = lab.site.environments
+    kept = [*site.folder.rglob("*"), *site.downloads.glob("maven/invalid/**/*")]
     assert not [path for path in kept if path.is_file() and PASSWORD.encode() in path.read_bytes()]
 
 

@@ -102,6 +102,13 @@ def test_plain_commands_leave_out_what_fails_with_the_fix_too(lab, script, needs
     assert lab.replays()
 
 
+def test_the_first_releases_of_tape(lab):
+    head = "const shop = require('../shop'), test = require('tape');\n"
+    project = {"package.json": manifest("tape test/*.js", {"tape": "1.0.4"}), "shop.js": BUGGY}
+    fix = {"shop.js": FIXED, "test/a.js": head + "test('totals', (t) => { t.equal(shop.total([1]), 1); t.end(); });"}
+    assert verified(lab, project, fix).fail_to_pass == ("test/a.js::totals",)
+
+
 def test_a_throw_while_mocha_declares_a_suite_hides_no_later_file(lab):
     (kit,) = (kit for kit in KITS if kit.runner == "mocha")
     throws = HEADS["mocha"] + "describe('a', () => { assert.equal(shop.total([1]), 1); it('loads', () => {}); });"

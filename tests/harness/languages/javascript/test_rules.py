@@ -53,6 +53,11 @@ def test_the_runner_is_found_behind_scripts_without_gates_or_coverage(scripts, r
     assert (best.runner, best.command, best.paths, best.build) == (runner, command, paths, ())
 
 
+def test_tests_written_for_tape_run_with_it_though_tap_starts_them():
+    best = recipes(tree_of({"test": "tap test/*.js"}, {"test/shop.js": b"var test = require('tape');"}))[0]
+    assert (best.command, best.paths) == ("tape", ("test/*.js",))
+
+
 def test_of_two_runners_the_one_that_the_changed_tests_import_is_chosen():
     tree = tree_of({"test": "jest && vitest"}, {"test/shop.js": b"import { it } from 'vitest'; it('a', () => {});"})
     assert recipes(tree)[0].runner == "vitest"
