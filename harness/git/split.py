@@ -21,11 +21,19 @@ def split(store: Store, base: str, changes: list[Change], roles: dict[str, Role]
 
     A file whose two kinds of hunk touch each other goes to the fix.
     """
+    found = _split(store, base, changes, roles, layout, examples=True)
+    # Examples in documentation lie closest to the code, and can be left to the fix.
+    return _split(store, base, changes, roles, layout, examples=False) if found.inseparable else found
+
+
+def _split(
+    store: Store, base: str, changes: list[Change], roles: dict[str, Role], layout: Layout, *, examples: bool
+) -> Split:
     tests = {change.path: change.new for change in changes if roles[change.path].belongs_to_tests}
     fix = {change.path: change.new for change in changes if change.path not in tests}
     shared: dict[str, tuple[Entry, Entry]] = {}
     for change in changes:
-        if change.path in fix and (halves := _halves(store, change, layout)):
+        if change.path in fix and (halves := _halves(store, change, layout, examples)):
             if halves[0] == change.new:
                 tests[change.path] = fix.pop(change.path)
             else:
@@ -46,14 +54,17 @@ def split(store: Store, base: str, changes: list[Change], roles: dict[str, Role]
     return patches([])
 
 
-def _halves(store: Store, change: Change, layout: Layout) -> tuple[Entry, Entry] | None:
+def _halves(store: Store, change: Change, layout: Layout, examples: bool) -> tuple[Entry, Entry] | None:
     """For a file that holds both: the file with only its test hunks, and with only the others."""
     old, new = change.old, change.new
     language, inline = layout.language(change.path), layout.inline_tests(change.path)
     if not (old and new and old.is_file and new.is_file and (inline or language.is_shared(change.path))):
         return None
     content, edited = store.read(old), store.read(new)
-    test_half, fix_half = inline.divide(content, edited) if inline else language.divide(change.path, content, edited)
+    if inline:
+        test_half, fix_half = inline.divide(content, edited, examples=examples)
+    else:
+        test_half, fix_half = language.divide(change.path, content, edited)
     if test_half == content:
         return None
     return store.write(test_half, old.mode), store.write(fix_half, new.mode)

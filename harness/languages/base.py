@@ -92,8 +92,11 @@ class InlineTests(Protocol):
 
     def are_in(self, source: bytes) -> bool: ...
 
-    def divide(self, old: bytes, new: bytes) -> tuple[bytes, bytes]:
-        """`old` with only the changes to its tests, and `old` with only the others."""
+    def divide(self, old: bytes, new: bytes, *, examples: bool = True) -> tuple[bytes, bytes]:
+        """`old` with only the changes to its tests, and `old` with only the others.
+
+        `examples` says whether those in documentation count as tests.
+        """
 
     def restore(self, source: bytes, original: bytes) -> bytes:
         """`source` with the tests of `original` in place of its own."""

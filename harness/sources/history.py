@@ -59,6 +59,8 @@ def candidate_from(store: Store, commit: Commit) -> Candidate:
             f"In {patches.inseparable[0]} the changed tests touch the lines of the fix, so the two cannot be parted."
         )
         raise Unsuitable(Reason.UNSUPPORTED, detail, language)
+    if not patches.test_patch:
+        raise Unsuitable(Reason.NO_TEST_CHANGE, "It changes no test that can be parted from the fix.", language)
     fix = [file for file in diffs.parse(patches.gold_patch) if roles.get(file.path) is Role.SOURCE]
     lines = sum(file.added + file.removed for file in fix)
     size = len(patches.gold_patch) + len(patches.test_patch)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from harness.languages.rust.pieces import END, Piece, joined, pieces_of
 
 _MIGHT_HOLD_TESTS = re.compile(rb"test|bench|quickcheck|macro_rules|```|~~~")
+_BLANK_LINES = re.compile(rb"\A(?:[ \t]*\r?\n)+")
 _Place = tuple[str, ...]
 
 
@@ -19,13 +20,13 @@ def differ(one: bytes, other: bytes) -> bool:
     return _tests(one) != _tests(other)
 
 
-def divide(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+def divide(old: bytes, new: bytes, *, examples: bool = True) -> tuple[bytes, bytes]:
     if not differ(old, new):
         return old, new
 
     def changed_examples(own: Piece, other: Piece) -> bool:
         """An example of a changed signature lies next to it, where two patches cannot both reach."""
-        return own.examples != other.examples and own.head.splitlines()[:1] == other.head.splitlines()[:1]
+        return examples and own.examples != other.examples and own.head.splitlines()[:1] == other.head.splitlines()[:1]
 
     before, after = pieces_of(old), pieces_of(new)
     return joined(_graft(before, after, changed_examples)), joined(_graft(after, before, changed_examples))
@@ -99,11 +100,12 @@ def _graft(
 ) -> tuple[Piece, ...]:
     """`own` with the donor's tests. Each goes before the item that follows it there, which keeps macros in scope."""
     kept = {piece.key: piece for piece in own if not piece.for_tests}
+    own_tests = {piece.key: piece for piece in own if piece.for_tests}
     counterparts, tests_before = {}, {}
     waiting: list[Piece] = []
     for piece in donor:
         if piece.for_tests:
-            waiting.append(piece)
+            waiting.append(_spaced_like(piece, own_tests.get(piece.key, piece)))
         elif piece.key in kept:
             counterparts[piece.key], tests_before[piece.key], waiting = piece, waiting, []
     grafted: list[Piece] = []
@@ -115,6 +117,12 @@ def _graft(
                 piece = replace(piece, body=_graft(piece.body, other.body, takes_documentation))
         grafted += [*tests_before.get(key, ()), piece]
     return tuple(grafted)
+
+
+def _spaced_like(piece: Piece, other: Piece) -> Piece:
+    """Blank lines above the tests stay with the code, which is often added right there."""
+    own, others = (_BLANK_LINES.sub(b"", each.text) for each in (piece, other))
+    return replace(piece, above=other.text.removesuffix(others), documentation=b"", head=own)
 
 
 def _with_documentation(piece: Piece, other: Piece) -> Piece:

@@ -69,3 +69,9 @@ def test_an_example_follows_its_method_and_a_candidates_own_is_dropped():
 def test_the_result_of_an_unlisted_name_never_goes_to_the_next_test():
     log = read_logs(b"patchmill-program 0 begins\na: test\nb: benchmark\nok b\nok other\nfailed a\n")[0]
     assert log.results == {"a": "failed", "b": "passed"}
+
+
+def test_blank_lines_above_the_tests_go_with_the_code_that_is_added_there():
+    old = b"fn a() {}\n\n#[cfg(test)]\nmod tests {}\n"
+    code, tests = (b"\n\n#", b"\n\nfn b() {}\n\n\n#"), (b"tests {}", b"tests { fn t() {} }")
+    assert inline.divide(old, old.replace(*code).replace(*tests)) == (old.replace(*tests), old.replace(*code))
