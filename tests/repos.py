@@ -15,6 +15,10 @@ GIT_ENVIRONMENT = {
 }
 
 
+def under(folder, files):
+    return {f"{folder}/{path}": content for path, content in files.items()}
+
+
 class Repo:
     def __init__(self, path):
         self.path = Path(path)

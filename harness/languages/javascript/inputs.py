@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.git.tree import Tree
 from harness.languages.common import inside
+from harness.languages.config import table
 from harness.languages.javascript.managers import LOCKS, NPM_LOCKS
 from harness.languages.javascript.packages import (
     DEPENDENCY_KINDS,
@@ -16,7 +17,6 @@ from harness.languages.javascript.packages import (
     members,
     parse,
     strings,
-    table,
     workspace_root,
 )
 from harness.records import Component

@@ -11,6 +11,7 @@ import yaml
 
 from harness.git.tree import Tree, text
 from harness.languages.common import folders_above, inside
+from harness.languages.config import table
 from harness.languages.javascript.globs import select
 
 MANIFEST = "package.json"
@@ -25,10 +26,6 @@ def parse(content: bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
-
-
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def texts(value: object) -> dict[str, str]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from harness.git.tree import Tree, text
 from harness.languages.base import Role, Situation
 from harness.languages.common import folders_above, inside, require_readable, wanted_service
+from harness.languages.config import table
 from harness.languages.javascript import builds, inputs, managers, nodes, paths, suite
 from harness.languages.javascript.packages import (
     MANIFEST,
@@ -17,7 +18,6 @@ from harness.languages.javascript.packages import (
     package_of,
     parse,
     specifiers,
-    table,
     texts,
     workspace_root,
 )

@@ -2,7 +2,8 @@
 
 import re
 
-from harness.languages.javascript.packages import MANIFEST, parse, table
+from harness.languages.config import table
+from harness.languages.javascript.packages import MANIFEST, parse
 from harness.languages.manifests import Manifests, Reading
 
 _RUNNERS = ("jest", "mocha", "ava", "tap", "vitest")

@@ -8,9 +8,10 @@ from itertools import takewhile
 
 from harness.git.tree import Tree, text
 from harness.languages.common import inside
+from harness.languages.config import table
 from harness.languages.javascript import options
 from harness.languages.javascript.commands import WRAPPERS, Command, expand, is_gate, program_of, unquoted
-from harness.languages.javascript.packages import Package, parse, specifiers, strings, table
+from harness.languages.javascript.packages import Package, parse, specifiers, strings
 
 WRAPPED = "JEST_IS_WRAPPED=1"
 """Marks a command that starts Jest with settings of its own, and passes no options on."""

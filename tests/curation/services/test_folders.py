@@ -5,12 +5,9 @@ from curation.models import Commit, Environment
 from curation.services.options import MineOptions
 from harness.errors import PatchmillError
 from tests.lab import FIX, NEW_ID, OLD_ID, OLD_TEST, PROJECT
+from tests.repos import under
 
 MANIFEST = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n'}
-
-
-def under(folder, files):
-    return {f"{folder}/{path}": content for path, content in files.items()}
 
 
 @pytest.fixture

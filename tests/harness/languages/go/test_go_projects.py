@@ -9,6 +9,7 @@ from harness.records import Reason, Verdict
 from harness.runners.go_events import read_packages
 from tests.kits.go import BUGGY, FIX, HEAD, NEW_TEST, PROJECT
 from tests.machine import require
+from tests.repos import under
 
 pytestmark = pytest.mark.xdist_group("go-test")
 OLD_ID, NEW_ID = "old_test.go::TestDouble", "new_test.go::TestTotal"
@@ -25,10 +26,6 @@ def verify(lab):
         return lab.verify(**options)
 
     return commit_and_verify
-
-
-def under(folder, files):
-    return {f"{folder}/{path}": text for path, text in files.items()}
 
 
 def importing(package):

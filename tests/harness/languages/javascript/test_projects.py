@@ -10,6 +10,7 @@ from harness.states import States
 from tests import lab as python
 from tests.kits.javascript import BUGGY, FIXED, HEADS, KITS, NEW_TEST, OLD_TEST, manifest
 from tests.machine import require
+from tests.repos import under
 
 TYPED = """
     export const total = (prices: number[]): number => prices.slice(1).reduce((sum, price) => sum + price, 0);
@@ -29,10 +30,6 @@ TYPESCRIPT_FIX = {"src/shop.ts": TYPED.replace(".slice(1)", ""), "test/new.test.
 @pytest.fixture(autouse=True)
 def node():
     require("npm")
-
-
-def under(folder, files):
-    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def verified(lab, project, fix):
