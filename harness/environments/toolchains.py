@@ -3,7 +3,7 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 
@@ -20,3 +20,18 @@ def programs(name: str, folders: Iterable[str] = ()) -> Iterator[Path]:
     patterns = [*map(glob.escape, os.get_exec_path()), *map(os.path.expanduser, folders)]
     found = (path for pattern in patterns for path in sorted(glob.glob(f"{pattern}/{name}"), reverse=True))
     return iter(dict.fromkeys(Path(path).resolve() for path in found if os.access(path, os.X_OK)))
+
+
+def newest_first(found: Mapping[str, Path], oldest: tuple[int, ...]) -> dict[str, Path]:
+    """The releases among these versions, from `oldest` on."""
+    usable = (each for each in found if each.replace(".", "").isdecimal() and version_key(each) >= oldest)
+    return {version: found[version] for version in sorted(usable, key=version_key, reverse=True)}
+
+
+def newest_series(versions: Iterable[str], needed: str) -> list[str]:
+    """`major.minor` of the first of the versions that is at least `needed`, if there is one."""
+    return [".".join(each.split(".")[:2]) for each in versions if version_key(each) >= version_key(needed)][:1]
+
+
+def in_series(found: Mapping[str, Path], series: str) -> Path | None:
+    return next((path for version, path in found.items() if f"{version}.".startswith(f"{series}.")), None)

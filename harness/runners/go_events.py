@@ -1,11 +1,28 @@
 """What one `go test -json` says of each package."""
 
-import json
 from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter, ValidationError
 
 from harness.records import Status
 
 _ENDINGS = {"pass": Status.PASSED, "fail": Status.FAILED, "skip": Status.SKIPPED}
+_MARKER = '"Output":"=== '
+"""Starts the lines that only repeat an event. They are a third of a report."""
+
+
+@dataclass(slots=True)
+class _Event:
+    Action: str = ""
+    Package: str = ""
+    Test: str = ""
+    Output: str = ""
+    ImportPath: str = ""
+    FailedBuild: str = ""
+    Elapsed: float = 0.0
+
+
+_parse_event = TypeAdapter(_Event).validator.validate_json
 
 
 @dataclass
@@ -37,32 +54,30 @@ def read_packages(report: bytes) -> dict[str, Package]:
         if line.startswith("package\t") and line.count("\t") >= 3:
             _, name, folder, *files = line.split("\t")
             packages.setdefault(name, Package(folder.removeprefix(root).strip("/") or ".", list(filter(None, files))))
-        elif event := _event(line):
-            if event["Action"] == "build-output":
-                compiler.setdefault(event["ImportPath"], []).append(event["Output"])
-            elif package := packages.get(event["Package"]):
+        elif _MARKER not in line and (event := _event(line)):
+            if event.Action == "build-output":
+                compiler.setdefault(event.ImportPath, []).append(event.Output)
+            elif package := packages.get(event.Package):
                 _record(package, event, compiler)
     return packages
 
 
-def _event(line: str) -> dict[str, str] | None:
+def _event(line: str) -> _Event | None:
     try:
-        values = json.loads(line)
-    except (ValueError, RecursionError):
+        event: _Event = _parse_event(line)
+    except ValidationError:
         return None
-    keys = ("Action", "Package", "Test", "Output", "ImportPath", "FailedBuild", "Elapsed")
-    return {key: str(values.get(key, "")) for key in keys} if isinstance(values, dict) else None
+    return event
 
 
-def _record(package: Package, event: dict[str, str], compiler: dict[str, list[str]]) -> None:
-    action, test = event["Action"], event["Test"]
+def _record(package: Package, event: _Event, compiler: dict[str, list[str]]) -> None:
+    action, test = event.Action, event.Test
     if action == "output":
-        package.ended_in_order |= not test and event["Output"] in ("PASS\n", "FAIL\n")
-        if not event["Output"].startswith("=== "):
-            package.output.setdefault(test, []).append(event["Output"])
+        package.ended_in_order |= not test and event.Output in ("PASS\n", "FAIL\n")
+        package.output.setdefault(test, []).append(event.Output)
     elif action in _ENDINGS and not test:
         package.ending = _ENDINGS[action]
-        package.output.setdefault("", [])[:0] = compiler.get(event["FailedBuild"], ())
+        package.output.setdefault("", [])[:0] = compiler.get(event.FailedBuild, ())
     elif action == "pass" and f"--- PASS: {test} (" not in package.said(test):
         # When the process exits with status 0 in the middle of a test, Go credits that test with the package's pass.
         package.ending = Status.PASSED
@@ -71,7 +86,7 @@ def _record(package: Package, event: dict[str, str], compiler: dict[str, list[st
         if package.results.get(test) is not Status.FAILED and (test in package.running or action == "fail"):
             package.results[test] = _ENDINGS[action]
         package.running.pop(test, None)
-        if "/" not in test and event["Elapsed"].replace(".", "", 1).isdecimal():
-            package.seconds += float(event["Elapsed"])
+        if "/" not in test and event.Elapsed > 0:
+            package.seconds += event.Elapsed
     elif test and action in ("run", "cont", "pause"):
         package.running[test] = action != "pause"

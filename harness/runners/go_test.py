@@ -25,6 +25,7 @@ _READABLE = (
     r"""s/(\\n)?"(,"OutputType":"[a-z-]*")?}$//; s/\\t/\t/g; s/\\"/"/g; p}'"""
 )
 _MOST_LEFT_OUT = 300
+_PASSED = TestResult(Status.PASSED)
 
 dated_tests = base.ids_that_may_change
 
@@ -60,9 +61,14 @@ class _Progress:
             statuses = dict.fromkeys(statuses, Status.ERROR)  # TestMain found a fault, such as a leak.
         for name, status in statuses.items():
             if (top := name.partition("/")[0]) in homes and top in statuses:
-                said = "" if status is Status.PASSED else package.said(name) or package.said()
-                self.results[printable(f"{homes[top]}::{name}")] = TestResult(status, printable(said[:LONGEST_MESSAGE]))
+                self.results[printable(f"{homes[top]}::{name}")] = _result(package, name, status)
         return set() if package.ended_in_order else {n for n in homes if n in (asked or homes)} - statuses.keys()
+
+
+def _result(package: Package, name: str, status: Status) -> TestResult:
+    if status is Status.PASSED:
+        return _PASSED
+    return TestResult(status, printable((package.said(name) or package.said())[:LONGEST_MESSAGE]))
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

@@ -1,22 +1,22 @@
 """One candidate against the contract, with one recipe."""
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import accumulate, product
+from itertools import accumulate
 
 from harness.environments.cache import Environment
 from harness.errors import SetupError
 from harness.languages.base import Role
-from harness.languages.registry import language_named
 from harness.records import Evidence, Reason, Recipe, Run, Setup, Side, Status, Verification
-from harness.runners.base import file_of, last_words
+from harness.runners.base import file_of
 from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify import judge
 from harness.verify.editable import editable_tests
 from harness.verify.unchanged import unchanged_tests
+from harness.verify.wants import Wants
 from harness.wording import count
 from harness.workspace import Site, Workspace
 
@@ -44,6 +44,7 @@ class Trial:
         self, site: Site, states: States, recipe: Recipe, terms: Terms, locks: Mapping[str, str] | None = None
     ) -> None:
         self.site, self.states, self.recipe, self.terms, self.locks = site, states, recipe, terms, locks or {}
+        self.wants = Wants(states, recipe)
         self.environments: dict[str, Environment] = {}
         self.workspaces: list[Workspace] = []
         self.runs: list[Run] = []
@@ -84,7 +85,7 @@ class Trial:
         fixed = self._workspace(states.after)
         after = [self._run(fixed, "after")]
         before[0] = self._completed(before[0], unfixed, after[0])
-        self._check_environment(before[0], after[0])
+        self.wants.check_both_sides(before[0], after[0])
         sound_at_base = self._sound_at_base(before[0], after[0])
 
         self.evidence = judge.sort_tests(before, after, early=early, sound_at_base=sound_at_base)
@@ -105,7 +106,7 @@ class Trial:
                 quarantined=self._quarantined(before, after),
             )
         if not self.evidence.fail_to_pass and not self.evidence.flaky:
-            self._check_wants(self._new_failures(after[0]), "fail")
+            self.wants.check_new_failures(after[0])
         if rejection := judge.rejection(self.evidence):
             reason, detail = rejection
             unfixed_tests = [t for t in self.evidence.still_failing if file_of(t) in states.changed_tests]
@@ -178,7 +179,7 @@ class Trial:
         if not statuses or run.load_errors or any(status.failing for status in statuses):
             return
         if Status.PASSED not in statuses:
-            self._check_wants((result.message for result in run.results.values()), "are skipped")
+            self.wants.check_skips(run)
         if Role.TEST_SUPPORT in self.states.test_roles.values():
             return  # A changed fixture can make a test fail in any file.
         skipped = [test for test, result in run.results.items() if result.status is Status.SKIPPED]
@@ -216,34 +217,6 @@ class Trial:
                 return self._keep(run)
             self.targets = changed
         return self._run(unfixed, "before")
-
-    def _check_environment(self, before: Run, after: Run) -> None:
-        self._check_wants(filter(None, map(after.load_error, self.states.changed_tests)), "cannot load")
-        if not any(result.status is Status.PASSED for result in after.results.values()):
-            messages = [*after.load_errors.values(), *(result.message for result in after.results.values())]
-            example = next((last_words(m.encode()) for m in messages if m.strip()), "none was found")
-            raise _Decided(Reason.ENVIRONMENT, f"No test passes even with the fix ({example}).")
-        # Tests that load only because the fix drops a dependency which we lack would prove nothing.
-        revived = (before.load_error(test) for test in after.results if test not in before.results)
-        self._check_wants(set(filter(None, revived)), "cannot load before the fix")
-
-    def _new_failures(self, run: Run) -> list[str]:
-        """What the added and edited tests fail with. Old tests that never worked here say nothing about them."""
-        states = self.states
-        failing = {
-            test for test, r in run.results.items() if r.status.failing and file_of(test) in states.changed_tests
-        }
-        old = unchanged_tests(failing, states.store.files(states.start), states.store.files(states.before))
-        return [run.results[test].message for test in sorted(failing - old)]
-
-    def _check_wants(self, messages: Iterable[str], what_happens: str) -> None:
-        languages = dict.fromkeys(language_named(component.language) for component in self.recipe.components)
-        for message, language in product(messages, languages):
-            if wanted := language.wanted_dependency(message, self.states.layout.tree):
-                raise _Decided(
-                    Reason.ENVIRONMENT,
-                    f"Tests {what_happens} for want of {wanted}. A recipe override may be able to provide it.",
-                )
 
     def _sound_at_base(self, before: Run, after: Run) -> set[str]:
         """Of the tests that cannot load before the fix, those that are unchanged and pass on the untouched base."""

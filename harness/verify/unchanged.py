@@ -5,6 +5,7 @@ from functools import cache
 
 from harness.git.tree import Tree
 from harness.languages.syntax import syntax_for
+from harness.runners.base import file_of
 
 
 def unchanged_tests(tests: Iterable[str], old: Tree, new: Tree) -> set[str]:
@@ -13,7 +14,8 @@ def unchanged_tests(tests: Iterable[str], old: Tree, new: Tree) -> set[str]:
     So does one whose lines are in neither tree: it is inherited, or its id names no source file.
     """
     before, after = _reader(old), _reader(new)
-    return {test for test in tests if before(test) == after(test)}
+    same_file = cache(lambda path: old.get(path) == new.get(path))
+    return {test for test in tests if same_file(file_of(test)) or before(test) == after(test)}
 
 
 def _reader(tree: Tree) -> Callable[[str], list[list[bytes]]]:

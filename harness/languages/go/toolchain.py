@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.environments import conda
 from harness.environments.network import host_setting
-from harness.environments.toolchains import can_fetch, programs, version_key
+from harness.environments.toolchains import can_fetch, in_series, newest_first, newest_series, programs, version_key
 from harness.errors import SetupError
 from harness.languages.base import Toolchain
 from harness.records import Component
@@ -29,8 +29,7 @@ def host_toolchains() -> dict[str, Path]:
     """Each GOROOT, by its full version, newest first."""
     roots = [program.parent.parent for program in programs("go", _FOLDERS)]
     found = {version: root for root in reversed(roots) if (version := _version_in(root))}
-    usable = (version for version in found if version_key(version) >= (1, _OLDEST_MINOR))
-    return {version: found[version] for version in sorted(usable, key=version_key, reverse=True)}
+    return newest_first(found, (1, _OLDEST_MINOR))
 
 
 def _version_in(root: Path) -> str:
@@ -51,10 +50,9 @@ def suitable_versions(needed: str, date: datetime) -> list[str]:
     # Two releases a year, in February and August; 1.16 was the first of 2021.
     of_its_time = 16 + ((date.year - 2021) * 12 + date.month - 3) // 6
     minor = max(of_its_time, _OLDEST_MINOR, *version_key(needed)[1:2])
-    fitting = [version for version in host_toolchains() if version_key(version) >= version_key(needed)]
-    versions = [".".join(version.split(".")[:2]) for version in fitting[:1]]
+    versions = newest_series(host_toolchains(), needed)
     if can_fetch():
-        too_old = not fitting and any(f"{version}.".startswith(f"1.{minor}.") for version in host_toolchains())
+        too_old = not versions and in_series(host_toolchains(), f"1.{minor}")
         versions.append(needed if too_old else f"1.{minor}")
     if not versions:
         raise SetupError(
@@ -65,8 +63,8 @@ def suitable_versions(needed: str, date: datetime) -> list[str]:
 
 
 def toolchain(component: Component, folder: Path, stop: threading.Event) -> Toolchain:
-    fitting = (root for full, root in host_toolchains().items() if f"{full}.".startswith(f"{component.version}."))
-    root = next(fitting, None) or conda.install(folder, "go", component.version, stop) / "go"
+    version = component.version
+    root = in_series(host_toolchains(), version) or conda.install(folder, "go", version, stop) / "go"
     mounts = {"PATCHMILL_GO": Mount(root, str(root))}
     # conda-forge keeps the program itself beside GOROOT, with a link to it inside.
     if (program := (root / "bin/go").resolve()).parent != root / "bin":

@@ -31,7 +31,7 @@ TOOLS = {
     "hooks": r"husky|lint-staged|pre-commit|simple-git-hooks|lefthook|@commitlint/.*|commitizen",
     "size": r"size-limit|@size-limit/.*|bundlesize|bundlewatch",
     "release": r"semantic-release|@semantic-release/.*|release-it|@release-it/.*|np|standard-version|@changesets/.*"
-    r"|auto-changelog|typedoc(-.*)?",
+    r"|auto-changelog|typedoc(-.*)?|aud|npmignore|safe-publish-latest|in-publish",
     "coverage": r"nyc|c8|istanbul|coveralls|codecov",
     "karma": r"karma(-.*)?|grunt-karma",
     "microbundle": r"microbundle",

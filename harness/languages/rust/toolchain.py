@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from harness.environments import conda
-from harness.environments.toolchains import can_fetch, programs, version_key
+from harness.environments.toolchains import can_fetch, in_series, newest_first, newest_series, programs, version_key
 from harness.errors import SetupError
 from harness.languages.base import Toolchain
 from harness.records import Component
@@ -24,8 +24,7 @@ def host_toolchains() -> dict[str, Path]:
     """The prefix of each stable release, newest first. rustup's own `rustc` only passes the call on."""
     folders = [f"{os.environ.get('RUSTUP_HOME', '~/.rustup')}/toolchains/*/bin"]
     found = {_version_of(path): path.parent.parent for path in programs("rustc", folders) if _is_whole(path)}
-    usable = (each for each in found if each.replace(".", "").isdecimal() and version_key(each) >= (1, _OLDEST_MINOR))
-    return {version: found[version] for version in sorted(usable, key=version_key, reverse=True)}
+    return newest_first(found, (1, _OLDEST_MINOR))
 
 
 def _is_whole(rustc: Path) -> bool:
@@ -51,8 +50,7 @@ def describe_toolchains() -> str:
 def suitable_versions(needed: str, date: datetime) -> list[str]:
     """Rust rarely breaks old code, so the host's comes first, and that of the commit's time second."""
     minor = max((date - _FIRST_RELEASE) // _RELEASE_CYCLE - 1, _OLDEST_MINOR, *version_key(needed)[1:2])
-    fitting = [version for version in host_toolchains() if version_key(version) >= version_key(needed)]
-    versions = [".".join(version.split(".")[:2]) for version in fitting[:1]] + [f"1.{minor}"] * can_fetch()
+    versions = newest_series(host_toolchains(), needed) + [f"1.{minor}"] * can_fetch()
     if not versions:
         raise SetupError(
             f"The project needs Rust {max(needed, f'1.{_OLDEST_MINOR}', key=version_key)} or newer, and this machine "
@@ -62,8 +60,7 @@ def suitable_versions(needed: str, date: datetime) -> list[str]:
 
 
 def toolchain(component: Component, folder: Path, stop: threading.Event) -> Toolchain:
-    fitting = (prefix for full, prefix in host_toolchains().items() if f"{full}.".startswith(f"{component.version}."))
-    prefix = next(fitting, None) or conda.install(folder, "rust", component.version, stop)
+    prefix = in_series(host_toolchains(), component.version) or conda.install(folder, "rust", component.version, stop)
     # Not the whole prefix, which may be ~/.local.
     parts = (part for part in ("bin", "lib", "libexec") if (prefix / part).is_dir())
     mounts = {f"PATCHMILL_RUST_{part.upper()}": Mount(prefix / part, str(prefix / part)) for part in parts}
