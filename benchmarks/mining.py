@@ -23,8 +23,8 @@ def keep_only_caches(home: Path) -> None:
             path.unlink()
         elif path.name not in _KEPT:
             remove_tree(path)
-    # Compiled crates are more than a package cache, and the script has none.
-    for built in home.glob("downloads/*/cargo-target"):
+    # Compiled code is more than a package cache: the script's would hold these very commits from the last time.
+    for built in (*home.glob("downloads/*/cargo-target"), *home.glob("downloads/*/plain-home/.cache/go-build")):
         remove_tree(built)
 
 
