@@ -275,6 +275,11 @@ class Finding:
     text: str
     evidence: str
     severity: Literal["leak", "hint"]
+    path: str = ""
+    """With `side`, `line` and `code`: the line of the fix that the span gives away, if it is one line."""
+    side: Literal["", "old", "new"] = ""
+    line: int = 0
+    code: str = ""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,16 @@ from harness.screening.places import commit_findings, file_findings, line_number
 from harness.screening.statement import Statement
 
 
-def screen(statement: str, gold_patch: bytes, start: Tree | None = None, *, commit: str = "") -> tuple[Finding, ...]:
+def screen(
+    statement: str,
+    gold_patch: bytes,
+    start: Tree | None = None,
+    *,
+    commit: str = "",
+    pull_request: int | None = None,
+    test_patch: bytes = b"",
+    fail_to_pass: Sequence[str] = (),
+) -> tuple[Finding, ...]:
     """The findings in the order of the text. Those of different kinds can overlap.
 
     Without `start`, the starting state, a changed function is known only if the patch shows its name.
