@@ -77,7 +77,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static", "curation.views.filters"],
+            "builtins": ["django.templatetags.static", "curation.views.filters", "curation.views.choices"],
         },
     }
 ]

@@ -9,7 +9,7 @@ from ninja.errors import AuthorizationError
 from ninja.security import HttpBearer
 
 from curation.models import User
-from curation.services import accounts
+from curation.services import tokens
 from curation.views.common import CURATORS_ONLY
 
 NO_TOKEN = "Send `Authorization: Bearer TOKEN`, with a token from `patchmill token NAME`."
@@ -17,7 +17,7 @@ NO_TOKEN = "Send `Authorization: Bearer TOKEN`, with a token from `patchmill tok
 
 class UserToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        return accounts.token_user(token)
+        return tokens.user_of(token)
 
 
 class CuratorToken(UserToken):
@@ -28,7 +28,16 @@ class CuratorToken(UserToken):
         return user
 
 
+class AdminToken(UserToken):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        user = super().authenticate(request, token)
+        if user and not user.is_admin:
+            raise AuthorizationError(message="Only admins can do this.")
+        return user
+
+
 ANY_USER = UserToken()
+ADMIN = AdminToken()
 CURATOR = CuratorToken()
 
 

@@ -2,7 +2,22 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
 
-from curation.api import access, environments, exports, jobs, repositories, runs, tasks
+from curation.api import (
+    access,
+    environments,
+    exports,
+    flaky,
+    jobs,
+    leaks,
+    repositories,
+    reviews,
+    runs,
+    spot,
+    statements,
+    tasks,
+    team,
+)
+from curation.errors import status_of
 from harness.errors import PatchmillError
 
 api = NinjaAPI(
@@ -13,11 +28,11 @@ api = NinjaAPI(
     docs_url=None,
     docs_decorator=access.token_or_session,
 )
-for module in (repositories, jobs, tasks, runs, environments, exports):
+for module in (repositories, jobs, tasks, reviews, statements, leaks, spot, flaky, team, runs, environments, exports):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)
 
 
 @api.exception_handler(PatchmillError)
 def refused(request: HttpRequest, error: object) -> HttpResponse:
-    return JsonResponse({"detail": str(error)}, status=400)
+    return JsonResponse({"detail": str(error)}, status=status_of(error))

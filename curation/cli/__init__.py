@@ -5,7 +5,24 @@ from typing import Annotated
 
 import typer
 
-from curation.cli import checkout, doctor, export, gc, mine, recipe, score, screen, serve, users, verify, worker
+from curation.cli import (
+    checkout,
+    doctor,
+    export,
+    flaky,
+    gc,
+    mine,
+    recipe,
+    repair,
+    review,
+    score,
+    screen,
+    serve,
+    spot,
+    users,
+    verify,
+    worker,
+)
 from curation.cli.failures import failures_explained
 
 app = typer.Typer(
@@ -20,6 +37,10 @@ app.command()(mine.mine)
 app.command()(recipe.recipe)
 app.command()(verify.verify)
 app.command()(screen.screen)
+app.command()(repair.repair)
+app.add_typer(review.review, name="review")
+app.add_typer(spot.spot, name="spot")
+app.add_typer(flaky.flaky, name="flaky")
 app.command()(export.export)
 app.command()(checkout.checkout)
 app.command()(score.score)

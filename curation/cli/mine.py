@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,11 @@ from curation.cli.options import (
     read_text,
 )
 from curation.cli.output import progress_display
+
+
+class Drafter(StrEnum):
+    TESTS = "tests"
+    MODEL = "model"
 
 
 def mine(
@@ -36,6 +42,9 @@ def mine(
     budget: BudgetOption = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try again what ran and was not verified.")] = False,
     recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Store this recipe override first.")] = None,
+    draft: Annotated[
+        Drafter | None, typer.Option(help="Replace statements that leak or are thin with a draft from this source.")
+    ] = None,
     sandbox: SandboxOption = Sandbox.AUTO,
     json: JsonOption = False,
 ) -> None:
@@ -53,6 +62,7 @@ def mine(
         timeout=timeout,
         budget=budget,
         retry=retry,
+        draft=draft and draft.value,
         sandbox=sandbox.value,
     )
     override = read_text(recipe) if recipe else None

@@ -58,7 +58,10 @@ def _show(result: Result) -> None:
     else:
         tests = f"{len(result.fail_to_pass)} fail to pass, {len(result.pass_to_pass)} pass to pass"
         tests = "no per-test evidence: judged by an exit code" if "exit_code_only" in result.labels else tests
-        say(INDENT, *task, (tests, "dim"), ("  statement leaks the fix" if result.leaks else "", "yellow"))
+        fault = "  statement leaks the fix" if result.leaks else "  statement is thin" if result.thin else ""
+        say(INDENT, *task, (tests, "dim"), (fault, "yellow"))
+        if result.repair:
+            say(INDENT, (shorten(result.repair, 300), "dim"))
 
 
 def show_funnel(tally: Tally, repo: str, paths: Sequence[str]) -> None:
@@ -74,6 +77,8 @@ def show_funnel(tally: Tally, repo: str, paths: Sequence[str]) -> None:
     _step(tally.verified, "verified", _losses(tally, [each for each in tally.reasons if each not in skipped]))
     _step(tally.verified - tally.leaks, "releasable", f"left out: {tally.leaks} leaking" if tally.leaks else "")
     say()
+    if tally.leaks:
+        _suggest("Repair the statements:", "patchmill repair")
     if tally.verified:
         _suggest("Review the tasks:", "patchmill serve")
         _suggest("Or export them unreviewed:", "patchmill export --out dataset --status verified")

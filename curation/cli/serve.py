@@ -1,5 +1,6 @@
+import os
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -7,6 +8,7 @@ from curation.cli.options import Sandbox, SandboxOption, pass_sandbox_on
 from curation.cli.output import note, say
 
 THREADS = 8
+_FORWARDED = {"x-forwarded-for", "x-forwarded-proto"}
 
 
 def serve(
@@ -48,7 +50,10 @@ def serve(
     for location in locations:
         jobs.submit_mine(repositories.add_repository(location), options, owner)
 
-    server = create_server(application, sockets=[listener], threads=THREADS, ident="patchmill")
+    # Behind a proxy, all would otherwise share its address, and one stranger's wrong links would throttle everyone.
+    proxy = os.environ.get("PATCHMILL_TRUSTED_PROXY")
+    behind: dict[str, Any] = {"trusted_proxy": proxy, "trusted_proxy_headers": _FORWARDED} if proxy else {}
+    server = create_server(application, sockets=[listener], threads=THREADS, ident="patchmill", **behind)
     with supervised_worker():
         with suppress(KeyboardInterrupt):
             _warn_if_no_sandbox()

@@ -1,17 +1,20 @@
 """The service behind each kind of job."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from curation.models import Job
 from curation.services.mining import mine
-from curation.services.options import MineOptions, VerifyOptions
+from curation.services.options import MineOptions, RepairOptions, VerifyOptions
 from curation.services.progress import Progress
-from curation.services.results import Result
+from curation.services.repairing import repair
 from curation.services.verifying import verify
 
 
-def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result]:
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any]:
     if job.kind == Job.Kind.MINE:
         assert job.repository is not None
         return mine(job.repository, MineOptions.model_validate(job.options), progress)
+    if job.kind == Job.Kind.REPAIR:
+        return repair(RepairOptions.model_validate(job.options), progress, job.created_by)
     return verify(VerifyOptions.model_validate(job.options), progress, repos)

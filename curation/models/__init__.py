@@ -1,22 +1,38 @@
-from curation.models.accounts import ApiToken, SignInLink, User
+from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
+from curation.models.findings import Finding, Ruling
 from curation.models.jobs import Job
-from curation.models.repositories import Commit, Environment, Repository
+from curation.models.repositories import Commit, Environment, Quarantine, Repository
+from curation.models.reviews import Decision, Lease, PolicyVersion, Settlement, Unfinished, Verdict
 from curation.models.runs import Run, Score, Verification
-from curation.models.tasks import Decision, Finding, Revision, Task
+from curation.models.spot import SpotMember, SpotReview
+from curation.models.tasks import Revision, Task
+from curation.models.trail import Event
 
 __all__ = [
     "ApiToken",
     "Commit",
     "Decision",
     "Environment",
+    "Event",
+    "FailedSignIn",
     "Finding",
+    "Invitation",
     "Job",
+    "Lease",
+    "PolicyVersion",
+    "Quarantine",
     "Repository",
     "Revision",
+    "Ruling",
     "Run",
     "Score",
+    "Settlement",
     "SignInLink",
+    "SpotMember",
+    "SpotReview",
     "Task",
+    "Unfinished",
     "User",
+    "Verdict",
     "Verification",
 ]

@@ -7,6 +7,8 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         MINE = "mine"
         VERIFY = "verify"
+        INVESTIGATE = "investigate"
+        REPAIR = "repair"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -32,6 +32,22 @@ class Environment(models.Model):
         return serialise.load(records.Setup, self.data)
 
 
+class Quarantine(models.Model):
+    """A flaky test that the repository's tasks are verified without."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="quarantines")
+    test = models.TextField()
+    reason = models.TextField(blank=True)
+    created_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "test"], name="one_quarantine_a_test")]
+
+    def __str__(self) -> str:
+        return self.test
+
+
 class Commit(models.Model):
     """What mining made of one commit."""
 
@@ -52,6 +68,7 @@ class Commit(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_row_a_commit")]
+        indexes = [models.Index(fields=["reason"], name="commit_tally")]
 
     def __str__(self) -> str:
         return self.sha[:10]

@@ -10,6 +10,15 @@ class Task(models.Model):
         PENDING = "pending"
         ACCEPTED = "accepted"
         REJECTED = "rejected"
+        DISPUTED = "disputed"
+
+    class Basis(models.TextChoices):
+        """How a task came to be accepted or rejected. By the last two, nobody saw it."""
+
+        REVIEW = "review"
+        ADJUDICATION = "adjudication"
+        SPOT = "spot"
+        BULK = "bulk"
 
     public_id = models.CharField(max_length=80, unique=True)
     repository = models.ForeignKey("Repository", models.PROTECT, related_name="tasks")
@@ -19,13 +28,32 @@ class Task(models.Model):
     change_hash = models.CharField(max_length=64, db_index=True, help_text="The same for a change and its cherry-pick.")
     revision = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
     verification = models.ForeignKey("Verification", models.PROTECT, null=True, related_name="+")
+    draw = models.FloatField(default=0, help_text="From 0 to 1. A task below the team's share gets several reviews.")
+    known_answer = models.CharField(max_length=8, blank=True, help_text="The right verdict, on a calibration task.")
+    known_reason = models.TextField(blank=True)
 
-    # Derived from the current verification, findings and decisions, so that lists can filter on them.
+    # Derived from the current revision, verification, findings and decisions, so that lists can use them.
     verified = models.BooleanField(default=False)
-    leaks = models.BooleanField(default=False)
-    review = models.CharField(max_length=16, choices=Review, default=Review.PENDING, db_index=True)
+    leaks = models.BooleanField(default=False, help_text="During a blind review, by the screen alone.")
+    thin = models.BooleanField(default=False, help_text="The statement says too little.")
+    size = models.PositiveIntegerField(default=0, db_index=True, help_text="Lines that the fix adds or removes.")
+    review = models.CharField(max_length=16, choices=Review, default=Review.PENDING)
+    basis = models.CharField(max_length=16, choices=Basis, blank=True)
+    fault = models.CharField(max_length=16, blank=True, help_text="The rubric's worst scale, on a rejected task.")
+    opinions = models.PositiveIntegerField(default=0, help_text="Decisions that stand. Never shown, for blindness.")
 
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["review", "verified", "opinions"], name="task_queue"),
+            models.Index(fields=["known_answer"], name="task_known_answer", condition=~models.Q(known_answer="")),
+            # The overview is counted from this alone.
+            models.Index(
+                fields=["language", "source", "verified", "review", "leaks", "thin", "basis", "fault"],
+                name="task_tally",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.public_id
@@ -40,6 +68,15 @@ class Task(models.Model):
 class Revision(models.Model):
     """A task's content at one time. Never changed once written."""
 
+    class Origin(models.TextChoices):
+        """Where the statement comes from."""
+
+        COMMIT = "commit", "Commit message"
+        EDIT = "edit", "Edited"
+        REDACTION = "redaction", "Redacted"
+        TESTS = "tests", "Drafted from the tests"
+        MODEL = "model", "Drafted by a model"
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField(default=1)
     statement = models.TextField(blank=True)
@@ -51,6 +88,8 @@ class Revision(models.Model):
     gold_patch = models.BinaryField()
     code_hash = models.CharField(max_length=64)
     statement_hash = models.CharField(max_length=64)
+    origin = models.CharField(max_length=16, choices=Origin, default=Origin.COMMIT)
+    author = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -71,40 +110,3 @@ class Revision(models.Model):
             commit=self.fix_commit,
             date=self.fixed_at,
         )
-
-
-class Finding(models.Model):
-    """A span of the statement that the leak screen flagged. `start` and `end` count code points."""
-
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="findings")
-    kind = models.CharField(max_length=16)
-    severity = models.CharField(max_length=8)
-    start = models.PositiveIntegerField()
-    end = models.PositiveIntegerField()
-    text = models.TextField()
-    evidence = models.TextField()
-    dismissed_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
-
-    class Meta:
-        ordering = ["start", "end"]
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.severity}: {self.text}"
-
-
-class Decision(models.Model):
-    class Verdict(models.TextChoices):
-        ACCEPT = "accept"
-        REJECT = "reject"
-
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="decisions")
-    reviewer = models.ForeignKey("User", models.PROTECT, related_name="decisions")
-    verdict = models.CharField(max_length=8, choices=Verdict)
-    reason = models.TextField(blank=True)
-    decided_at = models.DateTimeField(auto_now=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["revision", "reviewer"], name="one_decision_a_reviewer")]
-
-    def __str__(self) -> str:
-        return f"{self.reviewer}: {self.verdict}"

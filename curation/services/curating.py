@@ -6,13 +6,13 @@ from curation.services.options import MineOptions
 
 
 def add_and_mine(location: str, options: MineOptions, user: User) -> tuple[Repository, Job]:
-    repository = repositories.add_repository(location)
+    repository = repositories.add_repository(location, user)
     return repository, jobs.submit_mine(repository, options, user)
 
 
 def override_and_retry(repository: Repository, text: str, user: User) -> Job | None:
     """Saves the override and tries the unverified commits again. None when there are no such commits."""
-    repositories.set_override(repository, text)
+    repositories.set_override(repository, text, user)
     commits = repositories.unverified_commits(repository)
     return jobs.submit_mine(repository, MineOptions(commits=commits, retry=True), user) if commits else None
 

@@ -35,7 +35,7 @@ def preview(status: ExportStatus, keep_leaks: bool, keep_exit_code: bool) -> Pre
         included=included.count(),
         leaking=selected.count() - clean.count(),
         exit_code_only=clean.count() - included.count(),
-        pending=others.filter(verified=True, review=Task.Review.PENDING).count(),
+        pending=others.filter(verified=True, review__in=(Task.Review.PENDING, Task.Review.DISPUTED)).count(),
         rejected=others.filter(verified=True, review=Task.Review.REJECTED).count(),
         unverified=others.filter(verified=False).count(),
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Literal
 
 from django.db.models import QuerySet
 
-from curation.models import Task
+from curation.models import Finding, Task, User
 from curation.services import sites
 from curation.services.failures import explain
+from curation.services.review.policy import Rules
 from curation.services.tasks import gold_of
 from harness.context import MAX_LINES, ContextFile, context_window
 from harness.environments import plain
@@ -25,6 +27,7 @@ Status = Literal["accepted", "verified"]
 
 LEAKS = "its statement gives the fix away"
 EXIT_CODE_ONLY = "it is judged by an exit code alone (--keep-exit-code keeps it)"
+UNDER_REVIEW = "its blind review is under way"
 NO_STATEMENT = "its statement is empty"
 TOO_WIDE = f"the lines that its fix changes do not fit a context window of {MAX_LINES:,} lines"
 
@@ -52,11 +55,14 @@ def export(
 ) -> ExportReport:
     """Raises PatchmillError, and writes nothing, when no task can be exported."""
     left_out: list[LeftOut] = []
+    rules = Rules.now()
 
     def rows() -> Iterator[patchbench.ExportedTask]:
         tasks = selection(status).select_related("repository", "revision", "verification__environment")
         for task in tasks.iterator(chunk_size=100):
-            if task.leaks and not keep_leaks:
+            if rules.is_blind(task) and _is_begun(task):
+                left_out.append(LeftOut(task.public_id, UNDER_REVIEW))
+            elif task.leaks and not keep_leaks:
                 left_out.append(LeftOut(task.public_id, LEAKS))
             elif task.verification and task.verification.exit_code_only and not keep_exit_code:
                 left_out.append(LeftOut(task.public_id, EXIT_CODE_ONLY))
@@ -75,26 +81,54 @@ def export(
     return ExportReport(patchbench.write(directory, chain([first], remaining)), tuple(left_out))
 
 
+def _is_begun(task: Task) -> bool:
+    """To export it or not by what its reviewers have said so far would tell the others."""
+    ruled_on = task.current.findings.filter(orphaned=False).exclude(state=Finding.State.OPEN)
+    return bool(task.opinions or task.known_answer) or ruled_on.exists()
+
+
 def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
     if left_out:
         reasons = Counter(each.why for each in left_out)
-        advice = " Dismiss the findings that are wrong, or keep the leaks (--keep-leaks)." * (LEAKS in reasons)
-        return f"Every task was left out ({'; '.join(f'{n}: {why}' for why, n in reasons.items())}).{advice}"
+        advice = " Repair them (`patchmill repair`), dismiss wrong findings, or keep the leaks (--keep-leaks)."
+        counted = "; ".join(f"{number}: {why}" for why, number in reasons.items())
+        return f"Every task was left out ({counted}).{advice * (LEAKS in reasons)}"
     if status == "accepted" and selection("verified").exists():
         return "No task has been accepted yet. Accept some, or export the verified ones (--status verified)."
     return "There is no verified task to export. Run `patchmill mine REPO` first."
 
 
+def window_for(task: Task, viewer: User) -> tuple[ContextFile, ...]:
+    """The context that an export gives a solver. Raises PatchmillError if there can be none."""
+    try:
+        with _states(task) as states:
+            return _window(states, task.verification.evidence.fail_to_pass if task.verification else ())
+    except PatchmillError as error:
+        why = str(error) if viewer.may_curate else str(error).replace(task.repository.location, task.repository.name)
+        raise PatchmillError(f"There is no context window: {why}") from error
+
+
+@contextmanager
+def _states(task: Task) -> Iterator[States]:
+    mirror = sites.mirror_holding(task.repository.name, task.current.base_commit, {}, task.repository)
+    with open_store(mirror, sites.scratch()) as store:
+        yield States(store, task.current.candidate)
+
+
+def _window(states: States, fail_to_pass: tuple[str, ...]) -> tuple[ContextFile, ...]:
+    start, with_tests = states.store.files(states.start), states.store.files(states.before)
+    window = context_window(start, with_tests, states.candidate.gold_patch, states.buggy_files, fail_to_pass)
+    if window is None:
+        raise PatchmillError(TOO_WIDE)
+    return window
+
+
 def _exported(task: Task) -> patchbench.ExportedTask:
     gold = gold_of(task)
-    mirror = sites.mirror_holding(task.repository.name, gold.candidate.base_commit, {}, task.repository)
-    with open_store(mirror, sites.scratch()) as store:
-        states = States(store, gold.candidate)
-        start, with_tests = store.files(states.start), store.files(states.before)
-        fail_to_pass = gold.evidence.fail_to_pass
-        window = context_window(start, with_tests, gold.candidate.gold_patch, states.buggy_files, fail_to_pass)
-        if window is None:
-            raise PatchmillError(TOO_WIDE)
+    with _states(task) as states:
+        store = states.store
+        with_tests, fail_to_pass = store.files(states.before), gold.evidence.fail_to_pass
+        window = _window(states, fail_to_pass)
         # A manifest that the fix also changes is left to the test patch: written whole, it could undo the fix.
         paths = {*states.test_roles} - {change.path for change in states.fix_changes}
         paths |= {*states.changed_tests, *map(file_of, fail_to_pass)}
@@ -110,7 +144,9 @@ def _exported(task: Task) -> patchbench.ExportedTask:
             test_files=[ContextFile(path, text) for path, text in texts if text is not None],
             test_cmds=plain.test_commands(gold, store.files(states.after)),
             env_setup_cmds=plain.setup_commands(gold),
-            reviewed=task.review == Task.Review.ACCEPTED,
+            reviewed=task.basis in (Task.Basis.REVIEW, Task.Basis.ADJUDICATION),
+            accepted_by=task.basis,
+            statement_origin=task.current.origin,
         )
 
 

@@ -8,24 +8,25 @@ from curation.models import Commit, Repository, Task
 from harness.errors import PatchmillError
 from harness.records import Reason
 
-_NOT_CANDIDATES = (Reason.NO_TEST_CHANGE, Reason.NO_SOURCE_CHANGE, Reason.NO_PARENT)
+NOT_CANDIDATES = (Reason.NO_TEST_CHANGE, Reason.NO_SOURCE_CHANGE, Reason.NO_PARENT)
 JUDGED_BY_TESTS = (Reason.NO_FAIL_TO_PASS, Reason.BREAKS_TESTS, Reason.FLAKY)
-_NOT_RUN = tuple(reason for reason in Reason if reason not in _NOT_CANDIDATES + JUDGED_BY_TESTS)
+NOT_RUN = tuple(reason for reason in Reason if reason not in NOT_CANDIDATES + JUDGED_BY_TESTS)
 _VERIFIED = Q(task__verified=True)
 _CLEAN = _VERIFIED & Q(task__leaks=False)
 
 # Each stage's commits, and the keys of the ways to miss it.
 _STAGES: dict[str, tuple[Q, tuple[str, ...]]] = {
     "commits": (Q(), ()),
-    "candidates": (~Q(reason__in=_NOT_CANDIDATES), _NOT_CANDIDATES),
-    "ran": (~Q(reason__in=_NOT_CANDIDATES + _NOT_RUN), _NOT_RUN),
+    "candidates": (~Q(reason__in=NOT_CANDIDATES), NOT_CANDIDATES),
+    "ran": (~Q(reason__in=NOT_CANDIDATES + NOT_RUN), NOT_RUN),
     "verified": (_VERIFIED, JUDGED_BY_TESTS),
     "clean": (_CLEAN, ("leaks",)),
-    "accepted": (_CLEAN & Q(task__review=Task.Review.ACCEPTED), ("pending", "rejected_in_review")),
+    "accepted": (_CLEAN & Q(task__review=Task.Review.ACCEPTED), ("pending", "disputed", "rejected_in_review")),
 }
 _LOSSES: dict[str, Q] = {reason.value: Q(reason=reason) for reason in Reason} | {
     "leaks": _VERIFIED & Q(task__leaks=True),
     "pending": _CLEAN & Q(task__review=Task.Review.PENDING),
+    "disputed": _CLEAN & Q(task__review=Task.Review.DISPUTED),
     "rejected_in_review": _CLEAN & Q(task__review=Task.Review.REJECTED),
 }
 _SELECTIONS = {key: selection for key, (selection, _) in _STAGES.items()} | _LOSSES

@@ -6,8 +6,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from curation.models import Job, Repository, User
-from curation.services.options import MineOptions, VerifyOptions
+from curation.services.options import MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
+from harness.llm import require_model
 
 
 def submit_mine(repository: Repository, options: MineOptions, user: User | None) -> Job:
@@ -18,6 +19,12 @@ def submit_mine(repository: Repository, options: MineOptions, user: User | None)
 def submit_verify(options: VerifyOptions, user: User | None) -> Job:
     """Queues the verification, or returns the identical job that is already queued or running."""
     return _submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user)
+
+
+def submit_repair(options: RepairOptions, user: User | None) -> Job:
+    if options.how in ("model", "judge"):
+        require_model()
+    return _submit(Job.Kind.REPAIR, None, options.model_dump(mode="json"), user)
 
 
 def cancel(job: Job) -> None:
@@ -37,7 +44,8 @@ def retry(job: Job) -> Job:
     if job.active:
         raise PatchmillError(f"Job {job.pk} is still {job.state}. Cancel it, or wait until it ends.")
     # A command's `--sandbox none` was consent for that command, not for the worker.
-    return _submit(Job.Kind(job.kind), job.repository, job.options | {"sandbox": "auto"}, job.created_by)
+    options = job.options | ({"sandbox": "auto"} if "sandbox" in job.options else {})
+    return _submit(Job.Kind(job.kind), job.repository, options, job.created_by)
 
 
 def _submit(kind: Job.Kind, repository: Repository | None, options: dict[str, Any], user: User | None) -> Job:

@@ -2,33 +2,51 @@
 
 from typing import Literal
 
-from django.db.models import Q, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from pydantic import BaseModel, Field
 
-from curation.models import Job, Task, User
+from curation.models import Decision, Job, Revision, Task, User, Verification
+from curation.services.review.policy import Rules
+
+_ORDERS = {
+    "oldest": ("pk",),
+    "newest": ("-pk",),
+    "smallest": ("size", "pk"),
+    "largest": ("-size", "-pk"),
+    "repository": ("repository_id", "pk"),
+}
 
 
 class TaskFilter(BaseModel):
     repository: int | None = Field(default=None, ge=1, lt=2**63)
     environment: int | None = Field(default=None, ge=1, lt=2**63)
     language: str | None = None
-    review: Literal["pending", "accepted", "rejected"] | None = None
+    source: str | None = None
+    review: Literal["pending", "accepted", "rejected", "disputed"] | None = None
+    basis: Literal["review", "adjudication", "spot", "bulk"] | None = None
     verified: bool | None = None
     leaks: bool | None = None
+    thin: bool | None = None
+    reviewer: str | None = Field(default=None, max_length=150, description="Whose decision stands on the task.")
     q: str | None = Field(default=None, max_length=200, description="Text in the id or the statement.")
+    sort: Literal["oldest", "newest", "smallest", "largest", "repository"] = "oldest"
 
 
-def tasks(wanted: TaskFilter) -> QuerySet[Task]:
-    found = Task.objects.filter(**wanted.model_dump(exclude_none=True, exclude={"q", "environment"}))
+def tasks(wanted: TaskFilter, viewer: User) -> QuerySet[Task]:
+    columns = wanted.model_dump(exclude_none=True, exclude={"q", "environment", "reviewer", "sort"})
+    found = Task.objects.filter(**columns)
     if wanted.environment:
         found = found.filter(verification__environment=wanted.environment)
+    if wanted.reviewer:
+        decided = Decision.objects.filter(reviewer__name=wanted.reviewer, stands=True).values("revision")
+        found = found.filter(revision__in=decided).exclude(Rules.now().sealed(viewer))
     if wanted.q:
         found = found.filter(Q(public_id__icontains=wanted.q) | Q(revision__statement__icontains=wanted.q))
-    return (
-        found.select_related("repository", "revision", "verification")
-        .defer("revision__test_patch", "revision__gold_patch", "revision__bug_patch")
-        .defer("verification__packed_evidence")
-        .order_by("pk")
+    # Prefetched, since a join would be made for every row that a late page skips.
+    return found.order_by(*_ORDERS[wanted.sort]).prefetch_related(
+        "repository",
+        Prefetch("revision", Revision.objects.defer("test_patch", "gold_patch", "bug_patch")),
+        Prefetch("verification", Verification.objects.defer("packed_evidence")),
     )
 
 

@@ -1,7 +1,8 @@
 """Mining a repository's history."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from django.db import transaction
@@ -10,11 +11,13 @@ from django.db.models import Q
 from curation.models import Commit, Repository, Task
 from curation.services import folders, sites
 from curation.services.failures import could_not_verify
+from curation.services.leaks.screening import screen_for
 from curation.services.options import MineOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
+from curation.services.repairing import Repairer
 from curation.services.results import Result, result_of
-from curation.services.tasks import create_task
+from curation.services.tasks import create_task, find_task
 from curation.services.verifications import Unsaved
 from harness import records
 from harness.environments.overrides import Override, parse_override
@@ -24,7 +27,6 @@ from harness.git import mirror as git
 from harness.git.store import open_store
 from harness.languages.registry import LANGUAGES
 from harness.records import Candidate, Reason, Recipe
-from harness.screening.leaks import screen
 from harness.sources.history import Unsuitable, candidate_from, change_hash
 from harness.states import States
 from harness.verify.contract import verify
@@ -36,6 +38,7 @@ DEFAULT_LAST = 100
 
 def mine(repository: Repository, options: MineOptions, progress: Progress) -> Iterator[Result]:
     """One result for each commit, stored before it is yielded. What is already stored is not run again."""
+    repairer = Repairer(options.draft) if options.draft else None
     pool = Pool(options.jobs, progress)
     sandbox = pool.sandbox(options.sandbox)
     pool.report(f"Fetching {repository.name}")
@@ -52,8 +55,15 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
     site = sites.site_of(mirror, sandbox, pool.stop)
     while commits:
         miner = _Miner(repository, options, parse_override(repository.override), conditions, site)
-        yield from pool.run(miner.items(commits))
+        with closing(pool.run(miner.items(commits))) as results:
+            for result in results:
+                yield _repaired(result, repairer) if repairer and result.id else result
         commits = miner.postponed
+
+
+def _repaired(result: Result, repairer: Repairer) -> Result:
+    repaired = repairer(find_task(result.id or ""))
+    return replace(result, leaks=repaired.leaks, thin=repaired.thin, repair=repaired.detail)
 
 
 def _chosen_commits(mirror: git.Mirror, options: MineOptions) -> list[git.Commit]:
@@ -156,8 +166,8 @@ class _Miner:
                 states = States(store, candidate)
                 found = verify(self.site, states, recipes, terms)
                 if found.reason is None:
-                    start = store.files(states.start)
-                    findings = screen(candidate.statement, candidate.gold_patch, start, commit=commit.sha)
+                    screen = screen_for(candidate, store.files(states.start), found.evidence.fail_to_pass)
+                    findings = tuple(screen(candidate.statement))
         except Exception as error:
             found = could_not_verify(error)
         return partial(self._save, commit, candidate, change, Unsaved.of(candidate, found), findings)

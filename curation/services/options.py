@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import PydanticCustomError
 
 SandboxChoice = Literal["auto", "native", "none"]
+Repair = Literal["tests", "model", "redact", "judge"]
 
 
 def _folder(path: str) -> str:
@@ -46,6 +47,9 @@ class MineOptions(ContractOptions):
     since: datetime | None = None
     retry: bool = False
     paths: tuple[str, ...] = Field(default=(), description="Only commits that change tests under these folders.")
+    draft: Literal["tests", "model"] | None = Field(
+        default=None, description="Replace statements that leak or are thin with a draft from the tests or a model."
+    )
 
     @field_validator("paths")
     @classmethod
@@ -56,3 +60,10 @@ class MineOptions(ContractOptions):
 
 class VerifyOptions(ContractOptions):
     tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all.")
+
+
+class RepairOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    how: Repair = Field(description="Draft from the tests or by a model, redact the leaks, or ask the model judge.")
+    tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all that are verified.")

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -50,7 +50,7 @@ class Pool:
             raise CancelledError
         self.progress.report(self.done, self.total, activity)
 
-    def run(self, items: Iterable[T | Slow[T]]) -> Iterator[T]:
+    def run(self, items: Iterable[T | Slow[T]]) -> Generator[T, None, None]:
         """Results as they are ready. `items` is read only a little ahead of the threads."""
         running: dict[Future[Callable[[], T]], str] = {}
         executor = ThreadPoolExecutor(self.threads)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from django.db import transaction
 from django.db.models import Q
 
-from curation.models import Repository
-from curation.services import sites
+from curation.models import Repository, User
+from curation.services import sites, trail
 from harness import records
 from harness.environments.overrides import describe, parse_override
 from harness.environments.planning import rule_made
@@ -17,10 +18,18 @@ from harness.sources.history import main_language
 from harness.states import States
 
 
-def add_repository(location: str) -> Repository:
+@transaction.atomic
+def _stored(address: str, name: str, by: User | None) -> Repository:
+    repository, is_new = Repository.objects.get_or_create(location=address, defaults={"name": name})
+    if is_new:
+        trail.record(by, "repository", f"added {repository}")
+    return repository
+
+
+def add_repository(location: str, by: User | None = None) -> Repository:
     """Checks the form of the location, and that a local one is a repository. It is fetched when it is mined."""
     found = locate(location)
-    return Repository.objects.get_or_create(location=found.address, defaults={"name": found.name})[0]
+    return _stored(found.address, found.name, by)
 
 
 def look_at(location: str) -> Repository:
@@ -30,10 +39,12 @@ def look_at(location: str) -> Repository:
     return known or Repository(location=found.address, name=found.name)
 
 
-def set_override(repository: Repository, text: str) -> None:
+@transaction.atomic
+def set_override(repository: Repository, text: str, by: User | None = None) -> None:
     parse_override(text)
     repository.override = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
     repository.save(update_fields=["override"])
+    trail.record(by, "recipe", f"{repository}: {repository.override or 'no override'}")
 
 
 def unverified_commits(repository: Repository) -> tuple[str, ...]:

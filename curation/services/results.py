@@ -22,6 +22,9 @@ class Result:
     broken: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     leaks: bool = False
+    thin: bool = False
+    repair: str = ""
+    """What `--draft` did with the statement."""
     stored: bool = False
     """True when it is reported from an earlier mining."""
 
@@ -43,5 +46,6 @@ def result_of(commit: Commit, *, stored: bool = False) -> Result:
         broken=evidence.broken,
         labels=evidence.labels,
         leaks=bool(commit.task and commit.task.leaks),
+        thin=bool(commit.task and commit.task.thin),
         stored=stored,
     )

@@ -1,12 +1,13 @@
 """Creating tasks, and finding them again."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
-from curation.models import Finding, Repository, Revision, Task, Verification
-from harness import records
+from curation.models import Repository, Revision, Task, Verification
+from curation.services.leaks import screening
+from harness import diffs, records
 from harness.errors import PatchmillError
 from harness.screening.leaks import verdict
+from harness.statements.thin import thinness
 
 
 def create_task(
@@ -24,6 +25,9 @@ def create_task(
         verification=verification,
         verified=True,
         leaks=verdict(findings) == "leak",
+        thin=bool(thinness(candidate.statement)),
+        size=sum(file.added + file.removed for file in diffs.parse(candidate.gold_patch)),
+        draw=int(candidate.code_hash[:8], 16) / 16**8,
         public_id=verification.code_hash,
     )
     task.revision = Revision.objects.create(
@@ -40,7 +44,7 @@ def create_task(
     )
     task.public_id = f"patchbench-{task.language}-{task.source}-{task.pk:04d}"
     task.save(update_fields=["public_id", "revision"])
-    Finding.objects.bulk_create(Finding(revision=task.revision, **asdict(finding)) for finding in findings)
+    screening.store(task.revision, findings)
     return task
 
 

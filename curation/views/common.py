@@ -1,17 +1,16 @@
 """Small pieces that several pages share."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from curation.models import User
-from harness.errors import PatchmillError
-
-Filter = TypeVar("Filter", bound=BaseModel)
+from curation.models import Task, User
+from curation.services.texts import Model, validated
 
 PAGE_SIZE = 50
 CURATORS_ONLY = "Only curators and admins can do this, because it runs a repository's code on the server."
@@ -34,12 +33,21 @@ def render(request: HttpRequest, template: str, context: dict[str, Any], status:
     return HttpResponse(render_to_string(template, context, request).encode(errors="replace"), status=status)
 
 
-def filter_of(request: HttpRequest, model: type[Filter]) -> Filter:
-    try:
-        return model.model_validate({key: value for key, value in request.GET.items() if value})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise PatchmillError(f"The filter {problem['loc'][0]} is wrong. {problem['msg']}.") from error
+def filter_of(request: HttpRequest, model: type[Model]) -> Model:
+    return validated(model, given(request.GET, model), "The filter")
+
+
+def form_of(request: HttpRequest, model: type[Model]) -> Model:
+    return validated(model, given(request.POST, model))
+
+
+def given(values: QueryDict, model: type[BaseModel]) -> dict[str, object]:
+    """A form sends the fields that were left empty too."""
+    return {key: value for key, value in values.items() if value and key in model.model_fields}
+
+
+def task_named(task_id: str) -> Task:
+    return get_object_or_404(Task.objects.select_related("repository", "revision", "verification"), public_id=task_id)
 
 
 def page_of(request: HttpRequest, items: Any, size: int = PAGE_SIZE) -> "Page[Any]":

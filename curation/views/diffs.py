@@ -1,109 +1,127 @@
-"""Patches as highlighted lines. Large ones are cut short for display; the download is always whole."""
+"""Patches as rows of a table. Built here, because a template loop is too slow for thousands of lines."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import PurePosixPath
+from itertools import groupby, zip_longest
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_for_filename
-from pygments.lexers.special import TextLexer
-from pygments.token import Token
-from pygments.util import ClassNotFound
 
+from curation.services.leaks.seen import Seen
+from curation.views import spans
+from curation.views.highlighting import highlight
 from harness import diffs
+from harness.records import printable
 
-MOST_LINES = 6000
-LONGEST_LINE = 1000
-FOLDED_ABOVE = 400
+MOST_LINES = 20_000
+"""Of one file. The download is always whole."""
+LINES_WITH_THE_PAGE = 300
+"""The files beyond are folded, and loaded when they are opened."""
+_ROWS_A_TABLE = 200
 
-# Names and suffixes that Pygments does not know, or takes for another language's.
-_LIKE = {".mts": "a.ts", ".cts": "a.ts", ".snap": "a.js", "go.mod": "a.go", "go.work": "a.go", "Cargo.lock": "a.toml"}
-
-# The first match wins. The classes are in static/code.css.
-_CLASSES = (
-    (Token.Comment, "comment"),
-    (Token.String, "string"),
-    (Token.Number, "constant"),
-    (Token.Keyword.Constant, "constant"),
-    (Token.Name.Builtin, "constant"),
-    (Token.Keyword, "keyword"),
-    (Token.Operator.Word, "keyword"),
-    (Token.Name.Function, "name"),
-    (Token.Name.Class, "name"),
-    (Token.Name.Decorator, "name"),
-    (Token.Name.Tag, "name"),
-)
+Notes = Mapping[tuple[str, str, int], Sequence[Seen]]
+"""By path, side and line."""
+_Line = tuple[diffs.Line, str]
 
 
 @dataclass(frozen=True)
 class ShownFile:
     diff: diffs.FileDiff
-    rows: SafeString
-    hidden: int
-    """Lines left out, because the patch is too long."""
+    path: str
+    index: int
+    tables: list[SafeString]
+    """Rows in parts, so that the browser lays out only those in view."""
     folded: bool
+    hidden: int
+    """Lines left out, because the file is too long."""
 
 
-def display(patch: bytes) -> list[ShownFile]:
-    files, room = [], MOST_LINES
-    for diff in diffs.parse(patch):
-        total, shown, rows = sum(len(hunk.lines) for hunk in diff.hunks), 0, []
-        for hunk in diff.hunks:
-            if lines := hunk.lines[: room - shown]:
-                heading = escape(f"Line {hunk.new_start or hunk.old_start}  {hunk.heading}")
-                rows.append(f'<tr class="hunk"><td colspan="3">{heading}</td></tr>')
-                rows += _rows(lines, _lexer(PurePosixPath(diff.path).name))
-                shown += len(lines)
-        room -= shown
-        files.append(ShownFile(diff, SafeString("".join(rows)), total - shown, total > FOLDED_ABOVE))
+def notes_on(patch: str, findings: Sequence[Seen]) -> Notes:
+    """Marks in this patch and, for the gold patch, the lines that the statement gives away."""
+    notes = defaultdict(list)
+    for each in findings:
+        found = each.finding
+        gives_away = patch == "gold" and found.target == "statement" and each.leaks
+        if found.target == patch or gives_away:
+            notes[found.path, found.side, found.line].append(each)
+    return notes
+
+
+def display(
+    patch: bytes, *, split: bool = False, notes: Notes | None = None, only: int | None = None
+) -> list[ShownFile]:
+    files, room = [], LINES_WITH_THE_PAGE
+    for index, diff in enumerate(diffs.parse(patch)):
+        if only not in (None, index):
+            continue
+        total = sum(len(hunk.lines) for hunk in diff.hunks)
+        folded = only is None and total > room
+        rows = [] if folded else list(_rows(diff, split, notes or {}))
+        room -= 0 if folded else total
+        tables = [SafeString("".join(rows[at : at + _ROWS_A_TABLE])) for at in range(0, len(rows), _ROWS_A_TABLE)]
+        files.append(ShownFile(diff, printable(diff.path), index, tables, folded, max(0, total - MOST_LINES)))
     return files
 
 
-def _rows(lines: Sequence[diffs.Line], lexer: Lexer) -> list[str]:
-    """Built here because a template loop is too slow for thousands of lines."""
-    # Each side is lexed by itself, so that a changed string or comment does not run into the other side's.
-    old = iter(_highlight([line.text for line in lines if line.kind != "added"], lexer))
-    new = iter(_highlight([line.text for line in lines if line.kind != "removed"], lexer))
-    rows = []
+def _rows(diff: diffs.FileDiff, split: bool, notes: Notes) -> Iterator[str]:
+    room, path, columns = MOST_LINES, printable(diff.path), 4 if split else 3
+    for hunk in diff.hunks:
+        if not (lines := hunk.lines[:room]):
+            continue
+        room -= len(lines)
+        heading = escape(f"Line {hunk.new_start or hunk.old_start}  {hunk.heading}")
+        yield f'<tr class="hunk"><td colspan="{columns}">{heading}</td></tr>'
+        coloured = _coloured(lines, diff.path)
+        for row, shown in _side_by_side(coloured) if split else _one_by_one(coloured):
+            yield row
+            places = {
+                (path, side, n) for line in shown for side, n in (("old", line.old_number), ("new", line.new_number))
+            }
+            said = {_note(each): None for place in sorted(filter(notes.__contains__, places)) for each in notes[place]}
+            yield from (f'<tr class="note"><td colspan="{columns}">{note}</td></tr>' for note in said)
+
+
+def _coloured(lines: Sequence[diffs.Line], path: str) -> list[_Line]:
+    """Each side is lexed by itself, so that a changed string or comment does not run into the other side's."""
+    old = iter(highlight([line.text for line in lines if line.kind != "added"], path))
+    new = iter(highlight([line.text for line in lines if line.kind != "removed"], path))
+    coloured = []
     for line in lines:
         before = next(old) if line.kind != "added" else ""
-        code = next(new) if line.kind != "removed" else before
-        numbers = f"<td>{line.old_number or ''}</td><td>{line.new_number or ''}</td>"
-        rows.append(f'<tr class="{line.kind}">{numbers}<td>{code}</td></tr>')
-    return rows
+        coloured.append((line, next(new) if line.kind != "removed" else before))
+    return coloured
 
 
-def _highlight(lines: Sequence[str], lexer: Lexer) -> list[str]:
-    """One piece of escaped HTML a line."""
-    opening = '"""' if lexer.name == "Python" and _starts_inside_docstring(lines) else ""
-    shortened = [line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]} …" for line in lines]
-    html = [""]
-    for _, token, text in lexer.get_tokens_unprocessed("\n".join([opening, *shortened, ""])):
-        name = next((name for family, name in _CLASSES if family in token.split()), None)
-        for index, piece in enumerate(text.split("\n")):
-            if index:
-                html.append("")
-            html[-1] += f'<span class="{name}">{escape(piece)}</span>' if name and piece else escape(piece)
-    # Lexers that hand over to another do not all give back every line.
-    return html[1:-1] if len(html) == len(lines) + 2 else [escape(line) for line in shortened]
+def _one_by_one(lines: Sequence[_Line]) -> Iterator[tuple[str, list[diffs.Line]]]:
+    for line, code in lines:
+        numbers = "".join(
+            f'<td class="{line.kind}">{number or ""}</td>' for number in (line.old_number, line.new_number)
+        )
+        yield f"<tr>{numbers}{_code(line, code, 'old' if line.kind == 'removed' else 'new')}</tr>", [line]
 
 
-def _starts_inside_docstring(lines: Sequence[str]) -> bool:
-    """A hunk that begins in a docstring would otherwise show its code as a string, and its prose as code."""
-    previous = ":"
-    for line in map(str.strip, lines):
-        if '"""' in line:
-            return line == '"""' and not previous.endswith((":", "(", ","))
-        previous = line or previous
-    return False
+def _side_by_side(lines: Sequence[_Line]) -> Iterator[tuple[str, list[diffs.Line]]]:
+    for _, group in groupby(lines, lambda each: each[0].kind == "context"):
+        run = list(group)
+        sides = ([each for each in run if each[0].kind != other] for other in ("added", "removed"))
+        for old, new in zip_longest(*sides):
+            yield f"<tr>{_half(old, 'old')}{_half(new, 'new')}</tr>", [each[0] for each in (old, new) if each]
 
 
-@lru_cache(maxsize=256)
-def _lexer(file_name: str) -> Lexer:
-    try:
-        return get_lexer_for_filename(_LIKE.get(file_name) or _LIKE.get(PurePosixPath(file_name).suffix) or file_name)
-    except ClassNotFound:
-        return TextLexer()
+def _half(shown: _Line | None, side: str) -> str:
+    if shown is None:
+        return '<td class="gap"></td><td class="gap"></td>'
+    line, code = shown
+    return f'<td class="{line.kind}">{getattr(line, f"{side}_number")}</td>{_code(line, code, side)}'
+
+
+def _code(line: diffs.Line, code: str, side: str) -> str:
+    return f'<td class="code {line.kind}" data-{side}="{getattr(line, f"{side}_number")}">{code}</td>'
+
+
+def _note(seen: Seen) -> str:
+    found = seen.finding
+    who = f"{found.author} marked" if found.target != "statement" else "The statement says"
+    comment = f" {found.evidence}" if found.target != "statement" else ""
+    return f'{escape(who)} <mark class="{spans.tone(seen)}">{escape(found.text[:200])}</mark>{escape(comment)}'

@@ -2,16 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
 from curation.models import Job, Run, User
 from curation.services import listings
 from curation.services.funnel import JUDGED_BY_TESTS
+from curation.services.review import rubric, spot
 from curation.views import logs
 from harness import wording
 from harness.records import LABELS, Outcome, Reason
@@ -41,6 +45,11 @@ _WORDS = {
     "flaky": ("Flaky", "A test changed its result between like runs."),
     "leaks": ("Leaks", "The statement gives the fix away."),
     "pending": ("To review", "Nobody has decided yet."),
+    "disputed": ("Disputed", "The reviewers disagree, and a curator must adjudicate."),
+    "unseen": ("Accepted unseen", "Accepted by a spot review, or in bulk."),
+    "rejected": ("Rejected", "Rejected in review."),
+    "other": ("Another reason", "No rating of 2 or more was given."),
+    **{scale.key: (scale.title, "The worst rating that a reviewer gave.") for scale in rubric.SCALES},
     "rejected_in_review": ("Rejected in review", "A reviewer rejected the task."),
 }
 # Red says that the tests ran and ruled a commit out. Amber, with a dashed edge, says that they could not run.
@@ -49,10 +58,13 @@ _TONES = {
     **dict.fromkeys((*JUDGED_BY_TESTS, "rejected_in_review"), "bad"),
     "leaks": "leak",
     "pending": "info",
+    "disputed": "warn",
 }
 
 register.filter(logs.plain)
 register.filter(wording.size)
+register.filter(spot.percent)
+register.filter("ratings", rubric.describe)
 
 
 @register.filter
@@ -124,6 +136,24 @@ def ago(moment: datetime) -> str:
 def quotable(text: str) -> str:
     """Text that can go into a URL, which surrogates cannot."""
     return re.sub("[\ud800-\udfff]", "?", text)
+
+
+@register.filter
+def words(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+@register.filter
+def exact(text: str) -> str:
+    """Escaped so that the page has as many characters: a browser drops the CR of a bare CRLF."""
+    return SafeString(escape(text).replace("\r", "&#13;"))
+
+
+@register.filter
+def largest(bars: Iterable[Any]) -> int:
+    """The full length of a chart's bars."""
+    ends = (max(bar.target, bar.accepted + bar.in_review) if hasattr(bar, "target") else bar.count for bar in bars)
+    return max(1, *ends, 0)
 
 
 @register.simple_tag

@@ -18,24 +18,19 @@ class MineForm(forms.Form):
     last = forms.IntegerField(label="Last commits", min_value=1, max_value=10**9, required=False)
     paths = forms.CharField(label="Folders", max_length=2000, required=False)
     retry = forms.BooleanField(required=False)
+    draft = forms.ChoiceField(label="Drafts", choices=[("tests", "tests"), ("model", "model")], required=False)
 
     def options(self) -> MineOptions:
         values = checked(self)
         paths = tuple(filter(None, map(str.strip, values["paths"].split(","))))
         try:
-            return MineOptions(last=values["last"], retry=values["retry"], paths=paths)
+            return MineOptions(last=values["last"], retry=values["retry"], paths=paths, draft=values["draft"] or None)
         except ValidationError as error:
             raise PatchmillError(f"Folders: {error.errors()[0]['msg']}.") from error
 
 
 class RepositoryForm(MineForm):
     location = forms.CharField(label="Repository", max_length=2000)
-
-
-class DecisionForm(forms.Form):
-    verdict = forms.CharField()
-    reason = forms.CharField(required=False)
-    revision = forms.IntegerField(required=False)
 
 
 class ExportForm(forms.Form):

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
+from curation.errors import status_of
 from curation.views.errors import error_page
 from harness.errors import PatchmillError
 
@@ -50,5 +51,5 @@ class SignInRequired(LoginRequiredMiddleware):
 class ShowRefusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if isinstance(exception, PatchmillError):
-            return error_page(request, 400, "That could not be done", str(exception))
+            return error_page(request, status_of(exception), "That could not be done", str(exception))
         return None

@@ -1,24 +1,86 @@
-"""A statement cut into plain and marked pieces."""
+"""Editing a statement, and its revisions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
-from curation.models import Finding
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pydantic import BaseModel
+
+from curation.errors import ConflictError
+from curation.models import Revision, Task
+from curation.services import statements
+from curation.views import spans
+from curation.views.common import form_of, render, signed_in, task_named
+from curation.views.reviews import back_to, scope_query
+from harness.errors import PatchmillError
+from harness.llm import configured_model
+from harness.statements.anchors import compare
 
 
-@dataclass(frozen=True)
-class Segment:
-    text: str
-    finding: Finding | None
-    """The most serious of the findings that cover the text."""
+class Edit(BaseModel):
+    statement: str = ""
+    origin: str = "edit"
+    revision: int | None = None
+    action: str = "screen"
+    finding: int | None = None
 
 
-def segments(statement: str, findings: Sequence[Finding]) -> list[Segment]:
-    """Cut here and not in the browser, which counts an emoji as two characters. Findings may overlap."""
-    edges = {0, len(statement)} | {min(at, len(statement)) for each in findings for at in (each.start, each.end)}
-    worst_first = sorted(findings, key=lambda each: (each.dismissed_by_id is not None, each.severity != "leak"))
-    return [
-        Segment(statement[start:end], next((each for each in worst_first if each.start <= start < each.end), None))
-        for start, end in pairwise(sorted(edges))
-    ]
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: HttpRequest, task_id: str) -> HttpResponse:
+    """Whatever is refused, the page comes back with the text that was typed."""
+    task = task_named(task_id)
+    form = form_of(request, Edit) if request.method == "POST" else Edit(statement=task.current.statement)
+    proposal, error, status = None, "", 200
+    try:
+        if form.action == "redaction":
+            proposal = statements.propose_redaction(task, signed_in(request))
+        elif form.action == "tests" or form.action == "model":
+            proposal = statements.propose_draft(task, "tests" if form.action == "tests" else "model")
+        else:
+            proposal = statements.propose(task, form.statement, form.origin)
+        if form.action == "save":
+            return _saved(request, task, proposal, form.revision)
+    except ConflictError:
+        who = task.current.author or "A job"
+        error, status = f"{who} has saved another statement meanwhile. Compare yours with it, and save again.", 409
+    except PatchmillError as refusal:
+        error, status = str(refusal), 400
+    text = proposal.statement if proposal else form.statement
+    context = {
+        "task": task,
+        "text": text,
+        "origin": proposal.origin if proposal else form.origin,
+        # A draft or a preview must not hide that the statement has changed under the editor.
+        "number": task.current.number if status == 409 else form.revision or task.current.number,
+        "proposal": proposal,
+        "origin_title": dict(Revision.Origin.choices).get(proposal.origin if proposal else form.origin),
+        "query": scope_query(request),
+        "segments": spans.of_proposal(proposal) if proposal else (),
+        "changes": list(compare(task.current.statement, text)) if text != task.current.statement else (),
+        "model": configured_model(),
+        "error": error,
+    }
+    return render(request, "statements/edit.html", context, status)
+
+
+@require_POST
+def redact(request: HttpRequest, task_id: str) -> HttpResponse:
+    task, form = task_named(task_id), form_of(request, Edit)
+    proposal = statements.propose_redaction(task, signed_in(request), [form.finding] if form.finding else [])
+    return _saved(request, task, proposal, form.revision or task.current.number)
+
+
+def _saved(request: HttpRequest, task: Task, proposal: statements.Proposal, number: int | None) -> HttpResponse:
+    saved = statements.save(task, signed_in(request), proposal, revision=number)
+    found = "It still leaks." if proposal.leaks else "The screen finds no leak in it."
+    messages.success(request, f"Saved as revision {saved.number}. {found}" if saved.number != number else "No change.")
+    return back_to(request, task)
+
+
+@require_safe
+def revisions(request: HttpRequest, task_id: str) -> HttpResponse:
+    task = task_named(task_id)
+    every = list(statements.revisions(task))
+    steps = [(new, list(compare(old.statement, new.statement))) for old, new in pairwise([every[0], *every])]
+    return render(request, "statements/revisions.html", {"task": task, "steps": steps[::-1]})

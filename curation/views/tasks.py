@@ -1,85 +1,110 @@
+"""The page on which a task is reviewed, and the parts that it loads later."""
+
+from typing import Any
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from curation.models import Finding, Repository, Task
-from curation.services import jobs, listings, reviews
+from curation.models import Task
+from curation.services import exports, jobs, trail
+from curation.services.leaks.seen import group_repeats
 from curation.services.options import VerifyOptions
+from curation.services.review import rubric
 from curation.services.tasks import failed_recheck
-from curation.views import diffs, statements
-from curation.views.common import download, filter_of, page_of, render, require_curator, signed_in
-from curation.views.forms import DecisionForm, checked
+from curation.services.workbench import Bench, bench
+from curation.views import diffs, spans
+from curation.views.common import download, render, require_curator, signed_in, task_named
+from curation.views.reviews import back_to, scope_query
 from curation.views.runs import grid_context
+from harness.errors import PatchmillError
+from harness.llm import configured_model
+from harness.statements.thin import thinness
 
 _PATCHES = {"gold": "Gold patch", "test": "Test patch", "bug": "Bug patch"}
-
-
-@require_safe
-def index(request: HttpRequest) -> HttpResponse:
-    wanted = filter_of(request, listings.TaskFilter)
-    context = {
-        "page": page_of(request, listings.tasks(wanted)),
-        "wanted": wanted,
-        "filtered": wanted != listings.TaskFilter(),
-        "repositories": Repository.objects.order_by("name"),
-        "languages": listings.task_languages(),
-        "next": reviews.next_pending(),
-    }
-    return render(request, "tasks/index.html", context)
+_MOST_FINDINGS = 200
 
 
 @require_safe
 def detail(request: HttpRequest, task_id: str) -> HttpResponse:
-    task = get_object_or_404(Task, public_id=task_id)
-    revision = task.current
-    findings = list(revision.findings.select_related("dismissed_by"))
-    decisions = list(revision.decisions.select_related("reviewer").order_by("decided_at"))
+    task, user = task_named(task_id), signed_in(request)
+    seen = bench(task, user)
+    answer = seen.opinions.own or seen.draft
+    groups = sorted(
+        group_repeats(seen.findings), key=lambda each: (each[0].finding.orphaned, each[0].finding.severity != "leak")
+    )
     context = {
         "task": task,
-        "revision": revision,
-        "findings": [(repeats[0], len(repeats)) for repeats in reviews.group_repeats(findings)],
-        "segments": statements.segments(revision.statement, findings),
+        "revision": task.current,
+        "seen": seen,
+        "said": seen.opinions,
+        "answer": answer,
+        "scales": [(scale, answer.ratings.get(scale.key) if answer else None) for scale in rubric.SCALES],
+        "findings": [(repeats[0], len(repeats)) for repeats in groups[:_MOST_FINDINGS]],
+        "more_findings": len(groups[_MOST_FINDINGS:]),
+        "segments": spans.of_task(task.current.statement, seen.findings),
+        "thin": thinness(task.current.statement),
         "patches": [
-            (kind, title, diffs.display(patch)) for kind, title in _PATCHES.items() if (patch := _patch(task, kind))
+            (kind, title, diffs.display(patch, **_shown(request, seen, kind)))
+            for kind, title in _PATCHES.items()
+            if (patch := _patch(task, kind))
         ],
+        "split": request.session.get("split", False),
         "failed_recheck": failed_recheck(task),
-        "decisions": decisions,
-        "own": next((each for each in decisions if each.reviewer == request.user), None),
-        "next": reviews.next_pending(task),
+        "events": trail.events(user, trail.TrailFilter(task=task.public_id))[:10],
+        "model": configured_model(),
+        "query": scope_query(request),
+        "last": request.session.get("last_review"),
     }
     return render(request, "tasks/detail.html", context | grid_context(task.verification))
 
 
+def _shown(request: HttpRequest, seen: Bench, kind: str) -> dict[str, Any]:
+    return {"split": request.session.get("split", False), "notes": diffs.notes_on(kind, seen.findings)}
+
+
+@require_safe
+def patch_file(request: HttpRequest, task_id: str, kind: str, index: int) -> HttpResponse:
+    task = task_named(task_id)
+    files = diffs.display(_patch(task, kind), only=index, **_shown(request, bench(task, signed_in(request)), kind))
+    if not files:
+        raise Http404
+    return render(request, "tasks/lines.html", {"file": files[0], "split": request.session.get("split", False)})
+
+
+@require_POST
+def switch_layout(request: HttpRequest, task_id: str) -> HttpResponse:
+    request.session["split"] = not request.session.get("split", False)
+    return back_to(request, task_named(task_id))
+
+
+@require_safe
+def context_window(request: HttpRequest, task_id: str) -> HttpResponse:
+    task = task_named(task_id)
+    try:
+        files, error = exports.window_for(task, signed_in(request)), ""
+    except PatchmillError as refusal:
+        files, error = (), str(refusal)
+    context = {"files": [(file, len(file.content.splitlines())) for file in files], "error": error}
+    return render(request, "tasks/context.html", context)
+
+
 @require_safe
 def patch(request: HttpRequest, task_id: str, kind: str) -> HttpResponse:
-    task = get_object_or_404(Task, public_id=task_id)
-    if kind not in _PATCHES:
-        raise Http404
+    task = task_named(task_id)
     return download(_patch(task, kind), f"{task.public_id}-{kind}.patch")
 
 
 @require_POST
-def decide(request: HttpRequest, task_id: str) -> HttpResponse:
-    task = get_object_or_404(Task, public_id=task_id)
-    reviews.decide(task, signed_in(request), **checked(DecisionForm(request.POST)))
-    return redirect("task", task_id)
-
-
-@require_POST
-def dismiss(request: HttpRequest, task_id: str, pk: int) -> HttpResponse:
-    finding = get_object_or_404(Finding, pk=pk, revision__task__public_id=task_id)
-    reviews.set_dismissed(finding, signed_in(request), request.POST.get("dismissed") != "false")
-    return redirect("task", task_id)
-
-
-@require_POST
 def verify(request: HttpRequest, task_id: str) -> HttpResponse:
-    user, task = require_curator(request), get_object_or_404(Task, public_id=task_id)
+    user, task = require_curator(request), task_named(task_id)
     jobs.submit_verify(VerifyOptions(tasks=(task.public_id,)), user)
     messages.success(request, f"{task.public_id} will be verified again.")
     return redirect("jobs")
 
 
 def _patch(task: Task, kind: str) -> bytes:
+    if kind not in _PATCHES:
+        raise Http404
     return bytes(getattr(task.current, f"{kind}_patch"))

@@ -43,6 +43,9 @@ class ExportedTask:
     test_cmds: Sequence[str]
     env_setup_cmds: Sequence[str]
     reviewed: bool
+    """Whether a person saw it."""
+    accepted_by: str = ""
+    statement_origin: str = "commit"
 
 
 @dataclass(frozen=True)
@@ -145,6 +148,8 @@ def _gold_row(task: ExportedTask) -> dict[str, Any]:
         "recipe": json.dumps(serialise.dump(setup.recipe), sort_keys=True),
         "locks": json.dumps(dict(setup.locks), sort_keys=True),
         "reviewed": task.reviewed,
+        "accepted_by": task.accepted_by,
+        "statement_origin": task.statement_origin,
         "format_version": FORMAT_VERSION,
     }
     row = _loadable(exact)

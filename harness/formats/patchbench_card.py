@@ -28,6 +28,8 @@ GOLD_FIELDS: dict[str, dict[str, Any]] = {
     **dict.fromkeys(["issue_text", "date", "recipe", "locks"], _TEXT),
     **dict.fromkeys(["dragged_down", "flaky", "broken", "targets", "labels"], _TEXTS),
     "reviewed": {"dtype": "bool"},
+    "accepted_by": _TEXT,
+    "statement_origin": _TEXT,
     "format_version": {"dtype": "int64"},
     "verbatim": _TEXT,
 }

@@ -1,0 +1,74 @@
+"""What several routes answer with."""
+
+from datetime import datetime
+
+from ninja import Field, Schema
+
+from curation.models import Finding, Revision, Task, Verdict
+
+
+class SpanOut(Schema):
+    kind: str
+    severity: str
+    start: int = Field(description="In code points, as is `end`.")
+    end: int
+    text: str
+    evidence: str = Field(description="What it gives away, or a person's comment.")
+    path: str
+    side: str
+    line: int
+    code: str
+
+
+class FindingOut(SpanOut):
+    id: int
+    task: str
+    revision: int
+    statement_hash: str
+    origin: Finding.Origin
+    target: Finding.Target
+    state: Finding.State
+    orphaned: bool
+    author: str | None
+    rulings: dict[str, str]
+
+
+class DecisionOut(Schema):
+    reviewer: str = Field(alias="reviewer.name")
+    revision: int = Field(alias="revision.number")
+    code_hash: str = Field(alias="revision.code_hash")
+    statement_hash: str = Field(alias="revision.statement_hash")
+    verdict: Verdict
+    reason: str
+    ratings: dict[str, int]
+    rubric: int
+    blind: bool
+    decided_at: datetime
+
+
+class SettlementOut(Schema):
+    id: int
+    curator: str = Field(alias="curator.name")
+    basis: Task.Basis
+    verdict: Verdict
+    reason: str
+    settled_at: datetime
+
+
+class TaskOut(Schema):
+    id: str = Field(alias="public_id")
+    repository_id: int
+    repo: str = Field(alias="repository.name")
+    language: str
+    source: str
+    origin: str
+    revision: int = Field(alias="revision.number")
+    statement: str = Field(alias="revision.statement")
+    statement_origin: Revision.Origin = Field(alias="revision.origin")
+    verified: bool
+    leaks: bool
+    thin: bool
+    size: int
+    review: Task.Review
+    basis: str
+    created_at: datetime

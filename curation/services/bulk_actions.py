@@ -1,0 +1,46 @@
+"""One action on the tasks chosen in a list."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from curation.models import Job, Task, User
+from curation.services import jobs, listings
+from curation.services.options import RepairOptions, VerifyOptions
+from curation.services.review import bulk
+from curation.services.review.decisions import require_curator
+from harness.errors import PatchmillError
+
+
+class BulkAction(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    action: Literal["accept", "reject", "verify", "tests", "model", "redact", "judge"]
+    tasks: list[str] = Field(default=[], max_length=10_000)
+    filter: listings.TaskFilter | None = Field(default=None, description="All that match, in place of `tasks`.")
+    reason: str = Field(default="", description="Needed to accept or reject.")
+
+
+@dataclass(frozen=True)
+class Done:
+    chosen: int
+    settled: int = 0
+    job: Job | None = None
+
+
+def act(wanted: BulkAction, curator: User) -> Done:
+    require_curator(curator)
+    if wanted.filter is not None and wanted.tasks:
+        raise PatchmillError("Give either tasks or a filter, not both.")
+    tasks = listings.tasks(wanted.filter, curator) if wanted.filter else Task.objects.filter(public_id__in=wanted.tasks)
+    ids = tuple(tasks.values_list("public_id", flat=True))
+    if unknown := set(wanted.tasks).difference(ids):
+        raise PatchmillError(f"There is no task {min(unknown)!r}. Nothing was done.")
+    if not ids:
+        raise PatchmillError("No task is chosen. Tick some, or choose all that match.")
+    if wanted.action == "accept" or wanted.action == "reject":
+        return Done(len(ids), settled=bulk.settle_unseen(tasks, curator, wanted.action, wanted.reason))
+    if wanted.action == "verify":
+        return Done(len(ids), job=jobs.submit_verify(VerifyOptions(tasks=ids), curator))
+    return Done(len(ids), job=jobs.submit_repair(RepairOptions(how=wanted.action, tasks=ids), curator))

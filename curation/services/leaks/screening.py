@@ -1,0 +1,95 @@
+"""Screening a task's statement, and carrying its findings over to a new one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+
+from django.db import transaction
+
+from curation.models import Finding, Revision, Task, User
+from curation.services import sites, trail
+from curation.services.review.settling import lock, settle
+from harness import records
+from harness.git.store import open_store
+from harness.git.tree import Tree
+from harness.llm import require_model
+from harness.screening.judge import judge
+from harness.screening.leaks import screen
+from harness.statements.anchors import Move
+from harness.wording import count
+
+Screen = Callable[[str], Sequence[records.Finding]]
+
+
+def screen_for(candidate: records.Candidate, start: Tree | None, fail_to_pass: Sequence[str]) -> Screen:
+    return partial(
+        screen,
+        gold_patch=candidate.gold_patch,
+        start=start,
+        commit=candidate.commit,
+        test_patch=candidate.test_patch,
+        fail_to_pass=fail_to_pass,
+    )
+
+
+@contextmanager
+def screen_of(task: Task) -> Iterator[Screen]:
+    """Without the repository's mirror it goes by the patch alone: a page does not wait for a clone."""
+    candidate, mirror = task.current.candidate, sites.mirror_of(task.repository.location)
+    fail_to_pass = task.verification.evidence.fail_to_pass if task.verification else ()
+    if not mirror.has(candidate.base_commit):
+        yield screen_for(candidate, None, fail_to_pass)
+        return
+    with open_store(mirror, sites.scratch()) as store:
+        yield screen_for(candidate, store.files(store.apply(candidate.base_commit, candidate.bug_patch)), fail_to_pass)
+
+
+def store(revision: Revision, findings: Sequence[records.Finding], origin: str = Finding.Origin.SCREEN) -> None:
+    def row(finding: records.Finding) -> Finding:
+        values = {k: records.printable(v) if isinstance(v, str) else v for k, v in asdict(finding).items()}
+        return Finding(revision=revision, origin=origin, **values)
+
+    Finding.objects.bulk_create(map(row, findings))
+
+
+def carry_over(old: Revision, new: Revision, screened: Sequence[records.Finding]) -> None:
+    """What the screen finds again keeps its rulings. Other spans follow their text, or are orphaned."""
+    unmatched = defaultdict(list)
+    for found in screened:
+        unmatched[found.kind, found.severity, found.text, records.printable(found.evidence)].append(found)
+    move = Move(old.statement, new.statement)
+    for row in Finding.objects.filter(revision__task=new.task_id).order_by("orphaned", "start"):
+        start: int | None = row.start
+        if row.target == Finding.Target.STATEMENT:
+            again = unmatched[row.kind, row.severity, row.text, row.evidence] if row.origin == "screen" else []
+            if again:
+                start = again.pop(0).start
+            elif row.origin == Finding.Origin.SCREEN and row.state != Finding.State.CONFIRMED:
+                start = None
+            else:
+                start = move.place_of(-1 if row.orphaned else row.start, row.text)
+        if start is not None:
+            row.revision, row.start, row.end = new, start, start + row.end - row.start
+        row.orphaned = start is None
+        if row.orphaned and row.state == Finding.State.OPEN:
+            row.delete()
+        else:
+            row.save()
+    store(new, [found for same in unmatched.values() for found in same])
+
+
+def ask_the_judge(task: Task, user: User | None) -> int:
+    """Adds the configured model's findings, and returns how many were new. Raises ModelError."""
+    model, revision = require_model(), task.current
+    findings = judge(model, revision.statement, bytes(revision.gold_patch))
+    with transaction.atomic():
+        lock(task, revision.number)
+        machine = revision.findings.filter(orphaned=False).exclude(origin=Finding.Origin.PERSON)
+        known = set(machine.values_list("start", "end", "severity"))
+        new = [each for each in findings if (each.start, each.end, each.severity) not in known]
+        store(revision, new, Finding.Origin.MODEL)
+        settle(task)
+        trail.record(user, "judged", f"{model.name} added {count(len(new), 'finding')}", task)
+    return len(new)

@@ -1,0 +1,121 @@
+"""Repairing a task's statement. Each repair is a new revision: the verification holds, and the reviews go stale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from curation.models import Finding, Revision, Task, User
+from curation.services import trail
+from curation.services.leaks import screening
+from curation.services.leaks.seen import findings_of
+from curation.services.review.policy import Rules
+from curation.services.review.settling import lock, settle
+from curation.services.texts import typed
+from harness import records
+from harness.errors import PatchmillError
+from harness.llm import require_model
+from harness.statements import drafts
+from harness.statements.redaction import redact
+from harness.statements.thin import thinness
+
+LONGEST_STATEMENT = 100_000
+Drafter = Literal["tests", "model"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A statement that has been screened, and not saved."""
+
+    statement: str
+    origin: str
+    findings: Sequence[records.Finding]
+    leaks: bool
+    thin: str
+    """Why it says too little, if it does."""
+
+
+def revisions(task: Task) -> QuerySet[Revision]:
+    return task.revisions.select_related("author").defer("gold_patch", "test_patch", "bug_patch").order_by("number")
+
+
+def propose(task: Task, statement: str, origin: str = Revision.Origin.EDIT) -> Proposal:
+    with screening.screen_of(task) as screen:
+        return _screened(statement, origin, screen)
+
+
+def _screened(statement: str, origin: str, screen: screening.Screen) -> Proposal:
+    if origin not in Revision.Origin.values or origin == Revision.Origin.COMMIT:
+        raise PatchmillError("The origin must be edit, redaction, tests or model.")
+    statement = typed(statement, "statement", LONGEST_STATEMENT)
+    findings = screen(statement)
+    return Proposal(statement, origin, findings, any(f.severity == "leak" for f in findings), thinness(statement))
+
+
+def propose_redaction(task: Task, viewer: User | None, only: Sequence[int] = ()) -> Proposal:
+    """Without the findings `only`, or else without every leak that the viewer can see."""
+    rules = Rules.now()
+    sealed = rules.is_sealed(task, viewer) if viewer else rules.is_blind(task)
+    seen = findings_of(task, viewer or User(pk=0), sealed=sealed)
+    chosen = (each.finding for each in seen if (each.finding.pk in only if only else each.leaks))
+    spans = [(each.start, each.end) for each in chosen if each.target == Finding.Target.STATEMENT and not each.orphaned]
+    if not spans:
+        raise PatchmillError("The statement has no such leak to redact. Mark the text first, or edit the statement.")
+    return propose(task, redact(task.current.statement, spans), Revision.Origin.REDACTION)
+
+
+def propose_draft(task: Task, drafter: Drafter) -> Proposal:
+    """Raises ModelError, and PatchmillError if the tests say nothing to write from."""
+    candidate = task.current.candidate
+    with screening.screen_of(task) as screen:
+        material = drafts.Material(
+            candidate.statement, task.language, candidate.gold_patch, candidate.test_patch, _failures(task), screen
+        )
+        text = (
+            drafts.draft_from_tests(material)
+            if drafter == "tests"
+            else drafts.draft_with_model(require_model(), material)
+        )
+        if not text:
+            raise PatchmillError("The failing tests say too little for a draft. Write the statement, or ask a model.")
+        return _screened(text, drafter, screen)
+
+
+def _failures(task: Task) -> dict[str, str]:
+    run = task.verification.runs.filter(side="before", early=False).first() if task.verification else None
+    if run is None or task.verification is None:
+        return {}
+    evidence = task.verification.evidence
+    dragged_down = set(evidence.dragged_down)
+    return {test: run.record.result(test).message for test in evidence.fail_to_pass if test not in dragged_down}
+
+
+@transaction.atomic
+def save(task: Task, author: User | None, proposal: Proposal, *, revision: int | None) -> Revision:
+    """`revision` is the number that the author started from. Saving the same text changes nothing."""
+    lock(task, revision)
+    old = task.current
+    if not proposal.statement:
+        raise PatchmillError("The statement is empty. Write one, or reject the task.")
+    if proposal.statement == old.statement:
+        return old
+    kept = ("base_commit", "fix_commit", "fixed_at", "bug_patch", "test_patch", "gold_patch", "code_hash")
+    new = Revision.objects.create(
+        task=task,
+        number=old.number + 1,
+        statement=proposal.statement,
+        statement_hash=records.digest(proposal.statement),
+        origin=proposal.origin,
+        author=author,
+        **{name: getattr(old, name) for name in kept},
+    )
+    screening.carry_over(old, new, proposal.findings)
+    task.revision, task.thin, task.review = new, bool(proposal.thin), Task.Review.PENDING
+    task.save(update_fields=["revision", "thin"])
+    # A skip was of the old text.
+    task.unfinished.update(skipped=False)
+    settle(task)
+    trail.record(author, "edited", f"revision {new.number}: {new.get_origin_display().lower()}", task)
+    return new

@@ -1,0 +1,42 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from curation.services import bulk_actions, listings
+from curation.services.texts import validated
+from curation.views.common import filter_of, page_of, render, require_curator, signed_in
+from curation.views.reviews import scope_query
+from harness.llm import configured_model
+from harness.wording import count
+
+
+@require_safe
+def index(request: HttpRequest) -> HttpResponse:
+    wanted = filter_of(request, listings.TaskFilter)
+    context = {
+        "page": page_of(request, listings.tasks(wanted, signed_in(request))),
+        "wanted": wanted,
+        "filtered": wanted != listings.TaskFilter(),
+        "query": scope_query(request),
+        "model": configured_model(),
+    }
+    return render(request, "tasks/index.html", context)
+
+
+@require_POST
+def act(request: HttpRequest) -> HttpResponse:
+    user, form = require_curator(request), request.POST
+    chosen = {"filter": filter_of(request, listings.TaskFilter)} if "all" in form else {"tasks": form.getlist("tasks")}
+    wanted = validated(
+        bulk_actions.BulkAction, {"action": form.get("action"), "reason": form.get("reason", ""), **chosen}
+    )
+    done = bulk_actions.act(wanted, user)
+    if done.job:
+        messages.success(request, f"Job {done.job.pk} will work on {count(done.chosen, 'task')}.")
+        return redirect("jobs")
+    left = done.chosen - done.settled
+    passed_over = f" Passed over {left:,}, as decided on already or not verified." if left else ""
+    messages.success(request, f"{wanted.action.title()}ed {count(done.settled, 'task')} unseen.{passed_over}")
+    return redirect(f"{reverse('tasks')}?{request.GET.urlencode()}")
