@@ -4,7 +4,8 @@
 const keyActions = {};
 
 function isTyping(element) {
-  return element.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  // The focus can linger for a moment in a dialog that has closed.
+  return element.matches("textarea, select, input:not([type=radio], [type=checkbox])") && !element.closest("dialog");
 }
 
 document.addEventListener("keydown", (event) => {

@@ -147,5 +147,5 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.id === "context" || target.parentElement?.id === "context") visit(document.getElementById("context"), null);
-  if (target.id === "statement" && findingId) moveTo(document.getElementById(findingId));
+  if (cursor?.matches(".finding") && !cursor.isConnected) moveTo(document.getElementById(findingId));
 });

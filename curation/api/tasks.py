@@ -1,4 +1,5 @@
-from typing import Any, Literal
+from types import SimpleNamespace
+from typing import Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -70,14 +71,15 @@ def get_overview(request: HttpRequest) -> overview.Overview:
 
 
 @router.get("/tasks/{task_id}", response=TaskDetail)
-def get_task(request: HttpRequest, task_id: str) -> dict[str, Any]:
+def get_task(request: HttpRequest, task_id: str) -> SimpleNamespace:
     return detail(bench(task_named(task_id), caller(request)))
 
 
-def detail(seen: Bench) -> dict[str, Any]:
+def detail(seen: Bench) -> SimpleNamespace:
+    """Not a dict, in which the schema's dotted names would not be followed."""
     task, known = seen.task, seen.known_answer
     patches = ("gold_patch", "test_patch", "bug_patch")
-    return {
+    values = {
         **{field.name: getattr(task, field.name) for field in Task._meta.concrete_fields},
         **{name: bytes(getattr(task.current, name)).decode(errors="replace") for name in patches},
         "repository_id": task.repository_id,
@@ -90,6 +92,7 @@ def detail(seen: Bench) -> dict[str, Any]:
         "draft": seen.draft,
         "known_answer": {"verdict": known, "reason": task.known_reason} if known else None,
     }
+    return SimpleNamespace(**values)
 
 
 @router.get("/tasks/{task_id}/patches/{kind}")

@@ -49,7 +49,7 @@ class Overview:
 
 
 def overview() -> Overview:
-    reasons = Counter(dict(Commit.objects.values_list("reason").annotate(Count("*"))))
+    reasons = Counter(dict(Commit.objects.values_list("reason").annotate(commits=Count("*"))))
     groups = [each for each in Task.objects.values(*_TALLIED).annotate(tasks=Count("*")) if each["verified"]]
 
     def tally(key: Callable[[Mapping[str, Any]], object]) -> Counter[Any]:

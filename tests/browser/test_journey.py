@@ -7,8 +7,6 @@ from playwright.sync_api import expect
 from curation import sample
 from tests.program import PATIENCE_SECONDS, Program
 
-expect.set_options(timeout=30_000)
-
 
 def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
     repository = sample.create(tmp_path / "sample")
@@ -34,8 +32,8 @@ def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
         page.locator("[id^=commit-]").first.click()
         leaking = page.url.split("/")[-2]
         page.get_by_role("button", name="Dismiss").first.click()
-        page.get_by_role("button", name="Restore").click()
-        expect(page.get_by_role("button", name="Restore")).to_have_count(0)
+        page.get_by_role("button", name="Take back").click()
+        expect(page.get_by_role("button", name="Take back")).to_have_count(0)
         expect(page.locator("mark.leak").first).to_be_visible()
         accept(page)
 
@@ -46,9 +44,10 @@ def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
         page.get_by_role("button", name="Show the tests").click()
         expect(page.locator(".grid tbody").last.locator(".result.passed").first).to_be_visible()
         page.get_by_role("button", name="Reject").click()
-        expect(page.get_by_role("alert")).to_contain_text("Give a reason")
+        expect(page.get_by_label("Reason", exact=True)).to_be_focused()
+        page.locator("#context > summary").click()
+        expect(page.locator("#context .log").first).to_contain_text("def ")
         accept(page)
-        expect(page.get_by_role("alert")).to_be_hidden()
 
         page.get_by_role("link", name="Export", exact=True).click()
         page.get_by_label("Keep leaks").check()
@@ -65,5 +64,6 @@ def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
 
 
 def accept(page):
+    task = page.url.split("/")[-2]
     page.get_by_role("button", name="Accept").click()
-    expect(page.locator("#state")).to_contain_text("Accepted")
+    expect(page.locator(".undo")).to_contain_text(f"Accepted {task}")

@@ -71,7 +71,7 @@ def test_an_override_is_checked_and_then_retries_unverified_commits(call, world)
 def test_a_task_comes_with_its_patches_findings_and_runs(call, world):
     task = call("get", f"tasks/{world.task}")
     assert (task["id"], task["gold_patch"]) == (world.task.public_id, seeds.GOLD.decode())
-    assert [(each["text"], each["dismissed_by"]) for each in task["findings"]] == [("add", None)]
+    assert [(each["text"], each["state"]) for each in task["findings"]] == [("add", "open")]
     assert task["verification"]["evidence"]["fail_to_pass"] == [seeds.FAILING]
     run = call("get", f"runs/{task['verification']['runs'][0]['id']}")
     assert run["results"][seeds.FAILING] == {"status": "failed", "message": "assert 0 == 2"}
@@ -82,14 +82,15 @@ def test_reviewing_moves_a_task_between_the_lists(call, world):
     assert "Give a reason" in call("post", f"{path}/decisions", {"verdict": "reject"}, 400)["detail"]
     assert call("get", "tasks?review=accepted&leaks=false")["count"] == 0
 
-    assert call("patch", f"{path}/findings/{world.finding.pk}", {"dismissed": True})["dismissed_by"] == "admin"
+    dismissed = call("patch", f"{path}/findings/{world.finding.pk}", {"state": "dismissed"})
+    assert dismissed["rulings"] == {"admin": "dismissed"}
     decision = call("post", f"{path}/decisions", {"verdict": "accept", "revision": 1})
     assert call("get", f"{path}/decisions")["items"] == call("get", path)["decisions"] == [decision]
     assert call("get", "tasks?review=accepted&leaks=false")["items"][0]["id"] == world.task.public_id
 
 
 def test_a_finding_is_only_found_under_its_own_task(call, world):
-    call("patch", f"tasks/{seeds.task(world.repository)}/findings/{world.finding.pk}", {"dismissed": True}, 404)
+    call("patch", f"tasks/{seeds.task(world.repository)}/findings/{world.finding.pk}", {"state": "dismissed"}, 404)
     assert Task.objects.get(pk=world.task.pk).leaks
 
 

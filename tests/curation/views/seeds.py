@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from curation.models import Commit, Environment, Job, Repository, Revision, Task, Verification
 from curation.models.packing import pack
-from curation.services import accounts
+from curation.services import accounts, tokens
+from curation.services.leaks import marks
+from curation.services.review import settings, spot
 from harness.records import Component, Evidence, Reason, Recipe, Run, Setup, Status, TestResult, digest
 from harness.serialise import dump
 
@@ -28,8 +30,8 @@ def browser_of(role, name=None, **options):
     return client
 
 
-def caller_of(role):
-    token = accounts.create_token(accounts.add_user(role, role).name)
+def caller_of(role, name=None):
+    _, token = tokens.create(accounts.add_user(name or role, role))
     return Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"})
 
 
@@ -110,6 +112,19 @@ def finding(task, text, severity="leak", evidence="The fix changes this function
     )
 
 
+def policy(**values):
+    return settings.set_policy(values, accounts.owner())
+
+
+def spot_review(repository, tasks=8, **draw):
+    """Five sound tasks pass its limit."""
+    checked = verification()
+    for _ in range(tasks):
+        task(repository, checked=checked)
+    policy(spot_limit=0.5)
+    return spot.draw(spot.Draw(repository=repository.pk, **draw), accounts.owner())
+
+
 def job(repository, state="failed", **fields):
     return Job.objects.create(kind="mine", repository=repository, state=state, **fields)
 
@@ -127,3 +142,15 @@ def world():
         job=job(source),
         environment=environment(source),
     )
+
+
+def every_kind():
+    """By name, a row for every address that needs one."""
+    rows, person = world(), accounts.add_user("person", "reviewer")
+    return vars(rows) | {
+        "person": person,
+        "mark": marks.mark(rows.task, person, marks.Mark(kind="note", text="()")),
+        "token": tokens.create(person)[0],
+        "invitation": accounts.invite("reviewer", None)[0],
+        "spot": spot_review(repository("acme/batch", "/srv/private/batch"), 6),
+    }

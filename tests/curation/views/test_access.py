@@ -12,7 +12,7 @@ pytestmark = pytest.mark.django_db
 
 REPOSITORY = "/repositories/{repository.pk}"
 TASK = "/tasks/{task.public_id}"
-# Method, path, form, and the status for a curator or an admin and for a reviewer.
+# Method, path, form, the status for a curator and then an admin (one if it is the same), and for a reviewer.
 PAGES = [
     ("get", "/", {}, 200, 200),
     ("post", "/", {"location": "acme/other"}, 302, 403),
@@ -28,7 +28,43 @@ PAGES = [
     ("get", TASK + "/", {}, 200, 200),
     ("get", TASK + "/gold.patch", {}, 200, 200),
     ("post", TASK + "/decide/", {"verdict": "accept"}, 302, 302),
-    ("post", TASK + "/findings/{finding.pk}/", {"dismissed": "true"}, 302, 302),
+    ("post", TASK + "/findings/{finding.pk}/", {"state": "dismissed"}, 302, 302),
+    ("post", TASK + "/findings/", {"kind": "line", "text": "subtracts"}, 302, 302),
+    ("post", TASK + "/judge/", {}, 400, 400),  # No model is set.
+    ("get", TASK + "/files/gold/0/", {}, 200, 200),
+    ("post", TASK + "/layout/", {}, 302, 302),
+    ("get", TASK + "/context/", {}, 200, 200),
+    ("post", TASK + "/undo/", {}, 400, 400),  # Nothing has been decided.
+    ("post", TASK + "/draft/", {"leak": 1}, 204, 204),
+    ("post", TASK + "/lease/", {}, 200, 200),
+    ("post", TASK + "/adjudicate/", {"verdict": "accept", "reason": "Fine"}, 400, 403),
+    ("post", TASK + "/known-answer/", {"verdict": "accept", "reason": "Fine"}, 302, 403),
+    ("get", TASK + "/statement/", {}, 200, 200),
+    ("post", TASK + "/statement/", {"statement": "Wrong sums", "action": "save"}, 302, 302),
+    ("post", TASK + "/redact/", {"finding": 10**6}, 400, 400),
+    ("get", TASK + "/revisions/", {}, 200, 200),
+    ("post", "/bulk/", {"action": "reject", "all": "on", "reason": "Old"}, 302, 403),
+    ("get", "/overview/", {}, 200, 200),
+    ("get", "/review/", {}, 200, 200),
+    ("post", "/review/next/", {}, 302, 302),
+    ("get", "/review/agreement/", {}, 200, 200),
+    ("get", "/review/spot/", {}, 200, 200),
+    ("post", "/review/spot/", {}, 400, 403),  # Its batch is too small.
+    ("get", "/review/spot/{spot.pk}/", {}, 200, 200),
+    ("post", "/review/spot/{spot.pk}/accept/", {}, 400, 403),
+    ("post", "/review/spot/{spot.pk}/abandon/", {}, (302, 409), 403),
+    ("get", "/leaks/", {}, 200, 200),
+    ("get", "/leaks/annotations.jsonl", {}, 200, 200),
+    ("get", "/team/", {}, 200, 200),
+    ("get", "/team/trail/", {}, 200, 200),
+    ("get", "/team/policy/", {}, 200, 200),
+    ("post", "/team/policy/", {"share": 10}, (403, 302), 403),
+    ("post", "/team/invitations/", {"role": "admin"}, (403, 200), 403),
+    ("post", "/team/invitations/{invitation.pk}/revoke/", {}, (403, 302), 403),
+    ("post", "/team/users/{person.pk}/", {"role": "admin"}, (403, 302), 403),
+    ("post", "/team/users/{person.pk}/link/", {}, (403, 200), 403),
+    ("post", "/team/tokens/", {}, 200, 200),
+    ("post", "/team/tokens/{token.pk}/revoke/", {}, (404, 302), 404),
     ("post", TASK + "/verify/", {}, 302, 403),
     ("get", "/verifications/{verification.pk}/log/", {}, 200, 200),
     ("get", "/verifications/{verification.pk}/tests/pass_to_pass/", {}, 200, 200),
@@ -47,21 +83,22 @@ PAGES = [
 
 @pytest.mark.parametrize(("method", "path", "form", "for_curators", "for_reviewers"), PAGES)
 def test_each_role_gets_what_it_may(method, path, form, for_curators, for_reviewers):
-    path = path.format(**vars(seeds.world()))
+    path = path.format(**seeds.every_kind())
+    jobs = Job.objects.count()
     stranger = getattr(Client(), method)(path, form)
     assert (stranger.status_code, stranger.url) == (302, "/sign-in/")
 
     assert getattr(seeds.browser_of("reviewer"), method)(path, form).status_code == for_reviewers
-    assert Job.objects.count() == 1
-    for role in ("curator", "admin"):
-        assert getattr(seeds.browser_of(role), method)(path, form).status_code == for_curators
+    assert Job.objects.count() == jobs
+    statuses = tuple(getattr(seeds.browser_of(role), method)(path, form).status_code for role in ("curator", "admin"))
+    assert statuses == (for_curators if isinstance(for_curators, tuple) else (for_curators,) * 2)
 
 
 def test_the_table_above_covers_every_page():
-    rows = vars(seeds.world())
+    rows = seeds.every_kind()
     covered = {resolve(path.format(**rows)).url_name for _, path, *_ in PAGES}
     every = {pattern.name for pattern in urls.urlpatterns if isinstance(pattern, URLPattern)}
-    assert every - covered == {"health", "sign-in", "sign-in-link"}
+    assert every - covered == {"health", "sign-in", "sign-in-link", "join"}
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/sign-in/", "/static/base.css"])

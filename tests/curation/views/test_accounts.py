@@ -1,10 +1,14 @@
+import re
+from datetime import timedelta
+
 import pytest
 from django.test import Client
 from django.utils import timezone
 
-from curation.models import ApiToken, SignInLink
-from curation.services import accounts
+from curation.models import ApiToken, Event, FailedSignIn, Invitation, SignInLink, User
+from curation.services import accounts, tokens
 from harness.errors import PatchmillError
+from tests.curation.views import seeds
 
 pytestmark = pytest.mark.django_db
 
@@ -56,12 +60,70 @@ def test_the_owner_is_the_first_admin():
 
 def test_secrets_are_stored_only_as_hashes():
     owner = accounts.owner()
-    token, link = accounts.create_token(owner.name), accounts.sign_in_path(owner)
-    assert accounts.token_user(token) == owner
-    assert accounts.token_user(ApiToken.objects.get().secret_hash) is None
+    token, link = tokens.create(owner)[1], accounts.sign_in_path(owner)
+    assert tokens.user_of(token) == owner
+    assert tokens.user_of(ApiToken.objects.get().secret_hash) is None
     assert SignInLink.objects.get().secret_hash not in link
 
 
 def test_a_token_needs_a_user():
     with pytest.raises(PatchmillError, match="patchmill user add"):
-        accounts.create_token("nobody")
+        accounts.find_user("nobody")
+
+
+def shown_secret(response):
+    return re.search(r'id="secret"[^>]* value="(?:http://testserver)?([^"]+)"', response.text)[1]
+
+
+def test_an_invitation_admits_one_person_in_its_role_and_survives_a_preview(admin, client):
+    link = shown_secret(admin.post("/team/invitations/", {"role": "curator"}))
+    assert "Join as curator" in Client().get(link).text
+    assert "That name is taken" in client.post(link, {"name": "ADMIN"}).text
+    assert "name must be" in client.post(link, {"name": " "}).text
+    assert client.post(link, {"name": "new"}).url == "/review/"
+    assert client.get("/tasks/").context["user"].role == "curator"
+    assert Client().post(link, {"name": "another"}).status_code == 403
+    assert User.objects.count() == 2
+
+
+def test_an_invitation_ends_when_it_expires_is_revoked_or_its_admin_leaves(client):
+    first, second = accounts.add_user("one", "admin"), accounts.add_user("two", "admin")
+    (expired, one), (revoked, two), (_, three) = (accounts.invite("admin", by) for by in (first, first, second))
+    Invitation.objects.filter(pk=expired.pk).update(expires_at=timezone.now())
+    accounts.revoke_invitation(revoked, first)
+    accounts.change_user(second, first, role="reviewer")
+    assert [client.get(link).status_code for link in (one, two, three)] == [403] * 3
+
+
+def test_wrong_links_throttle_their_address_for_a_while(client):
+    link = accounts.sign_in_path(accounts.owner())
+    wrong = [client.get(f"/{kind}/guess/").status_code for kind in ("sign-in", "join") * 6]
+    assert wrong == [403] * 10 + [429] * 2
+    assert "Try again in 15 minutes" in client.get(link).text
+    assert client.get("/join/guess/", REMOTE_ADDR="127.0.0.2").status_code == 403
+    FailedSignIn.objects.update(at=timezone.now() - timedelta(minutes=16))
+    assert client.get(link).url == "/"
+
+
+def test_a_revoked_token_stops_working(reviewer, admin):
+    headers = {"Authorization": f"Bearer {shown_secret(reviewer.post('/team/tokens/', {'label': 'ci'}))}"}
+    assert Client().get("/api/v1/me", headers=headers).json()["name"] == "reviewer"
+    revoke = f"/team/tokens/{ApiToken.objects.get(used_at__isnull=False).pk}/revoke/"
+    assert seeds.browser_of("curator").post(revoke).status_code == 404
+    admin.post(revoke)
+    assert Client().get("/api/v1/me", headers=headers).status_code == 401
+
+
+def test_a_disabled_user_loses_sessions_tokens_and_links_for_good(admin, reviewer):
+    caller, user = seeds.caller_of("reviewer"), User.objects.get(name="reviewer")
+    link = accounts.sign_in_path(user)
+    for active in ("false", "true"):
+        admin.post(f"/team/users/{user.pk}/", {"active": active})
+    assert reviewer.get("/tasks/").url == "/sign-in/"
+    assert (caller.get("/api/v1/me").status_code, Client().get(link).status_code) == (401, 403)
+    assert Event.objects.filter(actor__name="admin", detail="disabled reviewer").exists()
+
+
+@pytest.mark.parametrize("change", [{"role": "curator"}, {"active": "false"}])
+def test_the_last_admin_stays(admin, change):
+    assert "the only admin" in admin.post(f"/team/users/{accounts.owner().pk}/", change).text

@@ -12,7 +12,7 @@ def new_file(name, lines):
 
 
 def code_of(file):
-    cells = re.findall(r'<tr class="added"><td></td><td>\d+</td><td>(.*?)</td></tr>', file.rows)
+    cells = re.findall(r'<td class="code added" data-new="\d+">(.*?)</td></tr>', "".join(file.tables))
     return [html.unescape(re.sub("<.*?>", "", cell)) for cell in cells]
 
 
@@ -25,10 +25,12 @@ def test_highlighting_keeps_every_line_as_it_is(name):
 
 def test_a_hunk_that_starts_inside_a_docstring_shows_its_code_as_code():
     (file,) = diffs.display(new_file("a.py", ["    the sum, if any.", '    """', "    return a + b"]))
-    assert re.findall(r'class="keyword">(\w+)', file.rows) == ["return"]
+    assert re.findall(r'class="keyword">(\w+)', file.tables[0]) == ["return"]
 
 
 def test_a_huge_patch_is_folded_and_cut_short_but_names_every_file():
-    first, second = diffs.display(new_file("a.txt", ["x"] * (diffs.MOST_LINES + 7)) + new_file("b.txt", ["y"]))
-    assert (first.folded, len(code_of(first)), first.hidden) == (True, diffs.MOST_LINES, 7)
-    assert (second.diff.path, second.hidden) == ("b.txt", 1)
+    patch = new_file("a.txt", ["x"] * (diffs.MOST_LINES + 7)) + new_file("b.txt", ["y"])
+    first, second = diffs.display(patch)
+    assert (first.folded, code_of(first), second.folded, code_of(second)) == (True, [], False, ["y"])
+    (opened,) = diffs.display(patch, only=0)
+    assert (len(code_of(opened)), opened.hidden) == (diffs.MOST_LINES, 7)

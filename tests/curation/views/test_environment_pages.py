@@ -66,4 +66,4 @@ def test_tasks_are_filtered_by_language(admin, repository):
 @pytest.mark.parametrize("suffix", ["js", "jsx", "cjs", "ts", "tsx", "mts", "cts", "go", "rs", "java"])
 def test_every_language_is_highlighted(suffix):
     (shown,) = diffs.display(f"--- a/a.{suffix}\n+++ b/a.{suffix}\n@@ -1 +1 @@\n-return 1;\n+return 2;\n".encode())
-    assert '<span class="keyword">return</span>' in shown.rows
+    assert '<span class="keyword">return</span>' in shown.tables[0]

@@ -5,7 +5,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from curation.models import Decision, Job, Task
-from curation.services import reviews
 from harness.records import LABELS, Evidence
 from tests.curation.views import seeds
 
@@ -15,14 +14,13 @@ def review_after(client, task, verdict, reason=""):
     return Task.objects.get(pk=task.pk).review
 
 
-def test_any_rejection_wins_until_it_is_changed(admin, reviewer, repository):
+def test_a_later_disagreement_makes_a_dispute_until_it_is_taken_back(admin, reviewer, repository):
     task = seeds.task(repository)
     assert review_after(admin, task, "accept") == "accepted"
-    assert review_after(reviewer, task, "reject", "Too vague") == "rejected"
-    assert review_after(admin, task, "accept") == "rejected"
+    assert review_after(reviewer, task, "reject", "Too vague") == "disputed"
     assert "Too vague" in admin.get(f"/tasks/{task}/").text
     assert review_after(reviewer, task, "accept") == "accepted"
-    assert Decision.objects.count() == 2
+    assert Decision.objects.filter(stands=True).count() == 2
 
 
 @pytest.mark.parametrize(
@@ -32,13 +30,17 @@ def test_any_rejection_wins_until_it_is_changed(admin, reviewer, repository):
         ({"verdict": "reject", "reason": "x" * 4001}, True, "The reason is too long"),
         ({"verdict": "maybe"}, True, "The verdict must be"),
         ({"verdict": "accept", "revision": 2}, True, "The task has changed"),
+        ({"verdict": "accept", "leak": 2}, True, "Give a reason for a rating"),
+        ({"verdict": "accept", "leak": 4}, True, "Rate leak from 0"),
+        ({"verdict": "accept", "leak": "x"}, True, "The rating leak is wrong"),
+        ({"verdict": "skip"}, True, "Give a reason for skipping"),
         ({"verdict": "accept"}, False, "The task failed its last verification"),
     ],
 )
 def test_a_refused_decision_is_explained_in_plain_words(reviewer, repository, form, verified, words):
     task = seeds.task(repository, verified=verified)
     response = reviewer.post(f"/tasks/{task}/decide/", form, headers={"HX-Request": "true"})
-    assert response.status_code == 400
+    assert response.status_code == (409 if "revision" in form else 400)
     assert response.text.startswith(words)
     assert not Decision.objects.exists()
 
@@ -49,7 +51,9 @@ def test_a_task_leaks_while_any_leak_is_not_dismissed(reviewer, repository):
     seeds.finding(task, "sum.py", "hint")
 
     def leaks_after(finding, dismissed):
-        reviewer.post(f"/tasks/{task}/findings/{finding.pk}/", {"dismissed": dismissed})
+        reviewer.post(
+            f"/tasks/{task}/findings/{finding.pk}/", {"state": "dismissed" if dismissed == "true" else "open"}
+        )
         return Task.objects.get().leaks
 
     assert leaks_after(first, "true")
@@ -62,8 +66,8 @@ def test_a_repeated_finding_is_listed_and_dismissed_once(reviewer, repository):
     first = seeds.finding(task, "add")
     seeds.finding(task, "add", after=1)
     page = reviewer.get(f"/tasks/{task}/").text
-    assert (page.count("<mark"), page.count(">Dismiss<")) == (2, 1)
-    reviewer.post(f"/tasks/{task}/findings/{first.pk}/", {"dismissed": "true"})
+    assert (page.count("<mark"), page.count('value="dismissed"')) == (2, 1)
+    reviewer.post(f"/tasks/{task}/findings/{first.pk}/", {"state": "dismissed"})
     assert not Task.objects.get().leaks
 
 
@@ -78,14 +82,6 @@ def test_marks_stay_in_place_after_an_emoji_and_may_overlap(reviewer, repository
     seeds.finding(task, "add")
     marks = re.findall(r'<mark class="(\w+)"[^>]*>(.*?)</mark>', reviewer.get(f"/tasks/{task}/").text)
     assert marks == [("hint", "sum."), ("leak", "add")]
-
-
-def test_the_next_task_skips_decided_ones_and_starts_over(repository):
-    first = seeds.task(repository)
-    seeds.task(repository, review="accepted")
-    seeds.task(repository, verified=False)
-    last = seeds.task(repository)
-    assert [reviews.next_pending(after) for after in (None, first, last)] == [first, last, first]
 
 
 def test_the_grid_puts_the_real_failures_first_and_gives_every_reason(reviewer, repository):
@@ -137,6 +133,11 @@ def test_the_list_is_filtered_by_its_url(reviewer, repository):
     assert listed("q=OVERFLOW") == [clean]
     assert listed("leaks=true") == listed("review=accepted") == [leaking]
     assert listed("verified=false") == listed(f"repository={elsewhere.repository_id}") == [elsewhere]
+    assert listed("sort=newest") == [elsewhere, leaking, clean]
+    Task.objects.filter(pk=leaking.pk).update(size=9, thin=True)
+    assert listed("sort=largest")[:1] == listed("sort=smallest")[2:] == listed("thin=true") == [leaking]
+    review_after(reviewer, clean, "accept")
+    assert listed("reviewer=reviewer") == listed("basis=review") == [clean]
     assert reviewer.get("/tasks/?review=maybe").status_code == 400
 
 
@@ -145,14 +146,18 @@ def test_lists_are_paged_and_take_no_more_queries_as_they_grow(reviewer, reposit
 
     def queries_with(more):
         for _ in range(more):
-            seeds.task(repository, checked=checked)
+            task = seeds.task(repository, "add is wrong", checked=checked)
+            reviewer.post(f"/tasks/{task}/findings/{seeds.finding(task, 'add').pk}/", {"state": "confirmed"})
+            review_after(reviewer, task, "accept")
+        seeds.task(repository, checked=checked)
         with CaptureQueriesContext(connection) as queries:
-            reviewer.get("/tasks/")
-            reviewer.get(f"/repositories/{repository.pk}/")
+            for path in ("tasks", f"repositories/{repository.pk}", f"tasks/{task}", "overview", "review", "leaks"):
+                assert reviewer.get(f"/{path}/").status_code == 200
+            reviewer.get("/team/trail/")
         return len(queries)
 
     assert queries_with(1) == queries_with(55)
-    assert "?leaks=false&amp;page=2" in reviewer.get("/tasks/?leaks=false").text
+    assert "?leaks=true&amp;page=2" in reviewer.get("/tasks/?leaks=true").text
 
 
 def test_verifying_again_queues_that_task_alone(admin, repository):
@@ -175,3 +180,21 @@ def test_the_export_page_counts_what_it_leaves_out(reviewer, repository):
     assert counts("") == always | {"included": 1, "pending": 3}
     assert counts("status=verified") == always | {"included": 2, "leaking": 1, "exit_code_only": 1}
     assert counts("status=verified&keep_leaks=on&keep_exit_code=on") == always | {"included": 4}
+
+
+def test_a_long_file_is_loaded_only_when_it_is_opened_and_then_whole(reviewer, repository):
+    lines = "".join(f"+value_{number} = {number}\n" for number in range(5000))
+    task = seeds.task(
+        repository, gold=seeds.GOLD + f"--- /dev/null\n+++ b/big.py\n@@ -0,0 +1,5000 @@\n{lines}".encode()
+    )
+    assert "value_0" not in reviewer.get(f"/tasks/{task}/").text
+    assert reviewer.get(f"/tasks/{task}/files/gold/1/").text.count("value_") == 5000
+    assert reviewer.get(f"/tasks/{task}/files/gold/2/").status_code == 404
+
+
+def test_the_split_layout_puts_a_changed_line_beside_its_old_self_and_is_remembered(reviewer, repository):
+    first, second = seeds.task(repository), seeds.task(repository)
+    beside = re.compile(r'<tr>(?:(?!</tr>).)*data-old="2"(?:(?!</tr>).)*data-new="2"')
+    assert not beside.search(reviewer.get(f"/tasks/{first}/").text)
+    reviewer.post(f"/tasks/{first}/layout/")
+    assert beside.search(reviewer.get(f"/tasks/{second}/").text)

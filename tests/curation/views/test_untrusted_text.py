@@ -5,6 +5,7 @@ import re
 import pytest
 from django.utils.html import escape
 
+from curation.models import Revision
 from harness.records import Evidence, Problem, Reason, Run
 from tests.curation.views import seeds
 
@@ -31,8 +32,25 @@ def pages():
     seeds.job(repository, "running", activity=MARKUP, error=MARKUP)
 
     client = seeds.browser_of("admin", MARKUP)
-    client.post(f"/tasks/{task}/decide/", {"verdict": "reject", "reason": MARKUP})
+    spot, skipped = seeds.spot_review(repository), seeds.task(repository, MARKUP)
+    Revision.objects.update(statement=MARKUP)
+    in_patch = {"target": "gold", "path": f"{MARKUP}.py", "side": "old", "line": 1}
+    for path, form in [
+        (f"tasks/{task}/statement", {"statement": f"{MARKUP} {MARKUP}", "action": "save"}),
+        (f"tasks/{task}/findings", {"kind": "line", "text": MARKUP, "comment": MARKUP}),
+        (f"tasks/{task}/findings", {"kind": "note", "text": MARKUP, "comment": MARKUP, **in_patch}),
+        (f"tasks/{task}/decide", {"verdict": "reject", "reason": MARKUP}),
+        (f"tasks/{task}/adjudicate", {"verdict": "reject", "reason": MARKUP}),
+        (f"tasks/{skipped}/known-answer", {"verdict": "reject", "reason": MARKUP}),
+        (f"tasks/{skipped}/decide", {"verdict": "skip", "reason": MARKUP}),
+        ("team/tokens", {"label": MARKUP}),
+    ]:
+        assert client.post(f"/{path}/", form).status_code < 400
     paths = [
+        *(f"/tasks/{task}/{part}/" for part in ("statement", "revisions", "files/gold/0")),
+        *(f"/{part}/" for part in ("review", "review/agreement", "review/spot", "leaks", "team", "team/trail")),
+        f"/review/spot/{spot.pk}/",
+        f"/tasks/{skipped}/",
         "/",
         f"/repositories/{repository.pk}/",
         f"/repositories/{repository.pk}/recipe/",
