@@ -1,6 +1,7 @@
 """`patchmill screen`."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ from harness.errors import PatchmillError
 from harness.wording import count
 
 if TYPE_CHECKING:
+    from harness.records import Finding
     from harness.screening.files import ScreenedRow
 
 _STYLES = {"clean": "green", "leak": "red", "error": "yellow"}
@@ -23,6 +25,9 @@ def screen(
         Path,
         typer.Argument(metavar="FILE", help="JSON Lines, JSON, CSV or Parquet, or the folder of an export."),
     ],
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Also send each statement and its fix to the configured model.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Find the statements in a dataset that give their fix away. Needs no repository."""
@@ -30,13 +35,16 @@ def screen(
 
     verdicts: Counter[str] = Counter()
     first_error = ""
-    for row in screen_file(file):
+    rows = _judged(file) if judge else ((row, ()) for row in screen_file(file))
+    for row, judged in rows:
         verdicts[row.verdict] += 1
         first_error = first_error or row.error
         if json:
-            emit(asdict(row))
+            findings = [asdict(each) | {"origin": "screen"} for each in row.findings]
+            findings += [asdict(each) | {"origin": "model"} for each in judged]
+            emit(asdict(row) | {"findings": sorted(findings, key=lambda each: each["start"])})
         else:
-            _describe(row)
+            _describe(row, judged)
     if verdicts["error"] == verdicts.total():
         raise PatchmillError(
             f"No row of {file} could be screened ({first_error}). Each needs a statement and the fix's patch."
@@ -45,8 +53,16 @@ def screen(
     note(f"{count(verdicts.total(), 'row')}: {verdicts['leak']:,} leak, {verdicts['clean']:,} clean{failed}.")
 
 
-def _describe(row: "ScreenedRow") -> None:
+def _judged(file: Path) -> Iterator[tuple["ScreenedRow", Sequence["Finding"]]]:
+    from harness.llm import require_model
+    from harness.screening.judge import judge_file
+
+    return judge_file(require_model(), file)
+
+
+def _describe(row: "ScreenedRow", judged: Sequence["Finding"]) -> None:
     say((f"{row.verdict:<6}", _STYLES[row.verdict]), row.id, f"  {row.error}" if row.error else "")
-    leaks = ((each.kind, each.text, each.evidence) for each in row.findings if each.severity == "leak")
+    leaks = [(each.kind, each.text, each.evidence) for each in row.findings if each.severity == "leak"]
+    leaks += [(each.kind, each.text, f"model: {each.evidence}") for each in judged if each.severity == "leak"]
     for kind, text, evidence in dict.fromkeys(leaks):
         say(f"      {kind:<9}", shorten(text, 60), (f"  ({evidence})", "dim"))

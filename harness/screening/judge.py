@@ -1,15 +1,21 @@
 """A model's opinion of what a statement gives away. Nothing that it says of the text or the fix is taken on trust."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from harness import diffs
-from harness.llm import Model, quoted
+from harness.formats.patchbench import GOLD_FILE, TASKS_FILE
+from harness.formats.row import GOLD_PATCH_FIELDS
+from harness.formats.rows import read_rows
+from harness.llm import Model, ModelError, quoted
 from harness.records import Finding, printable
+from harness.screening.files import ScreenedRow, _fix, _fixes, _statement, screen_file
+from harness.screening.leaks import verdict
 
 _LONGEST_STATEMENT = 24_000
 _LONGEST_FIX = 30_000
@@ -29,11 +35,11 @@ Kinds:
 
 Severity is "leak" if the passage spares the solver the search for the fault or the design of the fix. It is "hint" \
 if it only narrows the search, as a public function does that an example merely calls, or a new name that the solver \
-must use. Symptoms, inputs and the wanted behaviour are not findings. Many statements have none: then give an empty list.
+must use. Symptoms, inputs and the wanted behaviour are not findings. If there are none, give an empty list.
 
-"quote" is the shortest passage that shows it, copied exactly from the STATEMENT. "reason" is one sentence. If it gives \
-away one line, set "path", "side" and "line" from that line's label in the FIX, such as "old 12". Otherwise use "", "" \
-and 0."""
+"quote" is the shortest passage that shows it, copied exactly from the STATEMENT. "reason" is one sentence. If it \
+gives away one line, set "path", "side" and "line" from that line's label in the FIX, such as "old 12". Otherwise \
+use "", "" and 0."""
 
 
 class Claim(BaseModel):
@@ -70,6 +76,24 @@ def judge_changes(model: Model, statement: str, changes: Sequence[diffs.FileDiff
             finding = Finding(claim.kind, match.start(), match.end(), match[0], reason, severity)
             found.setdefault((*match.span(), claim.kind), _with_line(finding, claim, changes))
     return tuple(found[key] for key in sorted(found))
+
+
+def judge_file(model: Model, path: Path) -> Iterator[tuple[ScreenedRow, tuple[Finding, ...]]]:
+    """Each screened row, whose verdict counts the model's findings too, and those findings. Raises PatchmillError."""
+    path = path / TASKS_FILE if path.is_dir() else path
+    gold = None
+    for screened, row in zip(screen_file(path), read_rows(path), strict=True):
+        if screened.error:
+            yield screened, ()
+            continue
+        if not row.has(*GOLD_PATCH_FIELDS):
+            gold = _fixes(path.parent / GOLD_FILE) if gold is None else gold
+            row = replace(row, fields={**row.fields, **gold.get(row.id, {})})
+        try:
+            found = judge_changes(model, _statement(row), _fix(row))
+        except ModelError as error:
+            raise ModelError(f"Stopped at {screened.id}. {error}") from None
+        yield replace(screened, verdict=verdict((*screened.findings, *found))), found
 
 
 def _labelled(changes: Sequence[diffs.FileDiff]) -> str:
