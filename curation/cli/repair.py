@@ -32,7 +32,7 @@ def repair(
 
     if statement and len(ids or ()) != 1:
         raise typer.BadParameter("it needs exactly one task", param_hint="'--statement'")
-    options, text = checked(RepairOptions, how=how.value, tasks=ids), statement and read_text(statement)
+    options, text = checked(RepairOptions, how=how.value, tasks=ids), read_text(statement) if statement else None
     user = acting_user(name)
     from curation.services import repairing
 

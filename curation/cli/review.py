@@ -51,7 +51,7 @@ def decide(
     task = find_task(task_id)
     if adjudicate:
         earlier = decisions.opinions(task, user).settlement
-        decisions.adjudicate(task, user, verdict.value, reason, replaces=earlier and earlier.pk)
+        decisions.adjudicate(task, user, verdict.value, reason, replaces=earlier.pk if earlier else None)
     else:
         decisions.decide(task, user, verdict.value, reason, {key: int(value) for key, value in ratings.items()})
     emit({"id": task.public_id, "review": task.review}) if json else say(f"{task} is {task.review}.")
@@ -129,7 +129,7 @@ def trail(
 
     wanted = audit.TrailFilter(task=task_id and find_task(task_id).public_id)
     for event in audit.events(user, wanted).reverse().iterator(chunk_size=500):
-        actor, task = event.actor and event.actor.name, event.task and event.task.public_id
+        actor, task = event.actor.name if event.actor else None, event.task.public_id if event.task else None
         if json:
             emit(
                 {"at": event.at.isoformat(), "actor": actor, "action": event.action, "id": task, "detail": event.detail}

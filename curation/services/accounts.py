@@ -38,9 +38,7 @@ def find_user(name: str) -> User:
 def add_user(name: str, role: str, by: User | None = None) -> User:
     """Adds the user, or gives an existing one this role and their access back."""
     require_admin(by)
-    name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
-        raise PatchmillError(f"A user's name must be 1 to {LONGEST_NAME} printable characters.")
+    name = _checked_name(name)
     _check_role(role)
     user, is_new = User.objects.get_or_create(name=name, defaults={"role": role})
     if is_new:
@@ -70,6 +68,13 @@ def change_user(user: User, by: User | None, *, role: str | None = None, active:
     settle_open_tasks()
     trail.record(by, "account", f"made {user} {role}" if active else f"disabled {user}")
     return user
+
+
+def _checked_name(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise PatchmillError(f"A user's name must be 1 to {LONGEST_NAME} printable characters.")
+    return name
 
 
 def _check_role(role: str) -> None:
@@ -156,8 +161,9 @@ def find_invitation(secret: str, address: str) -> Invitation | None:
 def join(invitation: Invitation, name: str) -> User:
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise PatchmillError("That invitation has just been used. Ask for another.")
-    if name.isprintable() and User.objects.filter(name__iexact=name.strip()).exists():
+    name = _checked_name(name)
+    if User.objects.filter(name__iexact=name).exists():
         raise PatchmillError("That name is taken. Choose another.")
-    user = add_user(name, invitation.role)
-    trail.record(user, "invitation", f"joined by {invitation}")
+    user = User.objects.create(name=name, role=invitation.role)
+    trail.record(user, "invitation", f"joined as {user.role}, by {invitation}")
     return user

@@ -1,7 +1,7 @@
 """One action on the tasks chosen in a list."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,12 +13,17 @@ from curation.services.review.decisions import require_curator
 from harness.errors import PatchmillError
 
 
+class ExactFilter(listings.TaskFilter):
+    # A mistyped key would match every task.
+    model_config = ConfigDict(extra="forbid")
+
+
 class BulkAction(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    action: Literal["accept", "reject", "verify", "tests", "model", "redact", "judge"]
-    tasks: list[str] = Field(default=[], max_length=10_000)
-    filter: listings.TaskFilter | None = Field(default=None, description="All that match, in place of `tasks`.")
+    action: Literal["accept", "reject", "reopen", "verify", "tests", "model", "redact", "judge"]
+    tasks: list[Annotated[str, Field(max_length=80)]] = Field(default=[], max_length=10_000)
+    filter: ExactFilter | None = Field(default=None, description="All that match, in place of `tasks`.")
     reason: str = Field(default="", description="Needed to accept or reject.")
 
 
@@ -41,6 +46,8 @@ def act(wanted: BulkAction, curator: User) -> Done:
         raise PatchmillError("No task is chosen. Tick some, or choose all that match.")
     if wanted.action == "accept" or wanted.action == "reject":
         return Done(len(ids), settled=bulk.settle_unseen(tasks, curator, wanted.action, wanted.reason))
+    if wanted.action == "reopen":
+        return Done(len(ids), settled=bulk.reopen(tasks, curator))
     if wanted.action == "verify":
         return Done(len(ids), job=jobs.submit_verify(VerifyOptions(tasks=ids), curator))
     return Done(len(ids), job=jobs.submit_repair(RepairOptions(how=wanted.action, tasks=ids), curator))

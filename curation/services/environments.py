@@ -108,7 +108,7 @@ def _parts(key: str) -> tuple[Part, ...]:
 
 
 def tasks_served(environment: Environment) -> QuerySet[Task]:
-    return listings.tasks(listings.TaskFilter(environment=environment.pk))
+    return listings.with_details(Task.objects.filter(verification__environment=environment).order_by("pk"))
 
 
 def build_log(environment: Environment) -> bytes:

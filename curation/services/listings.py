@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from curation.models import Decision, Job, Revision, Task, User, Verification
 from curation.services.review.policy import Rules
 
+_FEW = 2000
 _ORDERS = {
     "oldest": ("pk",),
     "newest": ("-pk",),
@@ -20,8 +21,8 @@ _ORDERS = {
 class TaskFilter(BaseModel):
     repository: int | None = Field(default=None, ge=1, lt=2**63)
     environment: int | None = Field(default=None, ge=1, lt=2**63)
-    language: str | None = None
-    source: str | None = None
+    language: str | None = Field(default=None, max_length=16)
+    source: str | None = Field(default=None, max_length=16)
     review: Literal["pending", "accepted", "rejected", "disputed"] | None = None
     basis: Literal["review", "adjudication", "spot", "bulk"] | None = None
     verified: bool | None = None
@@ -41,13 +42,28 @@ def tasks(wanted: TaskFilter, viewer: User) -> QuerySet[Task]:
         decided = Decision.objects.filter(reviewer__name=wanted.reviewer, stands=True).values("revision")
         found = found.filter(revision__in=decided).exclude(Rules.now().sealed(viewer))
     if wanted.q:
-        found = found.filter(Q(public_id__icontains=wanted.q) | Q(revision__statement__icontains=wanted.q))
-    # Prefetched, since a join would be made for every row that a late page skips.
-    return found.order_by(*_ORDERS[wanted.sort]).prefetch_related(
+        found = found.filter(_has_text(wanted.q))
+    return with_details(found.order_by(*_ORDERS[wanted.sort]))
+
+
+def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """Prefetched, since a join would be made for every row that a late page skips."""
+    return tasks.prefetch_related(
         "repository",
         Prefetch("revision", Revision.objects.defer("test_patch", "gold_patch", "bug_patch")),
         Prefetch("verification", Verification.objects.defer("packed_evidence")),
     )
+
+
+def _has_text(text: str) -> Q:
+    """A rare text takes a read of every statement. That is done once here, not for the count and again for the page."""
+    named = Task.objects.filter(public_id__icontains=text).values_list("pk", flat=True)
+    saying = Revision.objects.filter(statement__icontains=text).values_list("pk", flat=True)
+    found = Q()
+    for column, matches in (("pk", named), ("revision", saying)):
+        few = list(matches[:_FEW])
+        found |= Q(**{f"{column}__in": few if len(few) < _FEW else matches})
+    return found
 
 
 def task_languages() -> list[str]:

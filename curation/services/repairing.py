@@ -11,6 +11,7 @@ from curation.services.failures import explain
 from curation.services.leaks.screening import ask_the_judge
 from curation.services.options import Repair, RepairOptions
 from curation.services.progress import Progress
+from curation.services.review.decisions import require_curator
 from curation.services.review.settling import lock
 from curation.services.tasks import find_task
 from harness.errors import CancelledError, PatchmillError
@@ -33,6 +34,8 @@ class Repairer:
     """Raises ModelError when no model is set, or it fails for several tasks in a row."""
 
     def __init__(self, how: Repair, user: User | None = None) -> None:
+        if user:
+            require_curator(user)
         self._how, self._user, self._model_failures = how, user, 0
         if how in ("model", "judge"):
             require_model()
@@ -70,12 +73,13 @@ class Repairer:
         with transaction.atomic():
             lock(task, number)
             _require_untouched(task)
-            saved = statements.save(task, self._user, proposal, revision=number)
+            saved = statements.save(task, self._user, proposal, revision=number, by_hand=False)
         return saved.number != number, f"{saved.get_origin_display()}."
 
 
 def _require_untouched(task: Task) -> None:
-    if task.opinions or task.known_answer or task.review != Task.Review.PENDING or task.current.origin == "edit":
+    is_edited = task.revisions.exclude(author=None).exists()
+    if task.opinions or task.known_answer or task.review != Task.Review.PENDING or is_edited:
         raise PatchmillError("Someone has decided on it or edited it, so it is repaired only from its own page.")
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from django.db import transaction
 from django.db.models import QuerySet
 
+from curation.errors import NotAllowedError
 from curation.models import Finding, Revision, Task, User
 from curation.services import trail
 from curation.services.leaks import screening
@@ -93,7 +94,9 @@ def _failures(task: Task) -> dict[str, str]:
 
 
 @transaction.atomic
-def save(task: Task, author: User | None, proposal: Proposal, *, revision: int | None) -> Revision:
+def save(
+    task: Task, author: User | None, proposal: Proposal, *, revision: int | None, by_hand: bool = True
+) -> Revision:
     """`revision` is the number that the author started from. Saving the same text changes nothing."""
     lock(task, revision)
     old = task.current
@@ -101,6 +104,8 @@ def save(task: Task, author: User | None, proposal: Proposal, *, revision: int |
         raise PatchmillError("The statement is empty. Write one, or reject the task.")
     if proposal.statement == old.statement:
         return old
+    if author and not author.may_curate:
+        _check_open_to(task, author)
     kept = ("base_commit", "fix_commit", "fixed_at", "bug_patch", "test_patch", "gold_patch", "code_hash")
     new = Revision.objects.create(
         task=task,
@@ -108,14 +113,25 @@ def save(task: Task, author: User | None, proposal: Proposal, *, revision: int |
         statement=proposal.statement,
         statement_hash=records.digest(proposal.statement),
         origin=proposal.origin,
-        author=author,
+        author=author if by_hand else None,
         **{name: getattr(old, name) for name in kept},
     )
     screening.carry_over(old, new, proposal.findings)
     task.revision, task.thin, task.review = new, bool(proposal.thin), Task.Review.PENDING
-    task.save(update_fields=["revision", "thin"])
-    # A skip was of the old text.
+    # Known answers and skips were about the old text.
+    task.known_answer = task.known_reason = ""
+    task.save(update_fields=["revision", "thin", "known_answer", "known_reason"])
     task.unfinished.update(skipped=False)
     settle(task)
     trail.record(author, "edited", f"revision {new.number}: {new.get_origin_display().lower()}", task)
     return new
+
+
+def _check_open_to(task: Task, reviewer: User) -> None:
+    """An edit makes every verdict stale, which must not be a way around a colleague's rejection or a ruling."""
+    is_against = task.review in (Task.Review.REJECTED, Task.Review.DISPUTED)
+    only_own = task.basis == Task.Basis.REVIEW and not task.current.decisions.filter(stands=True).exclude(
+        reviewer=reviewer
+    )
+    if task.known_answer or task.basis == Task.Basis.ADJUDICATION or (is_against and not only_own):
+        raise NotAllowedError("Ask a curator to edit it: it is disputed, adjudicated, rejected or for calibration.")

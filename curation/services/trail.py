@@ -9,12 +9,12 @@ from curation.models import Event, Task, User
 from curation.services.review.policy import Rules
 from harness.records import printable
 
-Opinion = Literal["decided", "withdrew", "skipped", "marked", "unmarked", "ruled", "set_known_answer"]
+Opinion = Literal[
+    "decided", "withdrew", "skipped", "marked", "unmarked", "ruled", "adjudicated", "settled", "set_known_answer"
+]
 """What a blind reviewer must not learn of a colleague."""
 Action = Literal[
     Opinion,
-    "adjudicated",
-    "settled",
     "edited",
     "judged",
     "spot_review",

@@ -75,11 +75,9 @@ def _rows(diff: diffs.FileDiff, split: bool, notes: Notes) -> Iterator[str]:
         coloured = _coloured(lines, diff.path)
         for row, shown in _side_by_side(coloured) if split else _one_by_one(coloured):
             yield row
-            places = {
-                (path, side, n) for line in shown for side, n in (("old", line.old_number), ("new", line.new_number))
-            }
-            said = {_note(each): None for place in sorted(filter(notes.__contains__, places)) for each in notes[place]}
-            yield from (f'<tr class="note"><td colspan="{columns}">{note}</td></tr>' for note in said)
+            old, new = (path, "old", shown[0].old_number or -1), (path, "new", shown[-1].new_number or -1)
+            said = [_note(each) for place in (old, new) for each in notes.get(place, ())]
+            yield from (f'<tr class="note"><td colspan="{columns}">{note}</td></tr>' for note in dict.fromkeys(said))
 
 
 def _coloured(lines: Sequence[diffs.Line], path: str) -> list[_Line]:

@@ -15,7 +15,7 @@ from curation.views.common import form_of, render, signed_in, task_named
 from curation.views.reviews import back_to, scope_query
 from harness.errors import PatchmillError
 from harness.llm import configured_model
-from harness.statements.anchors import compare
+from harness.statements.anchors import Piece, compare
 
 
 class Edit(BaseModel):
@@ -57,7 +57,7 @@ def edit(request: HttpRequest, task_id: str) -> HttpResponse:
         "origin_title": dict(Revision.Origin.choices).get(proposal.origin if proposal else form.origin),
         "query": scope_query(request),
         "segments": spans.of_proposal(proposal) if proposal else (),
-        "changes": list(compare(task.current.statement, text)) if text != task.current.statement else (),
+        "changes": _changes(task.current.statement, text) if text != task.current.statement else (),
         "model": configured_model(),
         "error": error,
     }
@@ -82,5 +82,12 @@ def _saved(request: HttpRequest, task: Task, proposal: statements.Proposal, numb
 def revisions(request: HttpRequest, task_id: str) -> HttpResponse:
     task = task_named(task_id)
     every = list(statements.revisions(task))
-    steps = [(new, list(compare(old.statement, new.statement))) for old, new in pairwise([every[0], *every])]
+    steps = [(new, _changes(old.statement, new.statement)) for old, new in pairwise([every[0], *every])]
     return render(request, "statements/revisions.html", {"task": task, "steps": steps[::-1]})
+
+
+def _changes(old: str, new: str) -> list[Piece]:
+    """A rewrite is shown whole: the few words that it shares by chance would only chop it up."""
+    pieces = list(compare(old, new))
+    kept = sum(len(piece.old.strip()) for piece in pieces if piece.old == piece.new)
+    return pieces if old == new or kept * 3 >= min(len(old), len(new)) else [Piece(f"{old}\n\n", new, 0, 0)]

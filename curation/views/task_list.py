@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from curation.services import bulk_actions, listings
 from curation.services.texts import validated
-from curation.views.common import filter_of, page_of, render, require_curator, signed_in
+from curation.views.common import filter_of, given, page_of, render, require_curator, signed_in
 from curation.views.reviews import scope_query
 from harness.llm import configured_model
 from harness.wording import count
@@ -28,7 +28,7 @@ def index(request: HttpRequest) -> HttpResponse:
 @require_POST
 def act(request: HttpRequest) -> HttpResponse:
     user, form = require_curator(request), request.POST
-    chosen = {"filter": filter_of(request, listings.TaskFilter)} if "all" in form else {"tasks": form.getlist("tasks")}
+    chosen = {"filter": given(request.GET, listings.TaskFilter)} if "all" in form else {"tasks": form.getlist("tasks")}
     wanted = validated(
         bulk_actions.BulkAction, {"action": form.get("action"), "reason": form.get("reason", ""), **chosen}
     )
@@ -37,6 +37,6 @@ def act(request: HttpRequest) -> HttpResponse:
         messages.success(request, f"Job {done.job.pk} will work on {count(done.chosen, 'task')}.")
         return redirect("jobs")
     left = done.chosen - done.settled
-    passed_over = f" Passed over {left:,}, as decided on already or not verified." if left else ""
-    messages.success(request, f"{wanted.action.title()}ed {count(done.settled, 'task')} unseen.{passed_over}")
+    passed_over = f" Passed over {left:,}, which it does not apply to." if left else ""
+    messages.success(request, f"{wanted.action.title()}ed {count(done.settled, 'unseen task')}.{passed_over}")
     return redirect(f"{reverse('tasks')}?{request.GET.urlencode()}")

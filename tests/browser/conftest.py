@@ -15,7 +15,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture
 def open_tab():
-    """Opens a Chromium tab with cookies of its own. A script error, or a breach of the security policy, fails the test."""
+    """Opens a tab with cookies of its own. A script error, or a breach of the security policy, fails the test."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         missing("The browser tests need chromium on PATH.")

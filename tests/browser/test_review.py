@@ -134,4 +134,4 @@ def test_a_span_after_an_emoji_is_marked_and_redacted(open_tab, tmp_path):
         expect(tab.get_by_text("No leak found")).to_be_visible()
         press_for_a_page(tab, "Control+Enter")
         tab.get_by_role("link", name="Revision 3").click()
-        expect(tab.locator("del", has_text="use a plus")).to_be_visible()
+        expect(tab.locator("del", has_text=re.compile("^use a plus$"))).to_be_visible()

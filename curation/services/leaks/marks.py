@@ -71,8 +71,7 @@ def _span(source: str, wanted: Mark) -> tuple[int, int]:
     quote = wanted.text.replace("\r\n", "\n")
     start = wanted.start
     if start is None:
-        start = find_quote(source, quote)
-        start = source.find(quote) if start is None else start
+        start, _ = find_quote(source, quote) or (source.find(quote), 0)
     end = start + len(quote) if wanted.end is None else wanted.end
     if not quote.strip():
         raise PatchmillError("Mark some text, not only spaces.")

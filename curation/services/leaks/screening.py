@@ -1,6 +1,5 @@
 """Screening a task's statement, and carrying its findings over to a new one."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,7 +16,7 @@ from harness.git.tree import Tree
 from harness.llm import require_model
 from harness.screening.judge import judge
 from harness.screening.leaks import screen
-from harness.statements.anchors import Move
+from harness.statements.anchors import Move, find_quote
 from harness.wording import count
 
 Screen = Callable[[str], Sequence[records.Finding]]
@@ -56,28 +55,36 @@ def store(revision: Revision, findings: Sequence[records.Finding], origin: str =
 
 def carry_over(old: Revision, new: Revision, screened: Sequence[records.Finding]) -> None:
     """What the screen finds again keeps its rulings. Other spans follow their text, or are orphaned."""
-    unmatched = defaultdict(list)
-    for found in screened:
-        unmatched[found.kind, found.severity, found.text, records.printable(found.evidence)].append(found)
+    unmatched = list(screened)
     move = Move(old.statement, new.statement)
     for row in Finding.objects.filter(revision__task=new.task_id).order_by("orphaned", "start"):
-        start: int | None = row.start
+        span: tuple[int, int] | None = (row.start, row.end)
         if row.target == Finding.Target.STATEMENT:
-            again = unmatched[row.kind, row.severity, row.text, row.evidence] if row.origin == "screen" else []
-            if again:
-                start = again.pop(0).start
-            elif row.origin == Finding.Origin.SCREEN and row.state != Finding.State.CONFIRMED:
-                start = None
-            else:
-                start = move.place_of(-1 if row.orphaned else row.start, row.text)
-        if start is not None:
-            row.revision, row.start, row.end = new, start, start + row.end - row.start
-        row.orphaned = start is None
+            span = _new_place(row, move, new.statement)
+        if row.origin == Finding.Origin.SCREEN:
+            same = (row.kind, row.severity, span)
+            if again := next((f for f in unmatched if (f.kind, f.severity, (f.start, f.end)) == same), None):
+                unmatched.remove(again)
+            elif row.state != Finding.State.CONFIRMED:
+                span = None
+        row.orphaned = span is None
+        if span:
+            row.revision, (row.start, row.end) = new, span
+            row.text = new.statement[slice(*span)] if row.target == Finding.Target.STATEMENT else row.text
         if row.orphaned and row.state == Finding.State.OPEN:
             row.delete()
         else:
             row.save()
-    store(new, [found for same in unmatched.values() for found in same])
+    store(new, unmatched)
+
+
+def _new_place(row: Finding, move: Move, statement: str) -> tuple[int, int] | None:
+    """A name that was harmless in one sentence may point at the fault in another, so a dismissal stays with its own."""
+    is_dismissed = row.state == Finding.State.DISMISSED
+    if row.orphaned:
+        return None if is_dismissed else find_quote(statement, row.text)
+    span = move.follow(row.start, row.end)
+    return None if span and is_dismissed and not move.keeps_sentence((row.start, row.end), span) else span
 
 
 def ask_the_judge(task: Task, user: User | None) -> int:

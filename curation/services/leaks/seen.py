@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from django.db.models import Prefetch
+
 from curation.models import Finding, Ruling, Task, User
 
 SAME_FINDING = ("origin", "author_id", "target", "kind", "severity", "text", "evidence", "orphaned")
@@ -52,7 +54,9 @@ def as_seen(finding: Finding, viewer: User, *, sealed: bool = False) -> Seen:
 
 
 def findings_of(task: Task, viewer: User, *, sealed: bool) -> list[Seen]:
-    found = Finding.objects.filter(revision__task=task).select_related("author").prefetch_related("rulings__reviewer")
+    found = Finding.objects.filter(revision__task=task).select_related("author")
+    revisions = Prefetch("revision", task.revisions.only("task", "number", "statement_hash"))
+    found = found.prefetch_related("rulings__reviewer", revisions)
     every = (as_seen(finding, viewer, sealed=sealed) for finding in found)
     if not sealed:
         return list(every)

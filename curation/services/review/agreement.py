@@ -1,4 +1,4 @@
-"""How far reviewers agree. Only blind first answers count, and only on tasks whose review is over."""
+"""How far reviewers agree. Only blind first answers count, and none that is hidden from the viewer."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from itertools import combinations
 
 from django.db.models import Count, F, Q
 
-from curation.models import Decision, Finding, Task, User, Verdict
+from curation.models import Decision, Finding, User, Verdict
 from curation.services.review import rubric
+from curation.services.review.policy import Rules
 from curation.services.review.queue import known_answers
 from harness.statistics import krippendorff_alpha, raw_agreement
 
@@ -47,12 +48,16 @@ class Agreement:
 
 
 def agreement(viewer: User) -> Agreement:
-    blind = Decision.objects.filter(blind=True).exclude(revision__task__review=Task.Review.PENDING)
+    rules = Rules.now()
+    blind = Decision.objects.filter(blind=True, revision__task__known_answer="").order_by("pk")
+    blind = blind.exclude(rules.sealed(viewer, "revision__task__"))
     answers: defaultdict[tuple[int, int], dict[str, dict[str, int]]] = defaultdict(dict)
     fields = ("revision__task", "revision", "reviewer__name", "verdict", "ratings", "rubric")
     for task, revision, name, verdict, ratings, version in blind.values_list(*fields):
         rated = ratings if version == rubric.VERSION else {}
-        answers[task, revision][name] = {"verdict": int(verdict == Verdict.REJECT), **rated}
+        # An extra reviewer is asked only on a split, so that answer would count the split three times.
+        if len(answers[task, revision]) < rules.policy.reviewers:
+            answers[task, revision][name] = {"verdict": int(verdict == Verdict.REJECT), **rated}
     figures = []
     for key, title in {"verdict": "Verdict", **{scale.key: scale.title for scale in rubric.SCALES}}.items():
         units = [[each[key] for each in given.values() if key in each] for given in answers.values()]

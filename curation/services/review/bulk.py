@@ -1,17 +1,22 @@
 """One verdict for many tasks that nobody has looked at."""
 
-from itertools import islice
+from collections.abc import Iterator
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from curation.models import Event, Finding, Settlement, Task, User, Verdict
+from curation.models import Event, Finding, Settlement, SpotMember, SpotReview, Task, User, Verdict
 from curation.services.review.decisions import check_verdict, require_curator
 from curation.services.review.settling import REVIEW_OF, settle
 from curation.services.texts import typed
 from harness.errors import PatchmillError
 
 _AT_A_TIME = 500
+
+
+def open_samples() -> QuerySet[SpotMember]:
+    """Tasks that a person must see."""
+    return SpotMember.objects.filter(spot__state=SpotReview.State.OPEN, sampled=True)
 
 
 def untouched(tasks: QuerySet[Task]) -> QuerySet[Task]:
@@ -25,20 +30,39 @@ def settle_unseen(tasks: QuerySet[Task], curator: User, verdict: str, reason: st
     check_verdict(verdict)
     if not (reason := typed(reason)):
         raise PatchmillError(f"Give a reason to {verdict} tasks in bulk.")
-    tasks = untouched(tasks.filter(verified=True) if verdict == Verdict.ACCEPT else tasks)
-    chosen = list(tasks.order_by().values_list("pk", "revision"))
-    remaining = iter(chosen)
-    while rows := dict(islice(remaining, _AT_A_TIME)):
+    if verdict == Verdict.ACCEPT:
+        tasks = tasks.filter(verified=True).exclude(pk__in=open_samples().values("task"))
+    chosen = list(untouched(tasks).order_by().values_list("pk", "revision"))
+    for rows in _in_parts(chosen):
         Settlement.objects.bulk_create(
             Settlement(revision_id=revision, curator=curator, basis=basis, verdict=verdict, reason=reason)
             for revision in rows.values()
         )
-        detail = f"{verdict}, unseen; {reason}"
-        Event.objects.bulk_create(Event(actor=curator, action="settled", task_id=pk, detail=detail) for pk in rows)
         fault = "other" if verdict == Verdict.REJECT else ""
-        Task.objects.filter(pk__in=rows).update(review=REVIEW_OF[verdict], basis=basis, fault=fault)
-        # Marks that a blind review held back now count.
-        ruled_on = Finding.objects.filter(revision__in=rows.values()).exclude(state=Finding.State.OPEN)
-        for task in Task.objects.filter(revision__in=ruled_on.values("revision")):
-            settle(task)
+        _change(rows, curator, f"{verdict}, unseen; {reason}", review=REVIEW_OF[verdict], basis=basis, fault=fault)
     return len(chosen)
+
+
+@transaction.atomic
+def reopen(tasks: QuerySet[Task], curator: User) -> int:
+    """Puts those that were settled unseen back in the queue, and returns how many."""
+    require_curator(curator)
+    chosen = list(tasks.filter(basis__in=(Task.Basis.SPOT, Task.Basis.BULK)).order_by().values_list("pk", "revision"))
+    for rows in _in_parts(chosen):
+        Settlement.objects.filter(revision__in=rows.values()).delete()
+        _change(rows, curator, "reopened", review=Task.Review.PENDING, basis="", fault="")
+    return len(chosen)
+
+
+def _in_parts(chosen: list[tuple[int, int]]) -> Iterator[dict[int, int]]:
+    return (dict(chosen[at : at + _AT_A_TIME]) for at in range(0, len(chosen), _AT_A_TIME))
+
+
+def _change(rows: dict[int, int], curator: User, detail: str, **columns: str) -> None:
+    """`rows` has each task's revision."""
+    Event.objects.bulk_create(Event(actor=curator, action="settled", task_id=pk, detail=detail) for pk in rows)
+    Task.objects.filter(pk__in=rows).update(**columns)
+    # People's marks count only outside a blind review.
+    ruled_on = Finding.objects.filter(revision__in=rows.values()).exclude(state=Finding.State.OPEN)
+    for task in Task.objects.filter(revision__in=ruled_on.values("revision")):
+        settle(task)

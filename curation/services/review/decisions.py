@@ -8,6 +8,7 @@ from django.db import transaction
 from curation.errors import ConflictError, NotAllowedError
 from curation.models import Decision, Lease, Settlement, Task, Unfinished, User, Verdict
 from curation.services import trail
+from curation.services.leaks.seen import findings_of
 from curation.services.review import rubric
 from curation.services.review.policy import Rules
 from curation.services.review.settling import lock, settle
@@ -61,6 +62,8 @@ def decide(
     if max(rated.values(), default=0) >= rubric.FAULT and not reason:
         raise PatchmillError(f"Give a reason for a rating of {rubric.FAULT} or more.")
     rules = Rules.now()
+    if verdict == Verdict.ACCEPT and rated.get("leak", 0) >= rubric.FAULT:
+        _require_a_marked_leak(task, reviewer, rules)
     _retire(task, reviewer)
     blind = rules.is_blind(task) and not task.current.decisions.filter(reviewer=reviewer, blind=True).exists()
     decision = task.current.decisions.create(
@@ -72,6 +75,11 @@ def decide(
     words = filter(None, (f"{verdict} on revision {task.current.number}", rubric.describe(rated), reason))
     trail.record(reviewer, "decided", "; ".join(words), task)
     return decision
+
+
+def _require_a_marked_leak(task: Task, reviewer: User, rules: Rules) -> None:
+    if not any(each.leaks for each in findings_of(task, reviewer, sealed=rules.is_sealed(task, reviewer))):
+        raise PatchmillError("You rated it as leaking, yet it would be exported. Mark the leak first, or reject it.")
 
 
 @transaction.atomic

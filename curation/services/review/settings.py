@@ -7,6 +7,7 @@ from django.db import transaction
 from curation.errors import ConflictError, NotAllowedError
 from curation.models import PolicyVersion, Task, User, Verdict
 from curation.services import trail
+from curation.services.review.bulk import open_samples
 from curation.services.review.decisions import require_curator
 from curation.services.review.policy import Policy, Rules
 from curation.services.review.settling import lock, settle, settle_open_tasks
@@ -39,6 +40,8 @@ def set_known_answer(task: Task, curator: User, verdict: str, reason: str = "") 
         raise PatchmillError("The known answer must be accept or reject, or empty to remove it.")
     if verdict and not typed(reason):
         raise PatchmillError("Explain the known answer. Reviewers see that once they have given theirs.")
+    if verdict and open_samples().filter(task=task).exists():
+        raise PatchmillError("The task is in the sample of an open spot review. Finish that first.")
     task.known_answer, task.known_reason = verdict, typed(reason) if verdict else ""
     task.save(update_fields=["known_answer", "known_reason"])
     settle(task)

@@ -9,9 +9,9 @@ from django.db.models import F
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.errors import ConflictError
-from curation.models import Repository, SpotMember, SpotReview, Task, User, Verdict
+from curation.models import Decision, Repository, SpotMember, SpotReview, Task, User, Verdict
 from curation.services import trail
-from curation.services.review import bulk
+from curation.services.review import bulk, rubric
 from curation.services.review.decisions import require_curator
 from curation.services.review.policy import Rules
 from curation.services.review.queue import Scope
@@ -20,7 +20,7 @@ from harness.records import digest
 from harness.statistics import smallest_sample, upper_bound
 from harness.wording import count
 
-Result = Literal["waiting", "sound", "rejected", "leaks", "repaired", "unverified"]
+Result = Literal["waiting", "sound", "rejected", "leaks", "faulted", "repaired", "unverified"]
 
 
 class Draw(BaseModel):
@@ -92,7 +92,10 @@ def draw(wanted: Draw, curator: User) -> SpotReview:
 def standing(spot: SpotReview) -> Standing:
     members = spot.members.filter(sampled__in=[True]).select_related("task__revision").order_by("task")
     patches = (f"task__revision__{kind}_patch" for kind in ("gold", "test", "bug"))
-    sample = [(member.task, _result(member)) for member in members.defer(*patches)]
+    decided = Decision.objects.filter(revision__in=members.values("revision"), stands=True)
+    ratings = decided.values_list("revision", "ratings")
+    faulted = {revision for revision, rated in ratings if max(rated.values(), default=0) >= rubric.FAULT}
+    sample = [(member.task, _result(member, faulted)) for member in members.defer(*patches)]
     results = [result for _, result in sample]
     judged = len(results) - results.count("waiting")
     faults = judged - results.count("sound")
@@ -125,16 +128,20 @@ def report(spot: SpotReview) -> dict[str, Any]:
     }
 
 
-def _result(member: SpotMember) -> Result:
+def _result(member: SpotMember, faulted: set[int]) -> Result:
     """A task that had to be repaired is a fault: those of the batch that nobody sees are not repaired."""
     task = member.task
     if not task.verified:
         return "unverified"
     if task.revision_id != member.revision_id:
         return "repaired"
+    if task.review == Task.Review.REJECTED:
+        return "rejected"
     if task.basis not in (Task.Basis.REVIEW, Task.Basis.ADJUDICATION):
         return "waiting"
-    return "rejected" if task.review == Task.Review.REJECTED else "leaks" if task.leaks else "sound"
+    if task.leaks:
+        return "leaks"
+    return "faulted" if task.basis == Task.Basis.REVIEW and member.revision_id in faulted else "sound"
 
 
 @transaction.atomic

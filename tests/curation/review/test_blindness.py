@@ -98,3 +98,13 @@ def test_agreement_is_given_by_question_pair_and_span(first, second, task, repos
     assert seen["figures"][1] == {"question": "Clarity", "tasks": 4, "raw": 1, "alpha": None}
     assert seen["pairs"] == [{"first": "first", "second": "second", "tasks": 4, "raw": 0.75}]
     assert (seen["span_overlap"], seen["span_pairs"]) == (0.5, 1)
+
+
+def test_a_split_counts_once_whether_or_not_its_extra_reviewer_has_answered(admin, first, second, task, repository):
+    seeds.policy(extra_reviewer=True)
+    for each, verdict in ((task, "reject"), (seeds.task(repository), "accept")):
+        first.decide(each, "accept")
+        second.decide(each, verdict)
+    assert verdict_agreement(first)["raw"] == 0.5
+    admin.decide(task, "reject")
+    assert verdict_agreement(first)["raw"] == verdict_agreement(admin)["raw"] == 0.5

@@ -142,3 +142,27 @@ def test_the_overview_counts_each_task_once(admin, repository):
     assert bars("sizes") == {"1–2": 3, "3–10": 1, "over 300": 2}
     assert seen["languages"][0] == {"key": "python", "accepted": 2, "in_review": 2, "target": 550}
     assert (seen["leaking"], seen["thin"], seen["decisions_by_day"][-1]["count"]) == (1, 1, 2)
+
+
+def test_an_edit_is_no_way_around_a_rejection_a_ruling_or_a_calibration(admin, first, second, repository):
+    rejected, ruled, known = (seeds.task(repository) for _ in range(3))
+    first.decide(rejected, "reject")
+    second.decide(ruled, "accept")
+    admin("post", f"tasks/{ruled}/adjudication", {"verdict": "reject", "reason": "Unfair tests"})
+    admin("put", f"tasks/{known}/known-answer", {"verdict": "reject", "reason": "Unfair tests"})
+    for task in (rejected, ruled, known):
+        second.edit(task, "Sums come out wrong.", status=403)
+    first.edit(rejected, "Sums come out wrong.")
+    admin("put", f"tasks/{ruled}/known-answer", {"verdict": "reject", "reason": "Unfair tests"})
+    assert "Unfair" not in first.browser.get(f"/tasks/{ruled}/").text
+    admin.edit(known, "Sums come out wrong.")
+    assert admin("get", f"tasks/{known}")["known_answer"] is None
+
+
+def test_a_bulk_action_refuses_a_filter_that_it_does_not_know_and_can_be_taken_back(admin, repository):
+    seeds.task(repository)
+    for wrong in ({"filter": {"repository_id": 9}}, {"tasks": ["\ud800"]}, {"filter": {"language": "\ud800"}}):
+        admin("post", "bulk", {"action": "accept", "reason": "Trusted"} | wrong, 422)
+    for action, review in (("reject", "rejected"), ("reopen", "pending")):
+        admin.browser.post(f"/bulk/?repository={repository.pk}", {"action": action, "all": "on", "reason": "Old"})
+        assert Task.objects.get().review == review

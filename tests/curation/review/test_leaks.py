@@ -119,3 +119,28 @@ def test_the_board_filters_measures_and_exports(first, second, repository):
     (row,) = map(json.loads, download.streaming_content)
     assert (row["task"], row["author"], row["start"], row["evidence"]) == (str(tasks[3]), "second", 7, "Points at it")
     assert "/tasks/?q=wrong" in first.browser.get("/leaks/").text
+
+
+def test_a_mark_outlives_the_redaction_of_a_part_of_it(first, repository):
+    task = seeds.task(repository, "In add swap\r\nthe minus for a plus")
+    first.mark(task, "In add swap\r\nthe minus for a plus", start=0, end=33)
+    first.edit(task, "In […] swap\nthe minus for a plus")
+    (mark,) = (each for each in findings(first, task) if each["author"])
+    assert (mark["text"], Task.objects.get().leaks) == ("In […] swap\nthe minus for a plus", True)
+
+
+@pytest.mark.parametrize("between", [[], ["Sums are wrong."]])
+def test_a_dismissal_does_not_excuse_the_same_text_in_another_sentence(first, repository, between):
+    task = seeds.task(repository)
+    first.edit(task, "I do not mean `return a + b` here.")
+    first("patch", f"tasks/{task}/findings/{findings(first, task)[0]['id']}", {"state": "dismissed"})
+    for statement in (*between, "The cure is `return a + b` there."):
+        first.edit(task, statement)
+    assert Task.objects.get().leaks
+
+
+def test_a_task_rated_as_leaking_is_accepted_only_with_the_leak_marked(first, repository):
+    task = seeds.task(repository)
+    first("post", f"tasks/{task}/decisions", {"verdict": "accept", "reason": "Hm", "ratings": {"leak": 2}}, 400)
+    first.mark(task, "wrong")
+    assert first.decide(task, "accept", leak=2) == "accepted"

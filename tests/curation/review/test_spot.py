@@ -45,7 +45,7 @@ def test_a_sound_sample_accepts_only_what_is_as_it_was_drawn(admin, first, spot,
     assert admin("get", f"tasks/{later}")["review"] == "pending"
 
 
-@pytest.mark.parametrize("fault", ["rejected", "leaks", "repaired", "unverified"])
+@pytest.mark.parametrize("fault", ["rejected", "leaks", "faulted", "repaired", "unverified"])
 def test_one_fault_keeps_the_batch_from_being_accepted(admin, first, spot, fault):
     faulty, *others = sample_of(admin, spot)
     if fault == "leaks":
@@ -54,11 +54,16 @@ def test_one_fault_keeps_the_batch_from_being_accepted(admin, first, spot, fault
         first.edit(faulty, "Adding numbers goes wrong")
     for task in (faulty, *others):
         first.decide(task, "reject" if (task, fault) == (faulty, "rejected") else "accept")
+    if fault == "faulted":
+        first.decide(faulty, "accept", weak_tests=2)
     Task.objects.filter(public_id=faulty).update(verified=fault != "unverified")
     assert admin("get", spot)["sample"][faulty] == fault
     assert "cannot come under 50%" in admin("post", f"{spot}/accept", status=400)["detail"]
 
 
-def test_accepting_the_sample_unseen_proves_nothing(admin, spot):
-    admin("post", "bulk", {"action": "accept", "tasks": sample_of(admin, spot), "reason": "Quick"})
-    assert admin("get", spot)["judged"] == 0
+def test_the_sample_cannot_be_taken_out_of_review_but_by_a_fault(admin, spot):
+    sample = sample_of(admin, spot)
+    assert admin("post", "bulk", {"action": "accept", "tasks": sample, "reason": "Quick"})["settled"] == 0
+    admin("put", f"tasks/{sample[0]}/known-answer", {"verdict": "accept", "reason": "Known"}, 400)
+    admin("post", "bulk", {"action": "reject", "tasks": sample[:1], "reason": "Old"})
+    assert admin("get", spot)["faults"] == 1

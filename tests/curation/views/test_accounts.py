@@ -78,7 +78,8 @@ def shown_secret(response):
 def test_an_invitation_admits_one_person_in_its_role_and_survives_a_preview(admin, client):
     link = shown_secret(admin.post("/team/invitations/", {"role": "curator"}))
     assert "Join as curator" in Client().get(link).text
-    assert "That name is taken" in client.post(link, {"name": "ADMIN"}).text
+    for taken in ("ADMIN", "admin\t", "\u00a0admin"):
+        assert "That name is taken" in client.post(link, {"name": taken}).text
     assert "name must be" in client.post(link, {"name": " "}).text
     assert client.post(link, {"name": "new"}).url == "/review/"
     assert client.get("/tasks/").context["user"].role == "curator"

@@ -133,6 +133,32 @@ def test_naming_the_changed_function_leaks_and_naming_its_caller_does_not(projec
     assert verdict(screen("Use `price - price * rate / 100` instead.", patch, tree)) == "leak"
 
 
+FRAMES = {
+    "javascript": "    at Object.applyDiscount (/app/lib/prices.js:2:3)",
+    "typescript": "    at applyDiscount (/app/src/prices.ts:2:3)",
+    "go": "example.invalid/shop.applyDiscount(0x1, 0x1)\n\t/app/prices.go:3 +0x1d",
+    "rust": "   3: shop::prices::applyDiscount\n             at ./src/prices.rs:2:5",
+    "java": "\tat shop.Prices.applyDiscount(Prices.java:4)",
+}
+
+
+@pytest.mark.parametrize("language", PROJECTS)
+def test_frames_other_spellings_and_renamed_code_lead_to_the_changed_line(language, repo):
+    tree = PROJECTS[language].tree()
+    buggy, patch = with_fix(repo, tree)
+
+    def leaks(statement):
+        findings = [each for each in screen(statement, patch, tree) if each.severity == "leak"]
+        assert all(each.path == buggy and "price - " in each.code for each in findings)
+        return {(each.kind, each.side) for each in findings}
+
+    assert leaks(f"It fails\n```\n{FRAMES[language]}\n```") == {("function", "old"), ("line", "old")}
+    assert leaks("apply_discount is off") == leaks("Fix apply discount") == {("function", "old")}
+    assert leaks("Try `return p - p * r / 100`") == {("solution", "new")}
+    # In Go, a small first letter makes it private.
+    assert leaks("It fails\n```\napplyDiscount(1, 1)\n```") == ({("function", "old")} if language == "go" else set())
+
+
 @each_project
 @given(st.data())
 def test_source_that_is_cut_anywhere_can_still_be_read(project, data):
