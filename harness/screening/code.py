@@ -17,6 +17,9 @@ _NOT_LOGIC = re.compile(
 # Any reproduction has these, whatever the fix.
 _IDIOM = re.compile(r"\s*(if err != nil|return (nil, )?err|(return )?Ok\(\(\)\)|\} catch \([\w ]+\))[\s;{]*$")
 _LINE_END = re.compile(r"[:;,{]?(\s+(#|//) .*)?$")
+_LITERAL = re.compile(r"""(["'`]|(?<=[=(] )/|(?<=\()/)((?:\\.|(?!\1)[^\\])*)\1""")
+_PATTERN_SIGN = re.compile(r"[\\^$*+?|%\[\]]")
+_MIN_PATTERN_SIGNS = 3
 _OPERATORS = frozenset([*"=([{<>+*/%!&|", "return"])
 _MIN_LINE_TOKENS = 4
 _MIN_PART_TOKENS = 8
@@ -27,8 +30,8 @@ _MAX_POSITIONS = 200
 
 
 def code_findings(statement: Statement, file: ChangedFile) -> Iterator[Finding]:
-    old_code = cache(lambda: _joined(tokens(file.old_text)))
-    for line, code in _changed_code(file):
+    old_code = cache(lambda: _joined(file.old_tokens))
+    for line, code in changed_code(file):
         for first, stop in _shared_runs(statement, code):
             run = statement.tokens[first:stop]
             start, end = statement.spans[first][0], statement.spans[stop - 1][1]
@@ -36,17 +39,47 @@ def code_findings(statement: Statement, file: ChangedFile) -> Iterator[Finding]:
             whole = len(run) == len(code)
             if not _is_telling(run, stands_alone=whole or before[-1:] == after[:1] == "`"):
                 continue
-            if line.kind == "added" and _joined(run) not in old_code():
+            if line.kind == "added" and _joined(run) not in old_code() and not statement.is_in_numbered_source(start):
                 evidence = f"the fix writes this at {file.path}:{line.new_number}"
-                yield Finding("solution", start, end, statement.text[start:end], evidence, "leak")
+                yield file.giving_away(
+                    line, Finding("solution", start, end, statement.text[start:end], evidence, "leak")
+                )
             elif line.kind == "removed" and whole:
                 evidence = f"the fix changes this line, {file.path}:{line.old_number}"
-                yield Finding("line", start, end, statement.text[start:end], evidence, "leak")
+                yield file.giving_away(line, Finding("line", start, end, statement.text[start:end], evidence, "leak"))
 
 
-def _changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
+def literal_findings(statement: Statement, file: ChangedFile) -> Iterator[Finding]:
+    """A pattern or format that the fix rewrites. A message does not count: a report quotes that as a symptom."""
+    for edit in file.edits:
+        found = [
+            (line, match[2]) for line in edit.lines for match in _LITERAL.finditer(line.text[:_MAX_LINE_CHARACTERS])
+        ]
+        sides = {(line.kind, text) for line, text in found}
+        for line, text in found:
+            is_kept = ("added", text) in sides and ("removed", text) in sides
+            if (
+                is_kept
+                or len(_PATTERN_SIGN.findall(text)) < _MIN_PATTERN_SIGNS
+                or " " in text
+                or _NOT_LOGIC.match(line.text)
+            ):
+                continue
+            is_added = line.kind == "added"
+            if text not in statement.text or (is_added and text in file.old_text):
+                continue
+            number = line.new_number or line.old_number
+            evidence = f"the fix {'writes' if is_added else 'changes'} this at {file.path}:{number}"
+            for match in re.finditer(re.escape(text), statement.text):
+                yield file.giving_away(
+                    line, Finding("solution" if is_added else "line", *match.span(), text, evidence, "leak")
+                )
+
+
+def changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
+    """The changed lines that are logic, with their tokens."""
     syntax = syntax_for(file.path)
-    for line in (line for edit in file.edits for line in edit.lines):
+    for line in file.lines:
         # A new signature says what is wanted, not how it is done.
         is_signature = line.kind == "added" and syntax and syntax.declared_name(line.text)
         if not is_signature and not _NOT_LOGIC.match(line.text) and not _IDIOM.match(line.text):

@@ -72,13 +72,32 @@ what when where which while whitespace width window with withdraw within word wo
 zero zip zone zoom
 """
 _KNOWN = frozenset(_WORDS.split())
+_KEYWORDS = """
+and as async await break case catch class const continue def defer elif else err except false False final finally
+fn for func function if import in instanceof is let match mut new nil None not null or pub public raise return
+self static this throw true True try typeof undefined var void while with yield
+"""
+KEYWORDS = frozenset(_KEYWORDS.split())
+GRAMMAR_WORDS = frozenset(
+    {"a", "an", "and", "as", "at", "be", "by", "can", "do", "for", "from", "get", "has", "if", "in", "is", "it"}
+    | {"new", "no", "not", "of", "on", "or", "set", "should", "the", "to", "with"}
+)
+
+
+def stem(word: str) -> str:
+    """The same for "parse", "parses" and "parsing"."""
+    word = word.lower()
+    for ending in ("ing", "ed", "es", "s", "e"):
+        if word.endswith(ending) and not word.endswith("ss") and len(word) - len(ending) >= 3:
+            return word.removesuffix(ending)
+    return word
 
 
 def is_everyday_word(name: str) -> bool:
     if not (name.islower() or name.istitle()):
         return False
     word = name.lower()
-    stem = _ENDING.sub("", word)
-    undoubled = stem[:-1] if stem[-2:-1] == stem[-1:] else stem
-    forms = (word, word.removesuffix("s"), stem, stem + "e", stem + "ate", undoubled, re.sub("i$", "y", stem))
+    root = _ENDING.sub("", word)
+    undoubled = root[:-1] if root[-2:-1] == root[-1:] else root
+    forms = (word, word.removesuffix("s"), root, root + "e", root + "ate", undoubled, re.sub("i$", "y", root))
     return len(word) < 3 or not _KNOWN.isdisjoint(forms)

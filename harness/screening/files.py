@@ -1,5 +1,6 @@
 """Screens every row of a dataset file, with no repository at hand."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,9 +15,13 @@ from harness.formats.rows import read_rows
 from harness.git.tree import Tree
 from harness.records import Finding
 from harness.screening.leaks import screen_changes, verdict
+from harness.screening.pointers import Pointers
 
 # SWE-smith's `patch` makes the bug. Its ids read owner__repo.commit.strategy.
 _BUG_PATCH_ID = re.compile(r".+__.+\.[0-9a-f]{8}\..+")
+# SWE-bench's ids, and those of its successors, end in the number of the fixing pull request.
+_PULL_REQUEST_ID = re.compile(r"[\w.-]{1,100}__[\w.-]{1,100}-(\d{1,9})")
+_GOLD_FIELDS = ("gold_patch", "commit", "test_patch", "fail_to_pass")
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,7 @@ def screen_file(path: Path) -> Iterator[ScreenedRow]:
             gold = _fixes(path.parent / GOLD_FILE) if gold is None else gold
             row = replace(row, fields={**row.fields, **gold.get(row.id, {})})
         try:
-            commit = str(row.get("commit") or "") if row.has("gold_patch") else ""
-            findings = screen_changes(_statement(row), _fix(row), _start(row), commit=commit)
+            findings = screen_changes(_statement(row), _fix(row), _start(row), _pointers(row))
         except RowError as error:
             yield ScreenedRow(row.id or row.place, "error", error=f"{row.place}: {error}")
         else:
@@ -47,7 +51,7 @@ def screen_file(path: Path) -> Iterator[ScreenedRow]:
 
 def _fixes(path: Path) -> dict[str, Mapping[str, object]]:
     rows = read_rows(path) if path.is_file() else ()
-    return {row.id: {name: row.get(name) for name in ("gold_patch", "commit")} for row in rows if row.id}
+    return {row.id: {name: row.get(name) for name in _GOLD_FIELDS} for row in rows if row.id}
 
 
 def _statement(row: Row) -> str:
@@ -67,6 +71,28 @@ def _fix(row: Row) -> list[diffs.FileDiff]:
         raise RowError("its patch is empty or not a diff, so there is no fix to compare the statement with")
     makes_the_bug = _BUG_PATCH_ID.fullmatch(row.id) and not row.get("test_patch")
     return [diffs.reverse(diff) for diff in changes] if makes_the_bug else changes
+
+
+def _pointers(row: Row) -> Pointers:
+    """A field that cannot be read is left out, since the row can be screened without it."""
+    in_id = _PULL_REQUEST_ID.fullmatch(row.id)
+    number = str(row.get("pull_number") or (in_id[1] if in_id else ""))
+    test_patch = row.patch("test_patch") if isinstance(row.get("test_patch"), str | bytes) else b""
+    return Pointers(
+        commit=str(row.get("commit") or "") if row.has("gold_patch") else "",
+        pull_request=int(number) if re.fullmatch(r"\d{1,9}", number) else None,
+        test_changes=diffs.parse(test_patch),
+        fail_to_pass=_test_ids(row.get("fail_to_pass", "f2p_tests")),
+    )
+
+
+def _test_ids(value: object) -> list[str]:
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return []
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list | dict) else []
 
 
 def _start(row: Row) -> Tree | None:

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from harness import diffs
 from harness.git.tree import Tree, text
 from harness.languages.conventions import is_named_as_test
 from harness.languages.syntax import Definition, Kind, Syntax, innermost, syntax_for
+from harness.records import Finding
+from harness.screening.statement import tokens
 
 _DOCUMENTATION = re.compile(
     r"\.(md|markdown|rst|adoc|txt)$|^(docs?|changelog\.d|changes|newsfragments)/"
     r"|(^|/)(readme|changelog|changes|history|news|authors|contributors|licen[cs]e)$",
     re.IGNORECASE,
 )
+_LONGEST_CODE = 400
 _METHOD = re.compile(r"\((self|cls)\b")
 # For the hunk headings of languages that have no syntax module: the word before the parameters.
 _CALLABLE = re.compile(r"^(?:func \([^)]*\))?[^(=]*?\b(?!(?:if|for|while|switch|func|function)\b)(\w+)\(")
@@ -23,7 +27,9 @@ _CALLABLE = re.compile(r"^(?:func \([^)]*\))?[^(=]*?\b(?!(?:if|for|while|switch|
 class ChangedName:
     definition: Definition
     """Without the starting state, only its first line is known: 0 if that is above the hunk."""
+    first_change: diffs.Line
     line: int
+    """Where that is in the old file."""
     is_new: bool = False
 
 
@@ -35,13 +41,40 @@ class ChangedFile:
     old_text: str
     """The file before the fix, or as much of it as the patch shows."""
     is_new: bool
+    diff: diffs.FileDiff
+    defined: frozenset[str] = frozenset()
+    """The names that the fix defines or changes, in any of its files."""
+
+    @cached_property
+    def old_tokens(self) -> list[str]:
+        return tokens(self.old_text)
+
+    @cached_property
+    def lines(self) -> list[diffs.Line]:
+        return [line for edit in self.edits for line in edit.lines]
+
+    @cached_property
+    def changed_tokens(self) -> frozenset[str]:
+        return frozenset(token for line in self.lines for token in tokens(line.text))
+
+    def giving_away(self, line: diffs.Line, finding: Finding) -> Finding:
+        """The finding, tied to one changed line of this file."""
+        return replace(
+            finding,
+            path=self.diff.path,
+            side="new" if line.kind == "added" else "old",
+            line=line.new_number or line.old_number or 0,
+            code=line.text.strip()[:_LONGEST_CODE],
+        )
 
 
 def changed_files(changes: Sequence[diffs.FileDiff], start: Tree | None) -> list[ChangedFile]:
     """All but documentation, which says what a fix does and is not the fix, and tests that come with the code."""
     code = [diff for diff in changes if not _DOCUMENTATION.search(diff.path)]
     product = [diff for diff in code if not is_named_as_test(diff.path)]
-    return [_changed_file(diff, start) for diff in product or code]
+    files = [_changed_file(diff, start) for diff in product or code]
+    defined = frozenset(name.definition.name for file in files for name in file.names)
+    return [replace(file, defined=defined) for file in files]
 
 
 def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
@@ -59,8 +92,10 @@ def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
             known = {definition.name for definition in functions}
             local = (name for name in shown if name.definition.name not in known)
             names += [name for name in local if innermost(functions, name.definition.start_line)]
+    order = {line: index for index, line in enumerate(line for hunk in diff.hunks for line in hunk.lines)}
+    names.sort(key=lambda name: order[name.first_change])
     by_name = {name.definition.qualified_name: name for name in reversed(names) if name.definition.kind != "block"}
-    return ChangedFile(path, tuple(diffs.edits(diff)), tuple(by_name.values()), old_text, not diff.old_path)
+    return ChangedFile(path, tuple(diffs.edits(diff)), tuple(by_name.values()), old_text, not diff.old_path, diff)
 
 
 def _names_in_file(diff: diffs.FileDiff, old_text: str, syntax: Syntax) -> Iterator[ChangedName]:
@@ -74,7 +109,7 @@ def _names_in_file(diff: diffs.FileDiff, old_text: str, syntax: Syntax) -> Itera
             around = innermost(old if line.old_number else new, line.old_number or line.new_number or 0)
             if around:
                 before = around if line.old_number else existing.get(around.qualified_name)
-                yield ChangedName(before or around, line.old_number or edit.after + 1, is_new=not before)
+                yield ChangedName(before or around, line, line.old_number or edit.after + 1, is_new=not before)
 
 
 def _patched(old_text: str, edits: Sequence[diffs.Edit]) -> str:
@@ -105,7 +140,7 @@ def _names_in_hunk(hunk: diffs.Hunk, syntax: Syntax | None) -> Iterator[ChangedN
                 around = [*(outer for outer in around if _indent(outer) < _indent(line)), line]
             if line.kind != "context" and not code.startswith("@"):
                 for definition in _enclosing(around, syntax):
-                    yield ChangedName(definition, number, is_new=definition.name not in existing)
+                    yield ChangedName(definition, line, number, is_new=definition.name not in existing)
 
 
 def _enclosing(around: Sequence[diffs.Line], syntax: Syntax | None) -> list[Definition]:

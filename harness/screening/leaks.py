@@ -6,11 +6,24 @@ from typing import Literal
 from harness import diffs
 from harness.git.tree import Tree
 from harness.records import Finding
-from harness.screening.code import code_findings
+from harness.screening.advice import advice_findings, substitute_findings
+from harness.screening.code import code_findings, literal_findings
 from harness.screening.fix import changed_files
 from harness.screening.names import name_findings
-from harness.screening.places import commit_findings, file_findings, line_number_findings
+from harness.screening.places import file_findings, line_number_findings
+from harness.screening.pointers import Pointers, pointer_findings
+from harness.screening.rewording import diff_findings, renamed_findings
 from harness.screening.statement import Statement
+
+_FILE_RULES = (
+    name_findings,
+    code_findings,
+    literal_findings,
+    renamed_findings,
+    diff_findings,
+    advice_findings,
+    substitute_findings,
+)
 
 
 def screen(
@@ -27,22 +40,23 @@ def screen(
 
     Without `start`, the starting state, a changed function is known only if the patch shows its name.
     """
-    return screen_changes(statement, diffs.parse(gold_patch), start, commit=commit)
+    pointers = Pointers(commit, pull_request, diffs.parse(test_patch), fail_to_pass)
+    return screen_changes(statement, diffs.parse(gold_patch), start, pointers)
 
 
 def screen_changes(
-    statement: str, changes: Sequence[diffs.FileDiff], start: Tree | None = None, *, commit: str = ""
+    statement: str, changes: Sequence[diffs.FileDiff], start: Tree | None, pointers: Pointers
 ) -> tuple[Finding, ...]:
     """As `screen`, for a patch that is already parsed."""
     text = Statement(statement)
     files = changed_files(changes, start)
     findings = [
-        *commit_findings(text, commit),
+        *pointer_findings(text, pointers),
         *line_number_findings(text, files),
         *file_findings(text, files),
     ]
     for file in files:
-        findings += [*name_findings(text, file), *code_findings(text, file)]
+        findings += [finding for rule in _FILE_RULES for finding in rule(text, file)]
     return _without_repeats(findings)
 
 
@@ -51,11 +65,11 @@ def verdict(findings: Iterable[Finding]) -> Literal["clean", "leak"]:
 
 
 def _without_repeats(findings: list[Finding]) -> tuple[Finding, ...]:
-    """Drops a finding that lies inside another of its kind."""
+    """Drops a finding that lies inside another of its kind, unless it is a leak inside a hint."""
     kept = []
-    reached: dict[str, int] = {}
+    reached: dict[tuple[str, str], int] = {}
     for finding in sorted(findings, key=lambda each: (each.start, -each.end, each.severity != "leak")):
-        if finding.end > reached.get(finding.kind, 0):
-            reached[finding.kind] = finding.end
+        if finding.end > max(reached.get((finding.kind, severity), 0) for severity in ("leak", finding.severity)):
+            reached[finding.kind, finding.severity] = finding.end
             kept.append(finding)
     return tuple(kept)

@@ -1,9 +1,10 @@
-"""Finds the fix's files, line numbers and commit."""
+"""Finds the fix's files and line numbers."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from harness.diffs import Edit, Line
 from harness.records import Finding
 from harness.screening.fix import ChangedFile
 from harness.screening.statement import Statement
@@ -18,10 +19,10 @@ _LINE_REFERENCE = re.compile(
 )
 # Cargo and Go unpack a release into a folder that has its version in the name.
 _VERSION = re.compile(r"(^v|-)\d+\.\d+\.\d+[\w.-]*(?=[/\\])")
-_HASH = re.compile(r"\b[0-9a-fA-F]{7,64}\b")
 # A report may come from a slightly different version of the file.
 _DRIFT_LINES = 2
 _LONGEST_RANGE = 60
+_NEARBY_CHARACTERS = 80
 
 
 def file_findings(statement: Statement, files: Sequence[ChangedFile]) -> Iterator[Finding]:
@@ -33,25 +34,30 @@ def file_findings(statement: Statement, files: Sequence[ChangedFile]) -> Iterato
 
 
 def line_number_findings(statement: Statement, files: Sequence[ChangedFile]) -> Iterator[Finding]:
+    changed = [(file, {number: edit for edit in file.edits for number in edit.old_numbers}) for file in files]
     for match in _LINE_REFERENCE.finditer(statement.text):
         path, first = match["before"] or match["after"], int(match["first"])
         last = max(first, int(match["last"] or 0))
         # In pasted output, a line with no file is more often one of the reporter's input.
         if last - first > _LONGEST_RANGE or (not path and statement.is_marked_as_code(match.start())):
             continue
-        drift = _DRIFT_LINES if path else 0
-        for file in files:
+        for file, edits in changed:
             if file.is_new or (path and not _is_same_file(path, file.path)):
                 continue
-            changed = (number for edit in file.edits for number in edit.old_numbers)
-            if hit := next((number for number in changed if first - drift <= number <= last + drift), 0):
-                yield Finding("line", *match.span(), match[0], f"the fix changes {file.path}:{hit}", "leak")
+            drift = _DRIFT_LINES if path or _file_named_before(statement, match.start(), file) else 0
+            hits = [number for number in range(max(1, first - drift), last + drift + 1) if number in edits]
+            if hit := min(hits, key=lambda number: abs(number - first), default=0):
+                finding = Finding("line", *match.span(), match[0], f"the fix changes {file.path}:{hit}", "leak")
+                yield file.giving_away(_line_at(edits[hit], hit), finding)
 
 
-def commit_findings(statement: Statement, commit: str) -> Iterator[Finding]:
-    for match in _HASH.finditer(statement.text):
-        if commit.lower().startswith(match[0].lower()):
-            yield Finding("pointer", *match.span(), match[0], "this is the fixing commit", "leak")
+def _file_named_before(statement: Statement, start: int, file: ChangedFile) -> bool:
+    return PurePosixPath(file.path).name in statement.text[max(0, start - _NEARBY_CHARACTERS) : start]
+
+
+def _line_at(edit: Edit, number: int) -> Line:
+    written = [line for line in edit.lines if line.text.strip()] or edit.lines
+    return next((line for line in written if line.old_number == number), written[0])
 
 
 def _is_same_file(written: str, path: str) -> bool:

@@ -59,3 +59,15 @@ def test_an_export_is_screened_with_its_gold_and_its_cut_context(tmp_path):
     for path in (tmp_path / "out", tmp_path / "out" / "tasks.jsonl"):
         [row] = screen_file(path)
         assert [finding.text for finding in row.findings] == ["step_300", "abcdef1"]
+
+
+def test_a_row_tells_its_pull_request_and_hidden_tests(tmp_path):
+    row = {"instance_id": "o__r-12", "problem_statement": "#12 #13 test_sums", "patch": PATCH}
+    results = screened(
+        tmp_path,
+        row | {"FAIL_TO_PASS": '["t.py::test_sums"]'},
+        row | {"pull_number": 13, "FAIL_TO_PASS": ["t.py::test_sums"]},
+        row | {"FAIL_TO_PASS": "[", "test_patch": 3},
+    )
+    texts = [[finding.text for finding in each.findings] for each in results]
+    assert texts == [["#12", "test_sums"], ["#13", "test_sums"], ["#12"]]
