@@ -1,7 +1,6 @@
 """`patchmill screen`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +13,6 @@ from harness.errors import PatchmillError
 from harness.wording import count
 
 if TYPE_CHECKING:
-    from harness.records import Finding
     from harness.screening.files import ScreenedRow
 
 _STYLES = {"clean": "green", "leak": "red", "error": "yellow"}
@@ -31,20 +29,21 @@ def screen(
     json: JsonOption = False,
 ) -> None:
     """Find the statements in a dataset that give their fix away. Needs no repository."""
+    from harness.llm import require_model
     from harness.screening.files import screen_file
 
     verdicts: Counter[str] = Counter()
     first_error = ""
-    rows = _judged(file) if judge else ((row, ()) for row in screen_file(file))
-    for row, judged in rows:
+    for row in screen_file(file, require_model() if judge else None):
         verdicts[row.verdict] += 1
         first_error = first_error or row.error
         if json:
             findings = [asdict(each) | {"origin": "screen"} for each in row.findings]
-            findings += [asdict(each) | {"origin": "model"} for each in judged]
-            emit(asdict(row) | {"findings": sorted(findings, key=lambda each: each["start"])})
+            findings += [asdict(each) | {"origin": "model"} for each in row.judged]
+            findings.sort(key=lambda each: each["start"])
+            emit({"id": row.id, "verdict": row.verdict, "findings": findings, "error": row.error})
         else:
-            _describe(row, judged)
+            _describe(row)
     if verdicts["error"] == verdicts.total():
         raise PatchmillError(
             f"No row of {file} could be screened ({first_error}). Each needs a statement and the fix's patch."
@@ -53,16 +52,9 @@ def screen(
     note(f"{count(verdicts.total(), 'row')}: {verdicts['leak']:,} leak, {verdicts['clean']:,} clean{failed}.")
 
 
-def _judged(file: Path) -> Iterator[tuple["ScreenedRow", Sequence["Finding"]]]:
-    from harness.llm import require_model
-    from harness.screening.judge import judge_file
-
-    return judge_file(require_model(), file)
-
-
-def _describe(row: "ScreenedRow", judged: Sequence["Finding"]) -> None:
+def _describe(row: "ScreenedRow") -> None:
     say((f"{row.verdict:<6}", _STYLES[row.verdict]), row.id, f"  {row.error}" if row.error else "")
     leaks = [(each.kind, each.text, each.evidence) for each in row.findings if each.severity == "leak"]
-    leaks += [(each.kind, each.text, f"model: {each.evidence}") for each in judged if each.severity == "leak"]
+    leaks += [(each.kind, each.text, f"model: {each.evidence}") for each in row.judged if each.severity == "leak"]
     for kind, text, evidence in dict.fromkeys(leaks):
         say(f"      {kind:<9}", shorten(text, 60), (f"  ({evidence})", "dim"))

@@ -13,7 +13,9 @@ from harness.formats.patchbench import GOLD_FILE, TASKS_FILE
 from harness.formats.row import GOLD_PATCH_FIELDS, STATEMENT_FIELDS, Row, RowError
 from harness.formats.rows import read_rows
 from harness.git.tree import Tree
+from harness.llm import Model, ModelError
 from harness.records import Finding
+from harness.screening.judge import judge_changes
 from harness.screening.leaks import screen_changes, verdict
 from harness.screening.pointers import Pointers
 
@@ -31,10 +33,12 @@ class ScreenedRow:
     verdict: Literal["clean", "leak", "error"]
     findings: tuple[Finding, ...] = ()
     error: str = ""
+    judged: tuple[Finding, ...] = ()
+    """A model's findings, which the verdict counts too."""
 
 
-def screen_file(path: Path) -> Iterator[ScreenedRow]:
-    """`path` may be an export's folder. Raises PatchmillError if the file as a whole cannot be read."""
+def screen_file(path: Path, model: Model | None = None) -> Iterator[ScreenedRow]:
+    """`path` may be an export's folder. Raises PatchmillError if the file or the model fails as a whole."""
     path = path / TASKS_FILE if path.is_dir() else path
     gold = None
     for row in read_rows(path):
@@ -42,11 +46,15 @@ def screen_file(path: Path) -> Iterator[ScreenedRow]:
             gold = _fixes(path.parent / GOLD_FILE) if gold is None else gold
             row = replace(row, fields={**row.fields, **gold.get(row.id, {})})
         try:
-            findings = screen_changes(_statement(row), _fix(row), _start(row), _pointers(row))
+            statement, fix = _statement(row), _fix(row)
+            findings = screen_changes(statement, fix, _start(row), _pointers(row))
+            judged = judge_changes(model, statement, fix) if model else ()
+        except ModelError as error:
+            raise ModelError(f"Stopped at {row.id or row.place}. {error}") from None
         except RowError as error:
             yield ScreenedRow(row.id or row.place, "error", error=f"{row.place}: {error}")
         else:
-            yield ScreenedRow(row.id or row.place, verdict(findings), findings)
+            yield ScreenedRow(row.id or row.place, verdict(findings + judged), findings, judged=judged)
 
 
 def _fixes(path: Path) -> dict[str, Mapping[str, object]]:

@@ -1,21 +1,15 @@
 """A model's opinion of what a statement gives away. Nothing that it says of the text or the fix is taken on trust."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from harness import diffs
-from harness.formats.patchbench import GOLD_FILE, TASKS_FILE
-from harness.formats.row import GOLD_PATCH_FIELDS
-from harness.formats.rows import read_rows
-from harness.llm import Model, ModelError, quoted
+from harness.llm import Model, quoted
 from harness.records import Finding, printable
-from harness.screening.files import ScreenedRow, _fix, _fixes, _statement, screen_file
-from harness.screening.leaks import verdict
 
 _LONGEST_STATEMENT = 24_000
 _LONGEST_FIX = 30_000
@@ -76,24 +70,6 @@ def judge_changes(model: Model, statement: str, changes: Sequence[diffs.FileDiff
             finding = Finding(claim.kind, match.start(), match.end(), match[0], reason, severity)
             found.setdefault((*match.span(), claim.kind), _with_line(finding, claim, changes))
     return tuple(found[key] for key in sorted(found))
-
-
-def judge_file(model: Model, path: Path) -> Iterator[tuple[ScreenedRow, tuple[Finding, ...]]]:
-    """Each screened row, whose verdict counts the model's findings too, and those findings. Raises PatchmillError."""
-    path = path / TASKS_FILE if path.is_dir() else path
-    gold = None
-    for screened, row in zip(screen_file(path), read_rows(path), strict=True):
-        if screened.error:
-            yield screened, ()
-            continue
-        if not row.has(*GOLD_PATCH_FIELDS):
-            gold = _fixes(path.parent / GOLD_FILE) if gold is None else gold
-            row = replace(row, fields={**row.fields, **gold.get(row.id, {})})
-        try:
-            found = judge_changes(model, _statement(row), _fix(row))
-        except ModelError as error:
-            raise ModelError(f"Stopped at {screened.id}. {error}") from None
-        yield replace(screened, verdict=verdict((*screened.findings, *found))), found
 
 
 def _labelled(changes: Sequence[diffs.FileDiff]) -> str:

@@ -1,5 +1,6 @@
 """Screening a task's statement, and carrying its findings over to a new one."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -7,7 +8,7 @@ from functools import partial
 
 from django.db import transaction
 
-from curation.models import Finding, Revision, Task, User
+from curation.models import Commit, Finding, Revision, Task, User
 from curation.services import sites, trail
 from curation.services.review.settling import lock, settle
 from harness import records
@@ -19,15 +20,22 @@ from harness.screening.leaks import screen
 from harness.statements.anchors import Move, find_quote
 from harness.wording import count
 
+_PULL_REQUEST = re.compile(r"^Merge pull request #(\d{1,9})|\(#(\d{1,9})\)$")
+
 Screen = Callable[[str], Sequence[records.Finding]]
 
 
-def screen_for(candidate: records.Candidate, start: Tree | None, fail_to_pass: Sequence[str]) -> Screen:
+def screen_for(
+    candidate: records.Candidate, start: Tree | None, fail_to_pass: Sequence[str], subject: str = ""
+) -> Screen:
+    """`subject` is the commit's own, which still has the number of its pull request."""
+    number = _PULL_REQUEST.search(subject)
     return partial(
         screen,
         gold_patch=candidate.gold_patch,
         start=start,
         commit=candidate.commit,
+        pull_request=int(number[1] or number[2]) if number else None,
         test_patch=candidate.test_patch,
         fail_to_pass=fail_to_pass,
     )
@@ -38,11 +46,13 @@ def screen_of(task: Task) -> Iterator[Screen]:
     """Without the repository's mirror it goes by the patch alone: a page does not wait for a clone."""
     candidate, mirror = task.current.candidate, sites.mirror_of(task.repository.location)
     fail_to_pass = task.verification.evidence.fail_to_pass if task.verification else ()
+    subject = Commit.objects.filter(task=task).values_list("subject", flat=True).first() or ""
     if not mirror.has(candidate.base_commit):
-        yield screen_for(candidate, None, fail_to_pass)
+        yield screen_for(candidate, None, fail_to_pass, subject)
         return
     with open_store(mirror, sites.scratch()) as store:
-        yield screen_for(candidate, store.files(store.apply(candidate.base_commit, candidate.bug_patch)), fail_to_pass)
+        start = store.files(store.apply(candidate.base_commit, candidate.bug_patch))
+        yield screen_for(candidate, start, fail_to_pass, subject)
 
 
 def store(revision: Revision, findings: Sequence[records.Finding], origin: str = Finding.Origin.SCREEN) -> None:

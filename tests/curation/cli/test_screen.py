@@ -26,6 +26,11 @@ def test_each_row_gets_a_line_and_no_state_is_made(program, tmp_path):
             "text": "add_up",
             "evidence": "the fix changes the function add_up at m.py:2",
             "severity": "leak",
+            "path": "m.py",
+            "side": "old",
+            "line": 2,
+            "code": "return a - b",
+            "origin": "screen",
         }
     ]
     plain = program.run("screen", path)

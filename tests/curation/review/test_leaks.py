@@ -144,3 +144,9 @@ def test_a_task_rated_as_leaking_is_accepted_only_with_the_leak_marked(first, re
     first("post", f"tasks/{task}/decisions", {"verdict": "accept", "reason": "Hm", "ratings": {"leak": 2}}, 400)
     first.mark(task, "wrong")
     assert first.decide(task, "accept", leak=2) == "accepted"
+
+
+def test_an_edit_that_names_the_fixing_pull_request_leaks(first, repository):
+    task = seeds.task(repository, "Sums come out wrong (#4321)")
+    first.edit(task, "Sums come out wrong. See PR #4321.")
+    assert [(each["kind"], each["severity"]) for each in findings(first, task)] == [("pointer", "leak")]
