@@ -49,3 +49,15 @@ document.addEventListener("click", ({ target }) => {
     if (!menu.contains(target)) menu.open = false;
   }
 });
+
+// Text that was typed and not saved is lost neither to a link nor to a button that replaces it.
+let unsaved = false;
+document.addEventListener("input", ({ target }) => (unsaved ||= target.matches("[data-guarded]")));
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
+document.addEventListener("submit", (event) => {
+  const replacing = unsaved && event.submitter?.matches("[data-replaces]") && "Replace the text that you typed?";
+  const question = replacing || event.target.querySelector("[data-confirm]:checked")?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+  else unsaved = false;
+});

@@ -149,3 +149,8 @@ document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.id === "context" || target.parentElement?.id === "context") visit(document.getElementById("context"), null);
   if (cursor?.matches(".finding") && !cursor.isConnected) moveTo(document.getElementById(findingId));
 });
+
+// After a ruling or a mark here, `u` would seem to take that back, and not the verdict on the task before.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.pathInfo.requestPath.includes("/findings/")) document.querySelector(".undo")?.remove();
+});

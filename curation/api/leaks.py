@@ -5,7 +5,7 @@ from ninja import Field, Query, Router, Schema, Status
 
 from curation.api.access import caller
 from curation.api.paging import Pages
-from curation.api.schemas import FindingOut
+from curation.api.schemas import FindingOut, Strict
 from curation.models import Finding
 from curation.services.leaks import board, marks, screening
 from curation.services.leaks.seen import as_seen
@@ -15,7 +15,7 @@ from curation.views.leaks import annotations_file, visible_finding
 router = Router(tags=["leaks"])
 
 
-class RulingIn(Schema):
+class RulingIn(Strict):
     state: Finding.State = Field(description="`open` takes the caller's ruling back.")
     overrule: bool = Field(False, description="For curators: drop everyone else's ruling.")
 

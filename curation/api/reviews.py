@@ -8,7 +8,7 @@ from ninja.pagination import paginate
 
 from curation.api.access import ADMIN, CURATOR, caller
 from curation.api.paging import Pages
-from curation.api.schemas import DecisionOut, SettlementOut
+from curation.api.schemas import DecisionOut, SettlementOut, Strict
 from curation.api.tasks import DraftOut, TaskDetail, detail
 from curation.models import Decision, Settlement, Verdict
 from curation.services.review import agreement, decisions, queue, rubric, settings
@@ -19,7 +19,7 @@ from curation.views.common import task_named
 router = Router(tags=["review"])
 
 
-class DraftIn(Schema):
+class DraftIn(Strict):
     reason: str = ""
     ratings: dict[str, int] = Field({}, description="From 0, the best, to 3, by the keys of the rubric's scales.")
 
@@ -29,18 +29,18 @@ class DecisionIn(DraftIn):
     revision: int | None = Field(None, description="If given, the decision is refused for any other revision.")
 
 
-class AdjudicationIn(Schema):
+class AdjudicationIn(Strict):
     verdict: Verdict
     reason: str
     revision: int | None = None
     replaces: int | None = Field(None, description="The id of the task's earlier adjudication, if it has one.")
 
 
-class ReasonIn(Schema):
+class ReasonIn(Strict):
     reason: str
 
 
-class KnownAnswerIn(Schema):
+class KnownAnswerIn(Strict):
     verdict: Literal["accept", "reject", ""]
     reason: str = ""
 
@@ -64,7 +64,7 @@ class PolicyOut(Schema):
     version: int
 
 
-class PolicyIn(Schema):
+class PolicyIn(Strict):
     policy: Policy
     version: int | None = Field(None, description="If given, the change is refused for any other version.")
 

@@ -3,8 +3,15 @@
 from datetime import datetime
 
 from ninja import Field, Schema
+from pydantic import BaseModel, ConfigDict
 
 from curation.models import Finding, Revision, Task, Verdict
+
+
+class Strict(BaseModel):
+    """A request body. A misspelt field would otherwise be dropped unnoticed."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 class SpanOut(Schema):

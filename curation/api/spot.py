@@ -34,6 +34,7 @@ class SpotDetail(SpotOut):
     faults: int
     rate: float | None
     bound: float = Field(description="With 95% confidence, the batch's fault rate is under this.")
+    overturned: bool = Field(description="It was accepted, and its bound has passed the limit since.")
     refusal: str = Field(description="Why the rest cannot be accepted now. Empty when it can.")
 
 

@@ -8,7 +8,7 @@ from ninja.pagination import paginate
 
 from curation.api.access import caller
 from curation.api.paging import Pages
-from curation.api.schemas import SpanOut
+from curation.api.schemas import SpanOut, Strict
 from curation.models import Revision
 from curation.services import statements
 from curation.views.common import task_named
@@ -26,13 +26,13 @@ class RevisionOut(Schema):
     created_at: datetime
 
 
-class RevisionIn(Schema):
+class RevisionIn(Strict):
     statement: str
     revision: int = Field(description="The number that the edit starts from. It is refused if there is a later one.")
     origin: Literal["edit", "redaction", "tests", "model"] = "edit"
 
 
-class ProposalIn(Schema):
+class ProposalIn(Strict):
     origin: Literal["edit", "redaction", "tests", "model"]
     statement: str = Field("", description="For `edit`: the text to screen.")
     findings: list[int] = Field([], description="For `redaction`: these, in place of every leak.")

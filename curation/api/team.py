@@ -9,6 +9,7 @@ from ninja.pagination import paginate
 
 from curation.api.access import ADMIN, caller
 from curation.api.paging import Pages
+from curation.api.schemas import Strict
 from curation.models import ApiToken, Event, Invitation, User
 from curation.services import accounts, tokens, trail
 
@@ -22,17 +23,18 @@ class UserOut(Schema):
     active: bool = Field(alias="is_active")
 
 
-class UserIn(Schema):
+class UserIn(Strict):
     role: User.Role | None = None
     active: bool | None = None
 
 
-class InvitationIn(Schema):
+class InvitationIn(Strict):
     role: User.Role
 
 
-class InvitationOut(InvitationIn):
+class InvitationOut(Schema):
     id: int
+    role: User.Role
     expires_at: datetime
 
 
@@ -44,12 +46,13 @@ class NewInvitation(InvitationOut, LinkOut):
     pass
 
 
-class TokenIn(Schema):
+class TokenIn(Strict):
     label: str = ""
 
 
-class TokenOut(TokenIn):
+class TokenOut(Schema):
     id: int
+    label: str
     user: str = Field(alias="user.name")
     created_at: datetime
     used_at: datetime | None

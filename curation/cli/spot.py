@@ -59,7 +59,7 @@ def accept(number: Number, name: AsOption = None, json: JsonOption = False) -> N
 
 @spot.command()
 def abandon(number: Number, name: AsOption = None, json: JsonOption = False) -> None:
-    """Close it without accepting anything."""
+    """Close it. What it accepted unseen goes back in the queue."""
     user = acting_user(name)
     from curation.services.review import spot as service
 
@@ -87,7 +87,7 @@ def _show(review: "SpotReview", json: bool) -> None:
     say((f"Spot review {review.pk}", "bold"), f": {len(found['sample'])} of {review.batch_size:,}, seed {review.seed}.")
     bound = f"{percent(found['bound'])}, against a limit of {percent(review.limit)}"
     say(f"{count(found['faults'], 'fault')} in {found['judged']}: the batch's rate is at most {bound}.")
-    if review.state == "accepted":
+    if review.state == "accepted" and not found["overturned"]:
         say(f"Accepted {count(review.accepted, 'task')} unseen.")
     else:
         say(found["refusal"] or f"Accept the rest with `patchmill spot accept {review.pk}`.")

@@ -14,6 +14,7 @@ from curation.models import Finding, Task, User
 from curation.services import sites
 from curation.services.failures import explain
 from curation.services.review.policy import Rules
+from curation.services.review.spot import overturned_tasks
 from curation.services.tasks import gold_of
 from harness.context import MAX_LINES, ContextFile, context_window
 from harness.environments import plain
@@ -28,6 +29,7 @@ Status = Literal["accepted", "verified"]
 LEAKS = "its statement gives the fix away"
 EXIT_CODE_ONLY = "it is judged by an exit code alone (--keep-exit-code keeps it)"
 UNDER_REVIEW = "its blind review is under way"
+OVERTURNED = "the spot review that accepted it has shown faults since"
 NO_STATEMENT = "its statement is empty"
 TOO_WIDE = f"the lines that its fix changes do not fit a context window of {MAX_LINES:,} lines"
 
@@ -55,13 +57,15 @@ def export(
 ) -> ExportReport:
     """Raises PatchmillError, and writes nothing, when no task can be exported."""
     left_out: list[LeftOut] = []
-    rules = Rules.now()
+    rules, overturned = Rules.now(), overturned_tasks()
 
     def rows() -> Iterator[patchbench.ExportedTask]:
         tasks = selection(status).select_related("repository", "revision", "verification__environment")
         for task in tasks.iterator(chunk_size=100):
             if rules.is_blind(task) and _is_begun(task):
                 left_out.append(LeftOut(task.public_id, UNDER_REVIEW))
+            elif task.pk in overturned:
+                left_out.append(LeftOut(task.public_id, OVERTURNED))
             elif task.leaks and not keep_leaks:
                 left_out.append(LeftOut(task.public_id, LEAKS))
             elif task.verification and task.verification.exit_code_only and not keep_exit_code:

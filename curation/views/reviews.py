@@ -75,7 +75,9 @@ def decide(request: HttpRequest, task_id: str) -> HttpResponse:
     if form.verdict == "skip":
         queue.skip(task, user, form.reason)
     else:
-        decisions.decide(task, user, form.verdict, form.reason, _ratings(request), revision=form.revision)
+        decisions.decide(
+            task, user, form.verdict, form.reason, _ratings(request), revision=form.revision, replaces=form.replaces
+        )
     done = "Skipped" if form.verdict == "skip" else f"{form.verdict.title()}ed"
     request.session["last_review"] = {"task": task.public_id, "done": done}
     # The known answer is there to be learnt from.

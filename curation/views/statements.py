@@ -74,6 +74,7 @@ def redact(request: HttpRequest, task_id: str) -> HttpResponse:
 def _saved(request: HttpRequest, task: Task, proposal: statements.Proposal, number: int | None) -> HttpResponse:
     saved = statements.save(task, signed_in(request), proposal, revision=number)
     found = "It still leaks." if proposal.leaks else "The screen finds no leak in it."
+    found += f" {proposal.thin} Edit it, or draft one." if proposal.thin else ""
     messages.success(request, f"Saved as revision {saved.number}. {found}" if saved.number != number else "No change.")
     return back_to(request, task)
 

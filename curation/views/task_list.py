@@ -8,6 +8,7 @@ from curation.services import bulk_actions, listings
 from curation.services.texts import validated
 from curation.views.common import filter_of, given, page_of, render, require_curator, signed_in
 from curation.views.reviews import scope_query
+from harness.errors import PatchmillError
 from harness.llm import configured_model
 from harness.wording import count
 
@@ -32,11 +33,16 @@ def act(request: HttpRequest) -> HttpResponse:
     wanted = validated(
         bulk_actions.BulkAction, {"action": form.get("action"), "reason": form.get("reason", ""), **chosen}
     )
-    done = bulk_actions.act(wanted, user)
+    back = redirect(f"{reverse('tasks')}?{request.GET.urlencode()}")
+    try:
+        done = bulk_actions.act(wanted, user)
+    except PatchmillError as refusal:
+        messages.error(request, str(refusal))
+        return back
     if done.job:
         messages.success(request, f"Job {done.job.pk} will work on {count(done.chosen, 'task')}.")
         return redirect("jobs")
     left = done.chosen - done.settled
     passed_over = f" Passed over {left:,}, which it does not apply to." if left else ""
     messages.success(request, f"{wanted.action.title()}ed {count(done.settled, 'unseen task')}.{passed_over}")
-    return redirect(f"{reverse('tasks')}?{request.GET.urlencode()}")
+    return back

@@ -40,6 +40,7 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "seen": seen,
         "said": seen.opinions,
         "answer": answer,
+        "adjudicating": user.may_curate and task.review == Task.Review.DISPUTED,
         "scales": [(scale, answer.ratings.get(scale.key) if answer else None) for scale in rubric.SCALES],
         "findings": [(repeats[0], len(repeats)) for repeats in groups[:_MOST_FINDINGS]],
         "more_findings": len(groups[_MOST_FINDINGS:]),

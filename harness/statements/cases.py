@@ -11,6 +11,8 @@ from harness.statements.missing import Missing, compiler_errors, missing_names
 _MOST_LINES = 10
 _LONGEST_TEXT = 600
 _LITERAL = re.compile(r"""&?(?:["'\[{\d-]|r#*"|(?:true|false|True|False|None|null|nil)$|(?:Some|Ok|Err)\(|vec!)""")
+_EXPECTED_FIRST = re.compile(r"(?:assert|require)\.(?:Equal\w*|Exactly)\(|[\w.]*assert(?:Array)?(?:Equals|Same)\(")
+_RUNTIME_DUMP = re.compile(r"(?m)^runtime stack:[\s\S]*|^runtime: sp=.*\n")
 _UNNAMED = re.compile(r"^(\S+\.java):\[(\d+),(\d+)\] error: cannot find symbol", re.M)
 _UNLOADED = re.compile(
     r"\[(?:build|setup) failed\]|^(?:E +)?(?:Syntax|Import|ModuleNotFound)Error|Cannot find module", re.M
@@ -75,6 +77,8 @@ def _case(test: str, message: str, examples: Examples) -> Case | None:
     example = located[-1] if located else examples.body_of(test)
     if example is None and (marked := re.search(r"^> +(.*\))[^()\n]*$", message, re.M)) and "assert" in marked[1]:
         example = Example(marked[0][1:].strip(), marked[0][1:].strip())
+    if example and _is_cut_off(example.code):
+        example = None
     outcome = _outcome(seen, example)
     words = seen.note if seen.values else seen.said
     alone = not seen.thrown and bool(re.search(r"""\w[({][^)}]|\d\.\d|["'`]\S+["'`]""", words))
@@ -97,14 +101,16 @@ def _outcome(seen: Observation, example: Example | None) -> str:
         if seen.ordered:
             # Authors often pass the two the wrong way round, and then the message has its labels crossed.
             swap = actual.strip("\"'") in (side.strip("\"'") for side in sides[:2] if _LITERAL.match(side))
-            if example and re.match(r"(?:assert|require)\.Equal\(t,", example.failing) and len(sides) > 1:
-                swap = swap or (
-                    sides[0].endswith(")") and sides[1].isidentifier() and not _is_result(sides[1], example)
-                )
+            is_call_first = len(sides) > 1 and sides[0].endswith(")") and not _LITERAL.match(sides[0])
+            if example and not swap and is_call_first and _EXPECTED_FIRST.match(example.failing):
+                # The labels may be crossed, and a draft that asks for the bug is worse than one that takes no side.
+                if not _LITERAL.match(sides[1]):
+                    return _equal(expected, actual)
+                swap = True
         else:
             literal = [bool(_LITERAL.match(side) or re.match("(?i)expect|want", side)) for side in sides[:2]]
             if len(set(literal)) < 2:
-                return f"These should be equal:\n\n{_field('- Left', actual)}\n{_field('- Right', expected)}"
+                return _equal(actual, expected)
             swap = literal[0]
         if swap:
             actual, expected = expected, actual
@@ -113,14 +119,21 @@ def _outcome(seen: Observation, example: Example | None) -> str:
             return _field("The last check fails, with the value", actual)
         return f"{note}{_field('- Expected', expected)}\n{_field('- Actual', actual)}"
     if seen.said and not seen.values:
-        return _field("This should work, but it fails with" if seen.thrown else "It fails with", seen.said)
+        return _field(
+            "This should work, but it fails with" if seen.thrown else "It fails with", _RUNTIME_DUMP.sub("", seen.said)
+        )
     if example and example.failing:
         return "The last check should hold, but it does not."
     return "This should work as written, but it does not."
 
 
-def _is_result(name: str, example: Example) -> bool:
-    return bool(re.search(rf"\b{name}\b[\w, ]*:?= ", example.code) or re.match("got|actual|out|res|v$", name))
+def _equal(left: str, right: str) -> str:
+    return f"These should be equal:\n\n{_field('- Left', left)}\n{_field('- Right', right)}"
+
+
+def _is_cut_off(code: str) -> bool:
+    tokens = _TOKEN.findall(code)
+    return tokens.count("(") > tokens.count(")") and code.rstrip().endswith((",", "("))
 
 
 def _is_bare(seen: Observation, example: Example | None) -> bool:

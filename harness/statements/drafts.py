@@ -85,7 +85,9 @@ def draft_from_tests(material: Material) -> str:
     if any(case.masked for case in shown + cases):
         parts.append(f"`{_MASK}` stands for an existing function, which is left for you to find.")
     # Parts that are clean by themselves can leak together.
-    drafts = (printable("\n\n".join([*top, *parts])) for top in ([title, []] if shown or cases else [title]))
+    plain_title = ["Something that should be supported is missing" if names else "This does not behave as it should"]
+    tops = filter(None, [title, plain_title] if shown or cases else [title])
+    drafts = (printable("\n\n".join([*top, *parts])) for top in tops)
     return next(filter(guard.allows, drafts), "")
 
 

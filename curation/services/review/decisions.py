@@ -52,9 +52,16 @@ def decide(
     ratings: Mapping[str, int] | None = None,
     *,
     revision: int | None = None,
+    replaces: int | None = None,
 ) -> Decision:
-    """Takes the place of the reviewer's earlier one. `revision` is the number that they saw."""
+    """Takes the place of the reviewer's earlier one.
+
+    `revision` is the number that they saw, and `replaces` the id of their decision then, or 0 if they had none.
+    """
     lock(task, revision)
+    earlier = task.current.decisions.filter(reviewer=reviewer, stands=True).first()
+    if earlier and replaces not in (None, earlier.pk):
+        raise ConflictError(f"You {earlier.verdict}ed this task since this page was loaded. Load it again.")
     reason, rated = typed(reason), rubric.checked(ratings or {})
     check_verdict(verdict, task)
     if verdict == Verdict.REJECT and not reason:

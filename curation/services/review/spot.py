@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.errors import ConflictError
@@ -41,21 +41,21 @@ class Standing:
     rate: float | None
     bound: float
     """On the batch's fault rate, from the tasks judged so far."""
-    best_bound: float
-    """If all that wait turn out sound."""
+    overturned: bool
+    """The batch was accepted, and the bound has passed the limit since."""
     refusal: str
     """Why the rest cannot be accepted now. Empty when it can."""
 
 
 @transaction.atomic
 def draw(wanted: Draw, curator: User) -> SpotReview:
-    """The batch is the verified tasks that do not leak, that nobody has decided on, and that no open one holds."""
+    """The batch is the verified tasks, neither leaking nor thin, that nobody has decided on and no open one holds."""
     require_curator(curator)
     if wanted.repository and not Repository.objects.filter(pk=wanted.repository).exists():
         raise PatchmillError(f"There is no repository {wanted.repository}.")
     scope = Scope(**wanted.model_dump(exclude={"size", "seed"}))
     held = SpotMember.objects.filter(spot__state=SpotReview.State.OPEN).values("task")
-    tasks = bulk.untouched(scope.tasks()).filter(verified=True, leaks=False).exclude(pk__in=held)
+    tasks = bulk.untouched(scope.tasks()).filter(verified=True, leaks=False, thin=False).exclude(pk__in=held)
     batch = list(tasks.values_list("public_id", "pk", "revision"))
     limit = Rules.now().policy.spot_limit
     least = smallest_sample(limit)
@@ -67,6 +67,7 @@ def draw(wanted: Draw, curator: User) -> SpotReview:
     if len(batch) <= size:
         raise PatchmillError(
             f"The batch has {count(len(batch), 'task')} to review, and a sample takes {size}. "
+            "Leaking and thin ones do not count until they are repaired. "
             "Review them all, choose a wider batch, or raise the limit in the policy."
         )
     seed = secrets.randbelow(10**9) if wanted.seed is None else wanted.seed
@@ -100,7 +101,10 @@ def standing(spot: SpotReview) -> Standing:
     judged = len(results) - results.count("waiting")
     faults = judged - results.count("sound")
     best_bound = upper_bound(faults, len(sample))
-    if spot.state != SpotReview.State.OPEN:
+    overturned = spot.state == SpotReview.State.ACCEPTED and best_bound >= spot.limit
+    if overturned:
+        refusal = "Its sample has shown faults since. Exports leave out what it accepted: close it to review those."
+    elif spot.state != SpotReview.State.OPEN:
         refusal = f"It is {spot.state} already."
     elif best_bound >= spot.limit:
         refusal = (
@@ -113,7 +117,7 @@ def standing(spot: SpotReview) -> Standing:
     else:
         refusal = ""
     rate = faults / judged if judged else None
-    return Standing(sample, judged, faults, rate, upper_bound(faults, judged), best_bound, refusal)
+    return Standing(sample, judged, faults, rate, upper_bound(faults, judged), overturned, refusal)
 
 
 def report(spot: SpotReview) -> dict[str, Any]:
@@ -122,7 +126,7 @@ def report(spot: SpotReview) -> dict[str, Any]:
     own = ("id", "repository_id", "language", "source", "seed", "batch_size", "limit", "state", "accepted")
     return {
         **{name: getattr(spot, name) for name in own},
-        **{name: getattr(found, name) for name in ("judged", "faults", "rate", "bound", "refusal")},
+        **{name: getattr(found, name) for name in ("judged", "faults", "rate", "bound", "overturned", "refusal")},
         "created_at": spot.created_at.isoformat(),
         "sample": {task.public_id: result for task, result in found.sample},
     }
@@ -163,16 +167,32 @@ def accept_rest(spot: SpotReview, curator: User) -> None:
 
 @transaction.atomic
 def abandon(spot: SpotReview, curator: User) -> None:
+    """What it accepted unseen, if anything, goes back in the queue."""
     require_curator(curator)
-    _lock(spot)
+    _lock(spot, SpotReview.State.ACCEPTED)
+    if spot.state == SpotReview.State.ACCEPTED:
+        bulk.reopen(_accepted_by(spot), curator)
     spot.state = SpotReview.State.ABANDONED
     spot.save()
     trail.record(curator, "spot_review", f"abandoned {spot}, at {count(standing(spot).faults, 'fault')}")
 
 
-def _lock(spot: SpotReview) -> None:
+def overturned_tasks() -> set[int]:
+    """Those accepted unseen on a sample that no longer bears it out."""
+    accepted = SpotReview.objects.filter(state=SpotReview.State.ACCEPTED)
+    failed = (spot for spot in accepted if standing(spot).overturned)
+    return {pk for spot in failed for pk in _accepted_by(spot).values_list("pk", flat=True)}
+
+
+def _accepted_by(spot: SpotReview) -> QuerySet[Task]:
+    """A task that was reopened may have been drawn again, and then belongs to the later batch."""
+    later = SpotMember.objects.filter(spot__gt=spot.pk, spot__state=SpotReview.State.ACCEPTED).values("task")
+    return Task.objects.filter(basis=Task.Basis.SPOT, pk__in=spot.members.values("task")).exclude(pk__in=later)
+
+
+def _lock(spot: SpotReview, *also: str) -> None:
     spot.refresh_from_db(from_queryset=SpotReview.objects.select_for_update())
-    if spot.state != SpotReview.State.OPEN:
+    if spot.state not in (SpotReview.State.OPEN, *also):
         raise ConflictError(f"Spot review {spot.pk} is {spot.state} already.")
 
 

@@ -166,3 +166,11 @@ def test_a_bulk_action_refuses_a_filter_that_it_does_not_know_and_can_be_taken_b
     for action, review in (("reject", "rejected"), ("reopen", "pending")):
         admin.browser.post(f"/bulk/?repository={repository.pk}", {"action": action, "all": "on", "reason": "Old"})
         assert Task.objects.get().review == review
+
+
+def test_a_page_left_open_does_not_replace_a_later_decision_of_ones_own(first, repository):
+    task = seeds.task(repository)
+    first.decide(task, "reject")
+    assert first.browser.post(f"/tasks/{task}/decide/", {"verdict": "accept", "replaces": 0}).status_code == 409
+    first("post", f"tasks/{task}/decisions", {"verdict": "accept", "rating": {"clarity": 3}}, 422)
+    assert Task.objects.get().review == "rejected"

@@ -69,7 +69,7 @@ def test_the_judge_adds_only_true_quotes_and_each_once(model, first, repository)
 def test_a_bulk_action_from_the_list_takes_its_filter(admin, repository):
     task = leaking(repository)
     seeds.task(repository)
-    assert "PATCHMILL_MODEL" in admin.browser.post("/bulk/", {"action": "model", "all": "on"}).text
-    assert "No task is chosen" in admin.browser.post("/bulk/", {"action": "redact"}).text
+    assert "PATCHMILL_MODEL" in admin.browser.post("/bulk/", {"action": "model", "all": "on"}, follow=True).text
+    assert "No task is chosen" in admin.browser.post("/bulk/", {"action": "redact"}, follow=True).text
     assert "Redact" in admin.browser.post("/bulk/?leaks=true", {"action": "redact", "all": "on"}, follow=True).text
     assert Job.objects.get().options == {"how": "redact", "tasks": [str(task)]}

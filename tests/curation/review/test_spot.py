@@ -67,3 +67,15 @@ def test_the_sample_cannot_be_taken_out_of_review_but_by_a_fault(admin, spot):
     admin("put", f"tasks/{sample[0]}/known-answer", {"verdict": "accept", "reason": "Known"}, 400)
     admin("post", "bulk", {"action": "reject", "tasks": sample[:1], "reason": "Old"})
     assert admin("get", spot)["faults"] == 1
+
+
+def test_a_fault_found_after_the_acceptance_keeps_the_batch_out_of_exports(admin, first, spot):
+    sample = sample_of(admin, spot)
+    for task in sample:
+        first.decide(task, "accept")
+    assert not admin("post", f"{spot}/accept")["overturned"]
+    first.decide(sample[0], "reject")
+    assert admin("get", spot)["overturned"]
+    assert "9: the spot review that accepted it has shown faults" in admin("get", "export", status=400)["detail"]
+    admin("post", f"{spot}/abandon")
+    assert admin("get", "tasks?review=pending")["count"] == 9

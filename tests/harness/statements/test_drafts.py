@@ -74,3 +74,14 @@ def test_a_model_is_told_what_its_first_draft_leaks():
     with model_server(replies) as server:
         assert draft_with_model(server.model(), material(*PYTEST)) == "Totals\n\nThey are low."
     assert "'round_up': the fix changes it" in server.requests[1]["messages"][1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "outcome"),
+    [("3.0", "- Expected: `3`\n- Actual: `4`"), ("want", "- Left: `4`\n- Right: `3`")],
+)
+def test_a_draft_never_asks_for_the_bug_where_the_call_comes_first(wanted, outcome):
+    line = f"assert.Equal(t, total(2), {wanted})"
+    draft = draft_from_tests(material("t_test.go", "func TestTotal(t *testing.T) {", line, TESTIFY))
+    assert outcome in draft
+    assert not draft.startswith("#")
