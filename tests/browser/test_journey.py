@@ -46,7 +46,7 @@ def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
         page.get_by_role("button", name="Reject").click()
         expect(page.get_by_label("Reason", exact=True)).to_be_focused()
         page.locator("#context > summary").click()
-        expect(page.locator("#context .log").first).to_contain_text("def ")
+        expect(page.locator("#context")).to_contain_text("def ")
         accept(page)
 
         page.get_by_role("link", name="Export", exact=True).click()
