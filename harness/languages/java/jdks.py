@@ -81,7 +81,10 @@ def suitable(levels: Collection[int], date: datetime, newest: int = 99) -> list[
         return list(dict.fromkeys([wanted, *ranked[:1]]))
     # The second guess lies on the other side of the first where it can: libraries fail both ways.
     on_host = [jdk for jdk in able if jdk in host]
-    return list(dict.fromkeys([able[0], *on_host[:1], *able[1:2], *sorted(able)[:1]]))[:3]
+    guesses = list(dict.fromkeys([able[0], *on_host[:1], *able[1:2], *sorted(able)[:1]]))[:3]
+    # A language level does not keep code from calling what its author's newer JDK has.
+    of_its_time = sorted(jdk for jdk in able if not rank(jdk)[2])
+    return list(dict.fromkeys([*guesses, *of_its_time[-1:]]))
 
 
 def available_toolchains() -> str:
