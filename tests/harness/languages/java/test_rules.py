@@ -148,3 +148,8 @@ def test_a_missing_library_is_told_from_a_package_that_the_fix_adds():
     tree = tree_of({"src/main/java/com/shop/tax/Rate.java": ""})
     assert language.wanted_dependency("package org.joda.time does not exist", tree) == "the package org.joda.time"
     assert language.wanted_dependency("package com.shop.tax does not exist", tree) is None
+
+
+@pytest.mark.parametrize(("year", "guesses"), [(2025, [17, 8, 21]), (2022, [17, 8])])
+def test_the_last_guess_is_the_newest_jdk_of_the_commits_time(year, guesses):
+    assert jdks.suitable({8}, datetime(year, 2, 1, tzinfo=UTC)) == guesses
