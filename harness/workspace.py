@@ -4,7 +4,7 @@ import os
 import stat
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -19,7 +19,7 @@ from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
 from harness.records import Component, Problem, Reason, Recipe, Run, Side, printable
-from harness.runners.base import Execution, file_of, within
+from harness.runners.base import Execute, Execution, Report, file_of, within
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Finished, Limits, Mount, Sandbox
 from harness.sandbox.copies import copy_beneath
@@ -181,6 +181,14 @@ class Workspace:
             seconds=sum(each.seconds for each in session.finished),
             cpu_seconds=sum(each.cpu_seconds for each in session.finished),
         )
+
+    def run_one(self, component: Component, start: Callable[[Execute], Report], seconds: float) -> Run:
+        """A run of one component that the caller starts in a way of its own. It is no part of the contract."""
+        session = _Session(self, Limits(seconds))
+        session.component = component
+        report = start(session.execute)
+        log, took = b"".join(each.output for each in session.finished), sum(each.seconds for each in session.finished)
+        return Run("candidate", report.results, report.load_errors, report.problem, log=log, seconds=took)
 
     def dated_tests(self, tests: Sequence[str], seconds: float) -> set[str]:
         """Most files have the same ids from one commit to the next, and are checked once."""

@@ -39,9 +39,21 @@ class _Job:
     """Why rustdoc could run none of the examples."""
     alone: bool = False
     """After a crash its tests run one at a time, so that the next can be blamed."""
+    only: str = ""
+    options: Sequence[str] = ()
 
 
-def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:
+def run(
+    component: Component,
+    targets: Sequence[str],
+    tree: Tree,
+    execute: Execute,
+    *,
+    early: bool,
+    only: str = "",
+    options: Sequence[str] = (),
+) -> Report:
+    """To investigate a flaky test: `only` names one test within the targets, and `options` are for libtest."""
     build = execute(cargo_build.script(component), {})
     if build.cut_short:
         return Report({}, {}, build.cut_short)
@@ -56,11 +68,11 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
         modules = module_files(target.root, tree)
         files = [path for path in modules.values() if path in wanted or not wanted]
         if files and target.has_tests and target.program:
-            jobs.append(_Job(target, modules, examples=False))
+            jobs.append(_Job(target, modules, examples=False, only=only, options=options))
         elif target.has_tests and build.exit_code:
             errors = target.errors or [error for other in built for error in other.errors]
             load_errors |= dict.fromkeys(files, printable("".join(errors)[:LONGEST_MESSAGE] or said))
-        if target.has_examples and any(b"```" in tree.get(path, b"") for path in files):
+        if target.has_examples and not only and any(b"```" in tree.get(path, b"") for path in files):
             jobs += [_Job(target, modules, examples=True)] * bool(target.library_built or target.program)
     # Examples take longest, so an early run gets to them only if nothing else has failed.
     problem = None
@@ -123,11 +135,18 @@ def _script(component: Component, number: int, job: _Job, wanted: set[str]) -> s
         return libtest.script(number, command, files, listing=False)
     folder = posixpath.relpath(f"/{target.folder}", f"/{component.folder}")
     variables = [f"{name}={value}" for name, value in target.variables.items()]
+    # A stable libtest takes unstable options only with this. The compiler never sees it.
+    variables += ["RUSTC_BOOTSTRAP=1"] * bool(job.options)
     command = f"cd ./{shlex.quote(folder)} && {shlex.join(['env', *variables, target.program])}"
-    if job.alone:
-        return libtest.script(number, command, ["--test-threads=1", "--exact", *(f"--skip={n}" for n in job.results)])
     modules = ["::".join(module) for module, path in job.modules.items() if path in wanted]
-    return libtest.script(number, command, [f"{module}::" for module in modules] if all(modules) else [])
+    names = [f"{module}::{job.only}".removeprefix("::") for module in modules if job.only]
+    if job.alone:
+        done = (f"--skip={name}" for name in job.results)
+        return libtest.script(number, command, ["--test-threads=1", "--exact", *names, *done])
+    if names:
+        return libtest.script(number, command, ["--exact", *names])
+    filters = [f"{module}::" for module in modules] if all(modules) else []
+    return libtest.script(number, command, [*job.options, *filters])
 
 
 def _with_ids(component: Component, job: _Job) -> Iterator[tuple[str, TestResult]]:

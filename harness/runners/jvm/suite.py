@@ -80,6 +80,13 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
     return Report(results, load_errors, Problem(Reason.NO_RESULTS, why))
 
 
+def order_of(report: bytes) -> list[str]:
+    """The tests of one execution, class by class. Those of a class are in the order in which they ran."""
+    left = sorted(junit_xml.files_in(report).items())
+    reports = (junit_xml.read_cases(path, xml) for path, xml in left if _RESULTS.fullmatch(path.removeprefix("./")))
+    return [f"{case.classname}::{case.name}" for cases in reports for case in cases or ()]
+
+
 def _listing(paths: Iterable[str], sources: Sources) -> bytes:
     return "".join(f"{sources.class_of(path)}\n" for path in sorted(paths)).encode(errors="replace")
 
