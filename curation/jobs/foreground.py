@@ -2,13 +2,16 @@
 
 from collections.abc import Generator, Mapping
 from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
 
 from curation.jobs.claims import claim_new
 from curation.jobs.execution import execute
 from curation.jobs.kinds import work
 from curation.jobs.recovery import recover_abandoned
-from curation.models import Job, Repository
-from curation.services.options import MineOptions, RunOptions, VerifyOptions
+from curation.models import Investigation, Job, Repository
+from curation.services.options import InvestigateOptions, MineOptions, VerifyOptions
 from curation.services.progress import Progress
 from curation.services.results import Result
 from harness.errors import CancelledError
@@ -25,13 +28,18 @@ def verify_here(options: VerifyOptions, repos: Mapping[str, str], progress: Prog
     return _run(Job.Kind.VERIFY, None, options, repos, progress)
 
 
+def investigate_here(repository: Repository, options: InvestigateOptions, progress: Progress) -> Investigation:
+    found: list[Investigation] = list(_run(Job.Kind.INVESTIGATE, repository, options, {}, progress))
+    return found[0]
+
+
 def _run(
     kind: Job.Kind,
     repository: Repository | None,
-    options: RunOptions,
+    options: BaseModel,
     repos: Mapping[str, str],
     progress: Progress,
-) -> Generator[Result, None, None]:
+) -> Generator[Any, None, None]:
     recover_abandoned()
     while not (job := claim_new(kind, repository, options.model_dump(mode="json"))):
         progress.report(0, 0, f"Waiting for another job that is mining {repository}")

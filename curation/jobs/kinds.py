@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from curation.models import Job
+from curation.services.flaky.investigating import investigate
 from curation.services.mining import mine
-from curation.services.options import MineOptions, RepairOptions, VerifyOptions
+from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from curation.services.progress import Progress
 from curation.services.repairing import repair
 from curation.services.verifying import verify
@@ -15,6 +16,8 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
     if job.kind == Job.Kind.MINE:
         assert job.repository is not None
         return mine(job.repository, MineOptions.model_validate(job.options), progress)
+    if job.kind == Job.Kind.INVESTIGATE:
+        return investigate(job, InvestigateOptions.model_validate(job.options), progress)
     if job.kind == Job.Kind.REPAIR:
         return repair(RepairOptions.model_validate(job.options), progress, job.created_by)
     return verify(VerifyOptions.model_validate(job.options), progress, repos)

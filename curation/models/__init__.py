@@ -1,5 +1,6 @@
 from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
 from curation.models.findings import Finding, Ruling
+from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
 from curation.models.jobs import Job
 from curation.models.repositories import Commit, Environment, Quarantine, Repository
 from curation.models.reviews import Decision, Lease, PolicyVersion, Settlement, Unfinished, Verdict
@@ -16,11 +17,15 @@ __all__ = [
     "Event",
     "FailedSignIn",
     "Finding",
+    "FlakyTest",
+    "Investigation",
     "Invitation",
     "Job",
     "Lease",
+    "Observation",
     "PolicyVersion",
     "Quarantine",
+    "Reading",
     "Repository",
     "Revision",
     "Ruling",

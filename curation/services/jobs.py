@@ -6,19 +6,23 @@ from django.db import transaction
 from django.utils import timezone
 
 from curation.models import Job, Repository, User
-from curation.services.options import MineOptions, RepairOptions, VerifyOptions
+from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
 from harness.llm import require_model
 
 
-def submit_mine(repository: Repository, options: MineOptions, user: User | None) -> Job:
-    """Queues the mining, or returns the identical job that is already queued or running."""
-    return _submit(Job.Kind.MINE, repository, options.model_dump(mode="json"), user)
+def submit_mine(repository: Repository, options: MineOptions, user: User | None, *, afresh: bool = False) -> Job:
+    """Queues the mining, or returns the identical job that is already queued or, unless `afresh`, running."""
+    return _submit(Job.Kind.MINE, repository, options.model_dump(mode="json"), user, afresh=afresh)
 
 
-def submit_verify(options: VerifyOptions, user: User | None) -> Job:
-    """Queues the verification, or returns the identical job that is already queued or running."""
-    return _submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user)
+def submit_verify(options: VerifyOptions, user: User | None, *, afresh: bool = False) -> Job:
+    """Queues the verification, or returns the identical job that is already queued or, unless `afresh`, running."""
+    return _submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user, afresh=afresh)
+
+
+def submit_investigate(repository: Repository, options: InvestigateOptions, user: User | None) -> Job:
+    return _submit(Job.Kind.INVESTIGATE, repository, options.model_dump(mode="json"), user)
 
 
 def submit_repair(options: RepairOptions, user: User | None) -> Job:
@@ -48,7 +52,9 @@ def retry(job: Job) -> Job:
     return _submit(Job.Kind(job.kind), job.repository, options, job.created_by)
 
 
-def _submit(kind: Job.Kind, repository: Repository | None, options: dict[str, Any], user: User | None) -> Job:
+def _submit(
+    kind: Job.Kind, repository: Repository | None, options: dict[str, Any], user: User | None, *, afresh: bool = False
+) -> Job:
     # Celery is slow to import, and most pages and commands never queue anything.
     from curation.jobs.broker import ring
 
@@ -56,7 +62,7 @@ def _submit(kind: Job.Kind, repository: Repository | None, options: dict[str, An
         active = Job.objects.filter(
             kind=kind,
             repository=repository,
-            state__in=[Job.State.QUEUED, Job.State.RUNNING],
+            state__in=[Job.State.QUEUED] if afresh else [Job.State.QUEUED, Job.State.RUNNING],
             cancel_requested=False,
             foreground=False,
         )

@@ -11,6 +11,7 @@ from django.db.models import Q
 from curation.models import Commit, Repository, Task
 from curation.services import folders, sites
 from curation.services.failures import could_not_verify
+from curation.services.flaky import excused, history
 from curation.services.leaks.screening import screen_for
 from curation.services.options import MineOptions
 from curation.services.parallel import Pool, Slow
@@ -49,16 +50,21 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
     pool.total = len(commits)
     repository.refresh_from_db()
     toolchains = (language.available_toolchains() for language in LANGUAGES.values())
+    quarantine = excused.by_curators(repository)
+    limits = f"{options.timeout:g} {options.budget:g}"
     conditions = records.digest(
-        RULES_VERSION, repository.override, f"{options.timeout:g} {options.budget:g}", sandbox.name, *toolchains
+        RULES_VERSION, repository.override, limits, sandbox.name, *toolchains, *sorted(quarantine)
     )
+    override = parse_override(repository.override)
+    terms = Terms(options.timeout, options.budget, quarantine.union(override.quarantine))
     site = sites.site_of(mirror, sandbox, pool.stop)
     while commits:
-        miner = _Miner(repository, options, parse_override(repository.override), conditions, site)
+        miner = _Miner(repository, options, override, terms, conditions, site)
         with closing(pool.run(miner.items(commits))) as results:
             for result in results:
                 yield _repaired(result, repairer) if repairer and result.id else result
         commits = miner.postponed
+    history.catch_up(repository, history.FOR_A_JOB, progress=progress)
 
 
 def _repaired(result: Result, repairer: Repairer) -> Result:
@@ -80,6 +86,7 @@ class _Miner:
     repository: Repository
     options: MineOptions
     override: Override
+    terms: Terms
     conditions: str
     site: Site
     started: set[str] = field(default_factory=set)
@@ -159,12 +166,11 @@ class _Miner:
     def _verify(
         self, commit: git.Commit, candidate: Candidate, change: str, recipes: list[Recipe]
     ) -> Callable[[], Result]:
-        terms = Terms(self.options.timeout, self.options.budget, frozenset(self.override.quarantine))
         findings: tuple[records.Finding, ...] = ()
         try:
             with open_store(self.site.mirror, self.site.scratch) as store:
                 states = States(store, candidate)
-                found = verify(self.site, states, recipes, terms)
+                found = verify(self.site, states, recipes, self.terms)
                 if found.reason is None:
                     screen = screen_for(candidate, store.files(states.start), found.evidence.fail_to_pass)
                     findings = tuple(screen(candidate.statement))

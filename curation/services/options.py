@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import PydanticCustomError
 
 SandboxChoice = Literal["auto", "native", "none"]
+Factor = Literal["alone", "order", "hash_seed", "time_zone", "clock"]
 Repair = Literal["tests", "model", "redact", "judge"]
 
 
@@ -60,6 +61,20 @@ class MineOptions(ContractOptions):
 
 class VerifyOptions(ContractOptions):
     tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all.")
+
+
+class InvestigateOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    test: str = Field(min_length=1, max_length=20_000, description="The test's whole id.")
+    commit: str = Field(default="", max_length=80, description="A hash or a task id. Default: where it last flipped.")
+    side: Literal["before", "after"] | None = Field(default=None, description="Of the fix. Default: where it flipped.")
+    runs: int = Field(default=10, ge=1, le=1000, description="Under each condition.")
+    seconds: float = Field(default=600, gt=0, le=86_400, description="For all the reruns.")
+    seed: int = Field(default=1, ge=1, le=10**9, description="The fixed hash seed. Other seeds count up from it.")
+    conditions: tuple[Factor, ...] = Field(default=(), description="Default: all.")
+    timeout: float = Field(default=300, gt=0, le=86_400, description="Seconds for one test run.")
+    sandbox: SandboxChoice = "auto"
 
 
 class RepairOptions(BaseModel):

@@ -5,16 +5,16 @@ from functools import cache, partial
 
 from django.db import transaction
 
-from curation.models import Task
+from curation.models import Repository, Task
 from curation.services import sites
 from curation.services.failures import could_not_verify
+from curation.services.flaky import excused, history
 from curation.services.options import VerifyOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
 from curation.services.results import Result, result_of
 from curation.services.tasks import find_task, setup_of
 from curation.services.verifications import Unsaved
-from harness.environments.overrides import parse_override
 from harness.errors import PatchmillError
 from harness.git.store import open_store
 from harness.records import Candidate, Outcome, Setup
@@ -33,18 +33,22 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
     ids = ids or list(Task.objects.order_by("pk").values_list("public_id", flat=True))
     pool = Pool(options.jobs, progress, len(ids))
     site_of = cache(partial(sites.site_of, sandbox=pool.sandbox(options.sandbox), stop=pool.stop))
+    repositories: set[Repository] = set()
 
     def plan(task: Task) -> Result | Slow[Result]:
         repository, candidate = task.repository, task.current.candidate
+        repositories.add(repository)
         try:
             mirror = sites.mirror_holding(repository.name, candidate.base_commit, repos or {}, repository)
         except PatchmillError as error:
             return _save(task, Unsaved.of(candidate, could_not_verify(error)))
-        terms = Terms(options.timeout, options.budget, frozenset(parse_override(repository.override).quarantine))
+        terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
         return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, setup_of(task), terms))
 
     items: Iterator[Result | Slow[Result]] = (plan(find_task(task_id)) for task_id in ids)
     yield from pool.run(items)
+    for each in repositories:
+        history.catch_up(each, history.FOR_A_JOB, progress=progress)
 
 
 def _run(task: Task, site: Site, candidate: Candidate, setup: Setup, terms: Terms) -> Callable[[], Result]:
