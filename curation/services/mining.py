@@ -159,18 +159,19 @@ class _Miner:
             failure = could_not_verify(error)
             return self._record(commit, failure.reason, failure.detail, "")
         self.started.add(change)
+        terms = excused.for_candidate(self.terms, candidate)
         return Slow(
-            f"{commit.sha[:8]} {commit.subject[:50]}", partial(self._verify, commit, candidate, change, recipes)
+            f"{commit.sha[:8]} {commit.subject[:50]}", partial(self._verify, commit, candidate, change, recipes, terms)
         )
 
     def _verify(
-        self, commit: git.Commit, candidate: Candidate, change: str, recipes: list[Recipe]
+        self, commit: git.Commit, candidate: Candidate, change: str, recipes: list[Recipe], terms: Terms
     ) -> Callable[[], Result]:
         findings: tuple[records.Finding, ...] = ()
         try:
             with open_store(self.site.mirror, self.site.scratch) as store:
                 states = States(store, candidate)
-                found = verify(self.site, states, recipes, self.terms)
+                found = verify(self.site, states, recipes, terms)
                 if found.reason is None:
                     screen = screen_for(candidate, store.files(states.start), found.evidence.fail_to_pass)
                     findings = tuple(screen(candidate.statement))

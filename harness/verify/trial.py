@@ -32,6 +32,8 @@ class Terms:
     budget: float = 120
     """A whole suite that takes longer gives way to the tests nearest the change."""
     quarantine: frozenset[str] = frozenset()
+    flipped: frozenset[str] = frozenset()
+    """Tests known to be flaky on this candidate. Two failures of one before the fix may be luck."""
 
 
 class _Decided(Exception):
@@ -105,6 +107,11 @@ class Trial:
                 excluded=self._unfit_for_scoring(fixed, after[0]),
                 quarantined=self._quarantined(before, after),
             )
+        if lucky := tuple(sorted(self.terms.flipped.intersection(self.evidence.fail_to_pass))):
+            sound = tuple(test for test in self.evidence.fail_to_pass if test not in lucky)
+            self.evidence = replace(self.evidence, fail_to_pass=sound, flaky=self.evidence.flaky + lucky)
+            why = "changed result between like runs in an earlier try, and a fail_to_pass test cannot be quarantined"
+            raise _Decided(Reason.FLAKY, f"{judge.some(lucky)} {why}.")
         if not self.evidence.fail_to_pass and not self.evidence.flaky:
             self.wants.check_new_failures(after[0])
         if rejection := judge.rejection(self.evidence):

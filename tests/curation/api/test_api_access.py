@@ -8,6 +8,7 @@ from django.urls import resolve
 
 from curation.api.root import api
 from curation.models import Job
+from tests.curation.flaky import access as flaky
 from tests.curation.views import seeds
 
 pytestmark = pytest.mark.django_db
@@ -85,12 +86,17 @@ ROUTES = [
     ("GET", "disk", None, 200, 200),
     ("POST", "disk/gc", {"dry_run": True}, 200, 403),
     ("GET", "export", None, 400, 400),  # Nothing has been accepted.
+    *flaky.ROUTES,
 ]
+
+
+def every_row():
+    return seeds.every_kind() | flaky.rows()
 
 
 @pytest.mark.parametrize(("method", "path", "body", "for_curators", "for_reviewers"), ROUTES)
 def test_each_role_gets_what_it_may(method, path, body, for_curators, for_reviewers):
-    path = f"/api/v1/{path.format(**seeds.every_kind())}"
+    path = f"/api/v1/{path.format(**every_row())}"
     jobs = Job.objects.count()
 
     def status(client):
@@ -105,7 +111,7 @@ def test_each_role_gets_what_it_may(method, path, body, for_curators, for_review
 
 
 def test_the_table_above_covers_every_route():
-    rows = seeds.every_kind()
+    rows = every_row()
     covered = {(method, resolve(f"/api/v1/{path.format(**rows)}").route) for method, path, *_ in ROUTES}
     operations = sum(len(methods) for methods in api.get_openapi_schema()["paths"].values())
     assert len(covered - {("GET", "api/v1/openapi.json")}) == operations

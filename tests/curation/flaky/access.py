@@ -28,8 +28,8 @@ ROUTES = [
 ]
 
 
-def rows(world) -> dict:
-    """What the paths need beside the world's `task`. It is in a repository of its own, and changes no other row."""
+def rows():
+    """What the paths need beside a `task`. It is in a repository of its own, and changes no other row."""
     repository = seeds.repository("acme/dice", "/srv/private/dice")
     commit = seeding.flaky_commit(repository)
     repository.quarantines.create(test=seeds.PASSING)

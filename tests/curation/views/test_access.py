@@ -6,6 +6,7 @@ from django.urls import URLPattern, resolve
 
 from curation import urls
 from curation.models import Job
+from tests.curation.flaky import access as flaky
 from tests.curation.views import seeds
 
 pytestmark = pytest.mark.django_db
@@ -78,12 +79,17 @@ PAGES = [
     ("get", "/export/", {}, 200, 200),
     ("get", "/export/download/", {}, 400, 400),  # Nothing has been accepted.
     ("post", "/sign-out/", {}, 302, 302),
+    *flaky.PAGES,
 ]
+
+
+def every_row():
+    return seeds.every_kind() | flaky.rows()
 
 
 @pytest.mark.parametrize(("method", "path", "form", "for_curators", "for_reviewers"), PAGES)
 def test_each_role_gets_what_it_may(method, path, form, for_curators, for_reviewers):
-    path = path.format(**seeds.every_kind())
+    path = path.format(**every_row())
     jobs = Job.objects.count()
     stranger = getattr(Client(), method)(path, form)
     assert (stranger.status_code, stranger.url) == (302, "/sign-in/")
@@ -95,7 +101,7 @@ def test_each_role_gets_what_it_may(method, path, form, for_curators, for_review
 
 
 def test_the_table_above_covers_every_page():
-    rows = seeds.every_kind()
+    rows = every_row()
     covered = {resolve(path.format(**rows)).url_name for _, path, *_ in PAGES}
     every = {pattern.name for pattern in urls.urlpatterns if isinstance(pattern, URLPattern)}
     assert every - covered == {"health", "sign-in", "sign-in-link", "join"}

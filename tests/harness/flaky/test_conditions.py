@@ -1,6 +1,4 @@
-"""Each condition takes effect under the real runners. PATCHMILL_TEST_ALL_RUNNERS=1 adds the slow ones."""
-
-import os
+"""Each condition takes effect under the real runners."""
 
 import pytest
 
@@ -10,7 +8,6 @@ from tests.kits import go, java, javascript, rust
 
 KITS = {kit.runner: kit for kit in (*go.KITS, *javascript.KITS, *rust.KITS, java.maven("junit5"))}
 KITS["gradle"] = java.gradle("junit5")
-SLOW = pytest.mark.skipif(not os.environ.get("PATCHMILL_TEST_ALL_RUNNERS"), reason="It takes a minute of CPU.")
 
 # In each, the subject passes only just after the test before it, in UTC, and before 2040.
 JS = """
@@ -72,9 +69,9 @@ def js(runner, missing, marks=()):
         js("jest", {"hash_seed"}, SLOW),
         js("vitest", {"hash_seed"}, SLOW),
         pytest.param("go-test", "case_test.go", go.HEAD + GO, "TestSubject/a_(b)", {"hash_seed", "clock"}, id="go"),
-        pytest.param("cargo-test", "tests/case.rs", RUST, "subject", {"hash_seed", "clock"}, id="cargo", marks=SLOW),
-        pytest.param("maven", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="maven", marks=SLOW),
-        pytest.param("gradle", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="gradle", marks=SLOW),
+        ("cargo-test", "tests/case.rs", RUST, "subject", {"hash_seed", "clock"}, id="cargo"),
+        ("maven", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="maven"),
+        ("gradle", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="gradle"),
     ],
 )
 def test_each_condition_on_offer_takes_effect(built, kit, path, source, name, missing):
