@@ -56,9 +56,9 @@ class CaseTest {
 JAVA_FILE = "src/test/java/shop/CaseTest.java"
 
 
-def js(runner, missing, marks=()):
+def js(runner, missing):
     case = ("test/case.test.js", javascript.HEADS[runner] + JS, "a (b) > the subject?")
-    return pytest.param(runner, *case, missing, marks=marks, id=runner)
+    return pytest.param(runner, *case, missing, id=runner)
 
 
 @pytest.mark.parametrize(
@@ -66,12 +66,12 @@ def js(runner, missing, marks=()):
     [
         js("mocha", {"hash_seed"}),
         js("node-test", {"hash_seed", "order"}),
-        js("jest", {"hash_seed"}, SLOW),
-        js("vitest", {"hash_seed"}, SLOW),
+        js("jest", {"hash_seed"}),
+        js("vitest", {"hash_seed"}),
         pytest.param("go-test", "case_test.go", go.HEAD + GO, "TestSubject/a_(b)", {"hash_seed", "clock"}, id="go"),
-        ("cargo-test", "tests/case.rs", RUST, "subject", {"hash_seed", "clock"}, id="cargo"),
-        ("maven", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="maven"),
-        ("gradle", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="gradle"),
+        pytest.param("cargo-test", "tests/case.rs", RUST, "subject", {"hash_seed", "clock"}, id="cargo"),
+        pytest.param("maven", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="maven"),
+        pytest.param("gradle", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="gradle"),
     ],
 )
 def test_each_condition_on_offer_takes_effect(built, kit, path, source, name, missing):
