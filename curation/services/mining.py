@@ -159,7 +159,7 @@ class _Miner:
             failure = could_not_verify(error)
             return self._record(commit, failure.reason, failure.detail, "")
         self.started.add(change)
-        terms = excused.for_candidate(self.terms, candidate)
+        terms = excused.for_candidate(self.terms, candidate, recipes)
         return Slow(
             f"{commit.sha[:8]} {commit.subject[:50]}", partial(self._verify, commit, candidate, change, recipes, terms)
         )

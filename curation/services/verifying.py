@@ -43,7 +43,7 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
         except PatchmillError as error:
             return _save(task, Unsaved.of(candidate, could_not_verify(error)))
         terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
-        terms = excused.for_candidate(terms, candidate)
+        terms = excused.for_candidate(terms, candidate, [setup_of(task).recipe])
         return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, setup_of(task), terms))
 
     items: Iterator[Result | Slow[Result]] = (plan(find_task(task_id)) for task_id in ids)

@@ -111,7 +111,8 @@ class Bench:
         if run.problem:
             return Rerun(None, run.problem.detail, log)
         if result.status in (Status.SKIPPED, Status.XFAIL):
-            return Rerun(None, "The test was skipped, or expected to fail.", log)
+            # Only a pass is a pass, as in verification. But a runner also skips what our own filter missed.
+            return Rerun(None if must_start else False, "The test was skipped, or expected to fail.", log)
         return Rerun(None, f"The runner did not report the test. {result.message[:200]}".strip(), log)
 
 

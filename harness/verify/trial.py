@@ -110,7 +110,7 @@ class Trial:
         if lucky := tuple(sorted(self.terms.flipped.intersection(self.evidence.fail_to_pass))):
             sound = tuple(test for test in self.evidence.fail_to_pass if test not in lucky)
             self.evidence = replace(self.evidence, fail_to_pass=sound, flaky=self.evidence.flaky + lucky)
-            why = "changed result between like runs in an earlier try, and a fail_to_pass test cannot be quarantined"
+            why = "changed result between like runs in an earlier try, so failing before the fix may be luck"
             raise _Decided(Reason.FLAKY, f"{judge.some(lucky)} {why}.")
         if not self.evidence.fail_to_pass and not self.evidence.flaky:
             self.wants.check_new_failures(after[0])

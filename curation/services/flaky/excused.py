@@ -1,10 +1,11 @@
 """Which tests a repository's candidates are verified without."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from curation.models import Repository, Verification
 from harness.environments.overrides import parse_override
-from harness.records import Candidate, Reason
+from harness.records import Candidate, Reason, Recipe
 from harness.verify.trial import Terms
 
 
@@ -20,7 +21,10 @@ def quarantined(repository: Repository) -> frozenset[str]:
     return by_override(repository) | by_curators(repository)
 
 
-def for_candidate(terms: Terms, candidate: Candidate) -> Terms:
-    """A quarantine must not become a way to try a flaky fail_to_pass test until it is lucky."""
-    tries = Verification.objects.filter(code_hash=candidate.code_hash, reason=Reason.FLAKY) if terms.quarantine else ()
-    return replace(terms, flipped=terms.quarantine & {test for each in tries for test in each.evidence.flaky})
+def for_candidate(terms: Terms, candidate: Candidate, recipes: Sequence[Recipe]) -> Terms:
+    """A flaky fail_to_pass test must not be tried until it is lucky. Only another recipe can have cured it."""
+    flipped: set[str] = set()
+    for earlier in Verification.objects.filter(code_hash=candidate.code_hash, reason=Reason.FLAKY):
+        same = earlier.environment is not None and earlier.environment.setup.recipe in recipes
+        flipped.update(test for test in earlier.evidence.flaky if same or test in terms.quarantine)
+    return replace(terms, flipped=frozenset(flipped))

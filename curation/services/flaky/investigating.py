@@ -42,7 +42,9 @@ def settle(repository: Repository, wanted: InvestigateOptions, user: User) -> In
     if commit is None:
         raise PatchmillError(f"{name[:200]} is not known to have run in {repository}. Name a commit or task with it.")
     ran: dict[str, set[bool]] = {}
-    for run in _built(commit)[0].runs.filter(side__in=("before", "after")).order_by("side"):
+    flips = history.tries_of(commit).filter(observations__test=test, observations__flips__gt=0) if test else None
+    flipped = flips.order_by("pk").last() if flips is not None else None
+    for run in (flipped or _built(commit)[0]).runs.filter(side__in=("before", "after")).order_by("side"):
         if name in run.record.results:
             ran.setdefault(run.side, set()).add(run.record.status(name).failing)
     if not ran or (wanted.side and wanted.side not in ran):

@@ -18,3 +18,7 @@ def test_a_quarantined_test_that_once_flipped_cannot_become_fail_to_pass_by_luck
     seeds.verification(Evidence(flaky=(NEW_ID,)), reason=Reason.FLAKY, code_hash=task.current.code_hash)
     (result,) = verify(VerifyOptions(), Progress())
     assert (result.reason, result.flaky, result.fail_to_pass) == ("flaky", (NEW_ID,), ())
+
+    # That last try had the task's own recipe, so lifting the quarantine does not wipe the slate.
+    task.repository.quarantines.all().delete()
+    assert [each.reason for each in verify(VerifyOptions(), Progress())] == ["flaky"]

@@ -12,7 +12,7 @@ from tests.kits.pytest import KITS
 
 FILE = "tests/test_case.py"
 SOURCE = """
-    import datetime, os, pickle, time
+    import datetime, os, pickle, pytest, time
 
     seen = []
 
@@ -21,6 +21,7 @@ SOURCE = """
     def test_needs_another(): assert seen
     def test_hash(): assert hash("b") % 2
     def test_zone(): assert datetime.datetime.fromtimestamp(0).hour == 0
+    def test_skips(): datetime.datetime.fromtimestamp(0).hour == 0 or pytest.skip()
     def test_clock(): assert datetime.date.today().year == YEAR
 
     def test_coin():
@@ -62,6 +63,11 @@ def test_the_cause_is_named(workspace, name, factor, runs, cause):
     failing = [tally.failing for tally in found.tallies if tally.failing]
     assert bool(failing) == (cause is not Cause.NOT_REPRODUCED)
     assert all(name in sample.log and "assert" in sample.message for sample in failing)
+
+
+def test_a_skip_does_not_pass_for_a_pass(workspace):
+    found = investigate(workspace, f"{FILE}::test_skips", [FILE], Plan(runs=1, factors=(Condition.TIME_ZONE,)))
+    assert found.cause is Cause.TIME_ZONE
 
 
 def test_alone_is_the_single_test_and_says_so(workspace):
