@@ -18,8 +18,8 @@ _OPTIONS = ("--rootdir=.", "--continue-on-collection-errors", "--maxfail=0", "--
 _NO_TESTS_COLLECTED = 5
 _MOST_LEFT_OUT = 300
 _READS_CLOCK = re.compile(rb"\b(now|utcnow|today|time|localtime|gmtime|strftime)\(")
-# Another year, month, day, weekday and hour.
-_SHIFT_SECONDS = (405 * 24 + 5) * 3600 + 671
+# Another year, month, day, weekday and hour, also where the hours carry into the next day.
+_SHIFT_SECONDS = (402 * 24 + 5) * 3600 + 671
 
 
 def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:

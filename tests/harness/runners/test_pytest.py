@@ -1,9 +1,11 @@
 import json
+from datetime import datetime, timedelta
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.records import Status
+from harness.runners.pytest import _SHIFT_SECONDS
 from harness.runners.pytest_events import read_events
 from tests.lab import NEW_ID, OLD_ID
 
@@ -88,3 +90,10 @@ def test_malformed_events_give_no_result(lines):
 def test_a_cut_off_last_line_loses_nothing_before_it(junk):
     report = json.dumps(result("t", "failed")).encode() + b"\n" + junk
     assert read_events(report).results["t"].status is Status.FAILED
+
+
+def test_the_shifted_clock_changes_every_part_of_the_date_at_any_time():
+    for hours in range(0, 4 * 366 * 24, 5):
+        now = datetime(2027, 1, 1) + timedelta(hours=hours)
+        later = now + timedelta(seconds=_SHIFT_SECONDS)
+        assert all(now.strftime(part) != later.strftime(part) for part in ("%Y", "%m", "%d", "%A", "%H")), now
