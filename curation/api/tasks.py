@@ -103,5 +103,6 @@ def get_patch(request: HttpRequest, task_id: str, kind: Literal["gold", "test", 
 
 
 @router.get("/tasks/{task_id}/context", response=list[ContextFile])
-def get_context_window(request: HttpRequest, task_id: str) -> tuple[ContextFile, ...]:
-    return exports.window_for(task_named(task_id), caller(request))
+def get_context_window(request: HttpRequest, task_id: str) -> list[ContextFile]:
+    # Ninja would take a tuple of two files for a status and a body.
+    return list(exports.window_for(task_named(task_id), caller(request)))
