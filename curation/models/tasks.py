@@ -98,6 +98,11 @@ class Revision(models.Model):
     def __str__(self) -> str:
         return f"{self.task} revision {self.number}"
 
+    @staticmethod
+    def patch_fields(prefix: str = "") -> list[str]:
+        """The large columns, which lists defer. `prefix` is how their query reaches the revision."""
+        return [f"{prefix}{kind}_patch" for kind in ("gold", "test", "bug")]
+
     @property
     def candidate(self) -> records.Candidate:
         return records.Candidate(

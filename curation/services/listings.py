@@ -50,7 +50,7 @@ def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
     """Prefetched, since a join would be made for every row that a late page skips."""
     return tasks.prefetch_related(
         "repository",
-        Prefetch("revision", Revision.objects.defer("test_patch", "gold_patch", "bug_patch")),
+        Prefetch("revision", Revision.objects.defer(*Revision.patch_fields())),
         Prefetch("verification", Verification.objects.defer("packed_evidence")),
     )
 

@@ -39,7 +39,7 @@ class Proposal:
 
 
 def revisions(task: Task) -> QuerySet[Revision]:
-    return task.revisions.select_related("author").defer("gold_patch", "test_patch", "bug_patch").order_by("number")
+    return task.revisions.select_related("author").defer(*Revision.patch_fields()).order_by("number")
 
 
 def propose(task: Task, statement: str, origin: str = Revision.Origin.EDIT) -> Proposal:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from django.db.models import Count, Q, QuerySet
 from pydantic import BaseModel, Field
 
-from curation.models import Finding, Ruling, User
+from curation.models import Finding, Revision, Ruling, User
 from curation.services.leaks.marks import Kind
 from curation.services.leaks.seen import Seen, as_seen
 from curation.services.review.policy import Rules
@@ -50,7 +50,7 @@ def findings(viewer: User, wanted: BoardFilter) -> QuerySet[Finding]:
         found = found.filter(Q(author__name=wanted.by) | Q(pk__in=ruled))
     if wanted.q:
         found = found.filter(Q(text__icontains=wanted.q) | Q(evidence__icontains=wanted.q))
-    patches = (f"revision__{kind}_patch" for kind in ("gold", "test", "bug"))
+    patches = Revision.patch_fields("revision__")
     found = found.select_related("author", "revision__task__repository").defer(*patches)
     return found.prefetch_related("rulings__reviewer").order_by("-pk")
 

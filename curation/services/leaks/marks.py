@@ -57,7 +57,7 @@ def mark(task: Task, author: User, wanted: Mark) -> Finding:
             "text": source[start:end],
             "severity": "hint" if wanted.kind in NEVER_LEAKS or wanted.target == "gold" else "leak",
             "state": Finding.State.CONFIRMED,
-            "blind": rules.is_blind(task) and not task.current.decisions.filter(reviewer=author, blind=True).exists(),
+            "blind": rules.is_first_look(task, author),
         },
     )
     if is_new:

@@ -28,9 +28,9 @@ class Opinions:
     settlement: Settlement | None
 
 
-def opinions(task: Task, viewer: User, rules: Rules | None = None) -> Opinions:
+def opinions(task: Task, viewer: User) -> Opinions:
     found = Decision.objects.filter(revision__task=task, stands=True).select_related("reviewer", "revision")
-    sealed = (rules or Rules.now()).is_sealed(task, viewer)
+    sealed = Rules.now().is_sealed(task, viewer)
     seen = list((found.filter(reviewer=viewer) if sealed else found).order_by("pk"))
     current = [each for each in seen if each.revision_id == task.revision_id]
     settlements = Settlement.objects.filter(revision=task.revision_id).select_related("curator").order_by("pk")
@@ -72,7 +72,7 @@ def decide(
     if verdict == Verdict.ACCEPT and rated.get("leak", 0) >= rubric.FAULT:
         _require_a_marked_leak(task, reviewer, rules)
     _retire(task, reviewer)
-    blind = rules.is_blind(task) and not task.current.decisions.filter(reviewer=reviewer, blind=True).exists()
+    blind = rules.is_first_look(task, reviewer)
     decision = task.current.decisions.create(
         reviewer=reviewer, verdict=verdict, reason=reason, ratings=rated, rubric=rubric.VERSION, blind=blind
     )

@@ -55,6 +55,10 @@ class Rules:
     def is_blind(self, task: Task) -> bool:
         return task.review == Task.Review.PENDING and (task.draw < self.share or bool(task.known_answer))
 
+    def is_first_look(self, task: Task, reviewer: User) -> bool:
+        """Whether what the reviewer says now counts as blind."""
+        return self.is_blind(task) and not task.current.decisions.filter(reviewer=reviewer, blind=True).exists()
+
     def is_sealed(self, task: Task, viewer: User) -> bool:
         """Whether colleagues' work on the task is hidden from the viewer."""
         return self.is_blind(task) and not viewer.decisions.filter(revision=task.revision_id, stands=True).exists()

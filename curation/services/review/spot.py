@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.errors import ConflictError
-from curation.models import Decision, Repository, SpotMember, SpotReview, Task, User, Verdict
+from curation.models import Decision, Repository, Revision, SpotMember, SpotReview, Task, User, Verdict
 from curation.services import trail
 from curation.services.review import bulk, rubric
 from curation.services.review.decisions import require_curator
@@ -92,7 +92,7 @@ def draw(wanted: Draw, curator: User) -> SpotReview:
 
 def standing(spot: SpotReview) -> Standing:
     members = spot.members.filter(sampled__in=[True]).select_related("task__revision").order_by("task")
-    patches = (f"task__revision__{kind}_patch" for kind in ("gold", "test", "bug"))
+    patches = Revision.patch_fields("task__revision__")
     decided = Decision.objects.filter(revision__in=members.values("revision"), stands=True)
     ratings = decided.values_list("revision", "ratings")
     faulted = {revision for revision, rated in ratings if max(rated.values(), default=0) >= rubric.FAULT}
