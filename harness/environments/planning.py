@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from harness.environments.cache import Environments
+from harness.environments.ci import with_ci_services
 from harness.environments.overrides import Override
 from harness.environments.projects import touched_projects
 from harness.errors import SetupError
@@ -12,7 +13,7 @@ from harness.languages.base import Situation
 from harness.records import Component, Recipe
 from harness.states import States
 
-RULES_VERSION = "2"
+RULES_VERSION = "3"
 """Raise when the rules or the contract's checks change, so that commits which did not verify are tried again."""
 
 
@@ -43,6 +44,9 @@ def rule_made(states: States, override: Override, within: Sequence[str] = ()) ->
             if project.tests_changed:
                 raise
         else:
+            # Second, since an export's plain commands start no servers, and most suites skip what needs one.
+            if own.services is None and (served := with_ci_services(guesses[0], situation.after)).services:
+                guesses.insert(1, served)
             (needed if project.tests_changed else others).append(guesses)
     # A project whose tests did not change must not cost the task by failing to build.
     return _side_by_side(needed + others) + (_side_by_side(needed) if others else [])

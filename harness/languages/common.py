@@ -28,6 +28,7 @@ _CODE = re.compile(r".*\.(pyi?|[cm]?[jt]sx?|go|rs|java)")
 _NO_SERVICE = re.compile(
     r"[Cc]onnection ?[Rr]efused|ECONNREFUSED|[Nn]etwork is unreachable|Temporary failure in name resolution"
     r"|Name or service not known|cannot open shared object file|EAI_AGAIN|UnknownHostException"
+    r"|could not connect to server|connection to server .* failed"
 )
 _TEST_DATA = re.compile(
     r"(^|/)[._]*(tests?([_-]?(data|files|cases|fixtures|resources|assets|inputs|vectors))?|fixtures|golden)/"

@@ -24,6 +24,7 @@ class Wants:
         if not any(result.status is Status.PASSED for result in after.results.values()):
             messages = [*after.load_errors.values(), *(result.message for result in after.results.values())]
             example = next((last_words(m.encode()) for m in messages if m.strip()), "none was found")
+            self._check(messages[:20], "fail")
             raise SetupError(f"No test passes even with the fix ({example}).")
         # Tests that load only because the fix drops a dependency which we lack would prove nothing.
         revived = (before.load_error(test) for test in after.results if test not in before.results)

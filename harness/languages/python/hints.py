@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 import yaml
 from packaging.requirements import Requirement
 
+from harness.environments.ci import CI_FILE
 from harness.git.tree import Tree, text
 from harness.languages.config import items, parse_ini, parse_toml, strings, table
 from harness.languages.python import requirements
 
 _RUNS_TESTS = re.compile(r"\b(pytest|py\.test|unittest|nosetests|make test)\b")
-_CI_FILE = re.compile(r"\.github/workflows/[^/]+\.ya?ml|\.travis\.yml|\.gitlab-ci\.yml")
 _NAMED_GROUP = re.compile(r"--(?:extras?|group|with)[ =]['\"]?([\w,-]+)")
 _OPTIONS_WITH_VALUE = frozenset(
     {"-c", "-f", "-i", "-p", "--extra-index-url", "--find-links", "--group", "--index-url", "--no-binary"}
@@ -50,7 +50,7 @@ def django_settings(tree: Tree) -> str:
 
 def ci_hints(tree: Tree) -> Hints:
     """From the first CI job that runs tests: later ones tend to try odd versions."""
-    for path in sorted(filter(_CI_FILE.fullmatch, tree), key=lambda path: "test" not in path):
+    for path in sorted(filter(CI_FILE.fullmatch, tree), key=lambda path: "test" not in path):
         for commands in _jobs(text(tree, path)):
             if _RUNS_TESTS.search(commands):
                 lines = [line for command in commands.splitlines() for line in _installed_by(command)]

@@ -4,7 +4,8 @@ import glob
 
 import pytest
 
-from harness.records import Reason, Verdict
+from harness.environments.ci import with_ci_services
+from harness.records import Component, Reason, Verdict
 from tests.lab import BUGGY, FIXED, NEW_ID, OLD_ID
 from tests.machine import missing
 
@@ -56,3 +57,34 @@ def test_a_recipes_own_server_is_waited_for(lab):
 def test_a_server_that_does_not_start_is_named(lab, start):
     found = lab.try_fix(override=f'services = [{{name = "prices", start = "{start}", ready = "false"}}]')
     assert (found.reason, "The service prices did not start" in found.detail) == (Reason.ENVIRONMENT, True)
+
+
+def test_a_service_that_ci_starts_needs_no_override(lab):
+    if not glob.glob("/usr/lib/postgresql/*/bin/initdb"):
+        missing("PostgreSQL is not installed")
+    base = NEEDS_POSTGRESQL["base"] | {".travis.yml": "addons:\n  postgresql: 9.6\n"}
+    found = lab.try_fix(base=base, fix=NEEDS_POSTGRESQL["fix"])
+    assert found.evidence.fail_to_pass == (NEW_ID,), found.detail
+    assert [service.name for service in found.setup.recipe.components[0].services] == ["postgresql"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "names", "variables"),
+    [
+        (
+            ".github/workflows/ci.yml",
+            "services:\r\n  db:\r\n    image: 'postgres:16'\r\n    env:\r\n      POSTGRES_DB: shop\r\n",
+            ["postgresql"],
+            {"PGDATABASE": "shop"},
+        ),
+        ("compose.yaml", "image: postgres\nenvironment:\n - POSTGRES_USER=${WHO}\n", ["postgresql"], {}),
+        (".travis.yml", "services:\n  - redis-server\n", ["redis"], {}),
+        (".gitlab-ci.yml", "services: [postgres, redis]\n", ["postgresql", "redis"], {}),
+        (".github/workflows/ci.yml", "run: sudo systemctl start postgresql\n", ["postgresql"], {}),
+        (".github/workflows/ci.yml", "run: pip install redis postgres\n", [], {}),
+        ("docs/compose.yaml", "image: postgres\n", [], {}),
+    ],
+)
+def test_services_are_read_from_ci_files(path, content, names, variables):
+    served = with_ci_services(Component("python", "3.12", "pytest"), {path: content.encode()})
+    assert ([service.name for service in served.services], served.variables) == (names, variables)
