@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST, require_safe
 
 from curation.models import Commit, FlakyTest, Investigation, Job, Observation, Repository, Verification
@@ -166,17 +165,3 @@ def change_job(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
     else:
         jobs.cancel(job)
     return redirect("flaky-test", test.pk)
-
-
-urlpatterns: list[URLPattern] = [
-    path("repositories/<int:pk>/flaky/", of_repository, name="flaky-tests"),
-    path("repositories/<int:pk>/investigate/", investigate, name="investigate"),
-    path("repositories/<int:pk>/commits/<str:sha>/flaky/", of_commit, name="commit-flaky"),
-    path("tasks/<str:task_id>/flaky/", of_task, name="task-flaky"),
-    path("verifications/<int:pk>/flaky/", of_verification, name="verification-flaky"),
-    path("flaky/<int:pk>/", detail, name="flaky-test"),
-    path("flaky/<int:pk>/quarantine/", change_quarantine, {"lifting": False}, name="quarantine"),
-    path("flaky/<int:pk>/lift/", change_quarantine, {"lifting": True}, name="quarantine-lift"),
-    path("flaky/<int:pk>/jobs/<int:job_id>/", change_job, name="flaky-job"),
-    path("investigations/<int:pk>/", investigation, name="investigation"),
-]

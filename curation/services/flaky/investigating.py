@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from curation.errors import NotAllowedError
 from curation.models import Commit, FlakyTest, Investigation, Job, Repository, User, Verification
 from curation.models.packing import pack
 from curation.services import jobs, listings, sites
@@ -13,6 +12,7 @@ from curation.services.flaky.lookup import find_commit
 from curation.services.options import InvestigateOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
+from curation.services.review.decisions import require_curator
 from harness import serialise
 from harness.errors import PatchmillError
 from harness.flaky import investigation as engine
@@ -32,8 +32,7 @@ def places(test: FlakyTest) -> list[Commit]:
 
 def settle(repository: Repository, wanted: InvestigateOptions, user: User) -> InvestigateOptions:
     """With the commit and side chosen and checked, so that a mistake is refused before it becomes a job."""
-    if not user.may_curate:
-        raise NotAllowedError("Only curators and admins can investigate, because it runs a repository's code.")
+    require_curator(user, "investigate, because it runs a repository's code")
     name = printable(wanted.test)
     commit = find_commit(repository, wanted.commit) if wanted.commit else None
     history.catch_up(repository, first=commit)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q
 
-from curation.errors import ConflictError, NotAllowedError
+from curation.errors import ConflictError
 from curation.models import Commit, FlakyTest, Job, Quarantine, Task, User
 from curation.services import jobs, trail
 from curation.services.flaky import excused, history, reports
 from curation.services.options import MineOptions, VerifyOptions
+from curation.services.review.decisions import require_curator
 from curation.services.texts import typed
 from harness.errors import PatchmillError
 from harness.records import Outcome
@@ -51,7 +52,7 @@ class Affected:
 
 def impose(test: FlakyTest, reason: str, user: User) -> Affected:
     """The caller runs or queues what is affected."""
-    _require_curator(user)
+    require_curator(user, "change a quarantine")
     reason = typed(reason)
     if len(test.test.encode()) > _LONGEST_ID_BYTES:
         raise PatchmillError("The test's id is too long. Put it under `quarantine` in the recipe override.")
@@ -69,7 +70,7 @@ def impose(test: FlakyTest, reason: str, user: User) -> Affected:
 
 
 def lift(test: FlakyTest, user: User) -> Affected:
-    _require_curator(user)
+    require_curator(user, "change a quarantine")
     row = reports.quarantine_of(test)
     if test.test in excused.by_override(test.repository):
         raise ConflictError("The recipe override quarantines this test. Take it out of the override first.")
@@ -130,8 +131,3 @@ def _record(user: User, action: str, affected: Affected) -> None:
 
 def _some(names: tuple[str, ...], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def _require_curator(user: User) -> None:
-    if not user.may_curate:
-        raise NotAllowedError("Only curators and admins can change a quarantine.")

@@ -146,6 +146,6 @@ def check_verdict(verdict: str, task: Task | None = None) -> None:
         raise PatchmillError("The task failed its last verification. Verify it again before you accept it.")
 
 
-def require_curator(user: User) -> None:
+def require_curator(user: User, action: str = "do this") -> None:
     if not user.may_curate:
-        raise NotAllowedError("Only curators and admins can do this.")
+        raise NotAllowedError(f"Only curators and admins can {action}.")
