@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from curation.models import Commit
 from curation.services import sites
+from harness.components import targets_by_component
 from harness.environments import network, shell
 from harness.environments.cache import SETUP_LIMITS, command_in
 from harness.git.store import open_store
@@ -20,7 +21,6 @@ from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Mount
 from harness.sandbox.choose import choose_sandbox
 from harness.sources.history import candidate_from
-from harness.workspace import targets_by_component
 
 _HOME = 'mkdir -p /cache/plain-home; cp -a "$HOME/." /cache/plain-home; export HOME=/cache/plain-home\n'
 _TOOLCHAINS = {

@@ -4,25 +4,27 @@ import os
 import stat
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
+from harness.components import combined, targets_by_component
 from harness.environments import services
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
 from harness.environments.disk import require_space
+from harness.errors import SetupError
 from harness.git.mirror import Mirror
 from harness.git.store import Checkout, Store
-from harness.git.tree import Tree
 from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
 from harness.records import Component, Problem, Reason, Recipe, Run, Side, printable
-from harness.runners.base import Execute, Execution, Report, file_of, within
+from harness.runners.base import Execute, Execution, Report, file_of
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Finished, Limits, Mount, Sandbox
 from harness.sandbox.copies import copy_beneath
+from harness.sandbox.unconfined import Unconfined
 
 _LARGEST_REPORT = 256 << 20
 
@@ -48,24 +50,15 @@ class Site:
         return self.environments.stop
 
 
-def targets_by_component(recipe: Recipe, targets: Sequence[str], tree: Tree) -> Iterator[tuple[Component, list[str]]]:
-    """Each target goes to the innermost component of its language. No targets means every whole suite."""
-    layout = Layout(tree, language_named(recipe.components[0].language))
-    left = list(targets)
-    for component in sorted(recipe.components, key=lambda each: -len(each.folder.lstrip("."))):
-        language = language_named(component.language)
-        own = {t: path for t in left if (path := within(component, t)) and layout.language(t) is language}
-        left = [target for target in left if target not in own]
-        if own or not targets:
-            yield component, list(own.values()) if RUNNERS[component.runner].SELECTS_FILES else []
-
-
 class Workspace:
     """Checks out `tree` and runs the build steps. Raises SetupError if they fail."""
 
     def __init__(
         self, site: Site, store: Store, tree: str, recipe: Recipe, environments: Mapping[str, Environment]
     ) -> None:
+        if site.sandbox.name == Unconfined.name and any(component.services for component in recipe.components):
+            # On the host's loopback, the tests could reach the user's own database, and parallel runs each other's.
+            raise SetupError("The recipe's services need a loopback of their own. Run without `--sandbox none`.")
         self.site, self.recipe, self.environments = site, recipe, environments
         self.files = store.files(tree)
         self.folder = store.new_path("workspace")
@@ -165,18 +158,19 @@ class Workspace:
         reports = []
         for component, own in targets_by_component(self.recipe, targets, self.files):
             session.component = component
-            reports.append(RUNNERS[component.runner].run(component, own, self.files, session.execute, early=early))
-            if reports[-1].problem:
+            report = RUNNERS[component.runner].run(component, own, self.files, session.execute, early=early)
+            reports.append((component, report))
+            if report.problem:
                 break
-        problem = reports[-1].problem if reports else None
-        timed_out = problem is not None and problem.reason is Reason.TIMEOUT
+        whole = combined(self.recipe, reports, self.files)
+        timed_out = whole.problem is not None and whole.problem.reason is Reason.TIMEOUT
         return Run(
             side=side,
-            results={test: result for report in reports for test, result in report.results.items()},
-            load_errors={path: error for report in reports for path, error in report.load_errors.items()},
-            problem=problem,
+            results=whole.results,
+            load_errors=whole.load_errors,
+            problem=whole.problem,
             early=early,
-            stalled=timed_out and sum(report.finished_seconds for report in reports) < seconds / 2,
+            stalled=timed_out and whole.finished_seconds < seconds / 2,
             log=b"".join(each.output for each in session.finished),
             seconds=sum(each.seconds for each in session.finished),
             cpu_seconds=sum(each.cpu_seconds for each in session.finished),

@@ -31,7 +31,7 @@ class _Service(BaseModel):
 
     name: _Text
     start: Annotated[_Text, Field(min_length=1)]
-    ready: _Text = ""
+    ready: Annotated[_Text, Field(min_length=1)]
 
 
 class Changes(BaseModel):

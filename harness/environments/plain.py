@@ -2,12 +2,13 @@
 
 import shlex
 
+from harness.components import files_by_component, targets_by_component
 from harness.environments import shell
 from harness.git.tree import Tree
 from harness.languages.registry import language_named
 from harness.records import Component, Gold
+from harness.runners.base import file_of
 from harness.runners.registry import RUNNERS
-from harness.workspace import targets_by_component
 
 
 def setup_commands(gold: Gold) -> list[str]:
@@ -24,12 +25,23 @@ def setup_commands(gold: Gold) -> list[str]:
 def test_commands(gold: Gold, tree: Tree) -> list[str]:
     """They build first, as a patch may have changed what is built. With the fix, which `tree` has, they exit 0."""
     commands = []
-    evidence = gold.evidence
+    evidence, idle = gold.evidence, _without_listed_tests(gold, tree)
     for component, targets in targets_by_component(gold.setup.recipe, evidence.targets, tree):
+        if component.name in idle:
+            continue
         run = RUNNERS[component.runner].plain_command(component, targets, tree, evidence)
         steps = [_plain(gold, component)[1], *(f"({step})" for step in component.build), run]
         commands.append(_in_folder(component, " && ".join(steps)))
     return commands
+
+
+def _without_listed_tests(gold: Gold, tree: Tree) -> set[str]:
+    """With nothing to select, a runner would run all of such a component's tests, which may fail with the fix too."""
+    files = set(map(file_of, gold.evidence.fail_to_pass + gold.evidence.pass_to_pass))
+    owned = {component.name: own for component, own in files_by_component(gold.setup.recipe, files, tree)}
+    if sum(map(len, owned.values())) < len(files):
+        return set()  # Some ids do not say whose they are.
+    return {name for name, own in owned.items() if not own}
 
 
 def _plain(gold: Gold, component: Component) -> tuple[list[str], str]:

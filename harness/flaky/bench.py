@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from harness.components import targets_by_component
 from harness.errors import PatchmillError
 from harness.flaky import changes
 from harness.flaky.changes import Change, export
@@ -14,7 +15,7 @@ from harness.runners import cargo_test
 from harness.runners.base import Execute, Execution, Report, file_of
 from harness.runners.jvm import suite
 from harness.runners.registry import RUNNERS
-from harness.workspace import Workspace, targets_by_component
+from harness.workspace import Workspace
 
 _LOG_BYTES = 100_000
 _SHARED_NAME = "Another test has the same name, and only their order tells them apart."

@@ -13,7 +13,7 @@ from harness.states import States
 from harness.verify.judge import some
 from harness.workspace import Site, Workspace
 
-GRADER_VERSION = "2"
+GRADER_VERSION = "3"
 """Raise when a patch could get another grade, so that remembered grades are not used."""
 
 
@@ -61,7 +61,11 @@ def _grade(site: Site, gold: Gold, patch: bytes | None, timeout: float) -> Grade
             result = judge_run(Run("candidate", load_errors={"": str(error)}, log=error.log), gold.evidence)
             result = replace(result, detail="The project does not build with the patch.")
         else:
-            result = judge_run(workspace.run("candidate", gold.evidence.targets, timeout), gold.evidence)
+            run = workspace.run("candidate", gold.evidence.targets, timeout)
+            # A server may miss its start on a busy machine. Twice is the patch's doing, if the gold control passes.
+            if run.problem and run.problem.reason is Reason.ENVIRONMENT:
+                run = workspace.run("candidate", gold.evidence.targets, timeout)
+            result = judge_run(run, gold.evidence)
     return replace(result, tampering=tuple(sorted(set(map(printable, undone)))), repairs=repairs)
 
 

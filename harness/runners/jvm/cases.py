@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from harness.git.tree import Tree
+from harness.git.tree import Tree, text
 from harness.languages.java.paths import JVM_SOURCES, test_root
 from harness.records import Component, Status, TestResult, printable
 from harness.runners.base import LONGEST_MESSAGE, from_root, numbered, within
@@ -15,6 +15,7 @@ _OF_THE_CLASS = ("", "initializationError", "executionError", "classMethod")
 """The names under which a failure of a class's set-up or tear-down is reported as though it were a test."""
 _SIGNATURE = re.compile(r"^([\w$]+)(?:\([\w$.,\[\] ]*\)|\{[\w$.,\[\] ]*\})(?=\[|$)")
 _INVOCATION_COUNT = re.compile(r"(?<=\])\(\d+\)$")
+_TOP_LEVEL_CLASS = re.compile(r"(?m)^(?:(?:@\S+|[a-z]+) +)*class +(\w+)")
 _ADDRESS = re.compile(r"(?<=[\w;])@[0-9a-f]{5,8}\b|(?<=\$\$Lambda)[$/][\d/]*(0x[0-9a-f]+)?")
 
 
@@ -34,6 +35,12 @@ class Sources:
     def class_of(self, path: str) -> str:
         package = re.search(rb"(?m)^\s*package\s+([\w.\x80-\xff]+)", self.tree.get(path, b""))
         return f"{package[1].decode(errors='replace')}.{_stem(path)}" if package else _stem(path)
+
+    def classes_in(self, path: str) -> list[str]:
+        """The file's own class, and those beside it, which start at the margin."""
+        package, dot, own = self.class_of(path).rpartition(".")
+        others = _TOP_LEVEL_CLASS.findall(text(self.tree, path))
+        return [package + dot + name for name in dict.fromkeys([own, *others])]
 
     def file_of(self, qualified: str) -> str | None:
         outer = qualified.partition("$")[0]

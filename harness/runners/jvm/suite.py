@@ -88,7 +88,7 @@ def order_of(report: bytes) -> list[str]:
 
 
 def _listing(paths: Iterable[str], sources: Sources) -> bytes:
-    return "".join(f"{sources.class_of(path)}\n" for path in sorted(paths)).encode(errors="replace")
+    return "".join(f"{name}\n" for path in sorted(paths) for name in sources.classes_in(path)).encode(errors="replace")
 
 
 def _read(left: dict[str, bytes], record: str, execution: Execution, sources: Sources) -> Report:

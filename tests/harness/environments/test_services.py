@@ -5,7 +5,10 @@ import glob
 import pytest
 
 from harness.environments.ci import with_ci_services
+from harness.environments.overrides import parse_override
+from harness.errors import PatchmillError
 from harness.records import Component, Reason, Verdict
+from harness.sandbox.unconfined import Unconfined
 from tests.lab import BUGGY, FIXED, NEW_ID, OLD_ID
 from tests.machine import missing
 
@@ -59,11 +62,21 @@ def test_a_server_that_does_not_start_is_named(lab, start):
     assert (found.reason, "The service prices did not start" in found.detail) == (Reason.ENVIRONMENT, True)
 
 
-def test_a_service_that_ci_starts_needs_no_override(lab):
+SKIPS = f"""{STORES}
+    import pytest
+    test_total = pytest.mark.skipif("PGHOST" not in os.environ, reason="no database")(test_total)
+
+    def test_nothing():
+        assert shop
+"""
+
+
+@pytest.mark.parametrize("test", [STORES, SKIPS], ids=["fails", "skips"])
+def test_a_service_that_ci_starts_needs_no_override(lab, test):
     if not glob.glob("/usr/lib/postgresql/*/bin/initdb"):
         missing("PostgreSQL is not installed")
     base = NEEDS_POSTGRESQL["base"] | {".travis.yml": "addons:\n  postgresql: 9.6\n"}
-    found = lab.try_fix(base=base, fix=NEEDS_POSTGRESQL["fix"])
+    found = lab.try_fix(base=base, fix={"tests/test_new.py": test})
     assert found.evidence.fail_to_pass == (NEW_ID,), found.detail
     assert [service.name for service in found.setup.recipe.components[0].services] == ["postgresql"]
 
@@ -88,3 +101,13 @@ def test_a_service_that_ci_starts_needs_no_override(lab):
 def test_services_are_read_from_ci_files(path, content, names, variables):
     served = with_ci_services(Component("python", "3.12", "pytest"), {path: content.encode()})
     assert ([service.name for service in served.services], served.variables) == (names, variables)
+
+
+def test_without_a_sandbox_no_service_starts(lab):
+    found = lab.in_own_home(Unconfined()).try_fix(override='services = ["postgresql"]')
+    assert (found.reason, found.runs, "--sandbox none" in found.detail) == (Reason.ENVIRONMENT, (), True)
+
+
+def test_a_server_must_say_when_it_is_ready():
+    with pytest.raises(PatchmillError, match="ready"):
+        parse_override('services = [{name = "prices", start = "absent-server"}]')

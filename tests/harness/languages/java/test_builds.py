@@ -12,7 +12,8 @@ import pytest
 from harness.environments import plain
 from harness.environments.overrides import parse_override
 from harness.environments.planning import plan
-from harness.records import Verdict
+from harness.records import Component, Verdict
+from harness.runners.jvm.cases import Sources
 from harness.sources.history import candidate_from
 from harness.states import States
 from harness.workspace import Workspace
@@ -113,6 +114,28 @@ def test_a_gradle_subproject_is_tested_against_its_sibling(lab):
     expected = kit.statuses.expected | dict.fromkeys((kit.old_id, kit.new_id), "passed")
     assert {test: result.status.value for test, result in found.results.items()} == expected, found.log.decode()
     assert "jacoco" not in environment.lock
+
+
+def test_a_failing_test_of_gradles_root_does_not_keep_a_subprojects_from_running(lab):
+    require("micromamba")
+    build = java.build_gradle("junit4")
+    files = {"settings.gradle": "include 'till'\n", "build.gradle": build, "till/build.gradle": build}
+    kit = java.kit("gradle", "junit4", files)
+    inner, outer = "till/src/test/java/shop/TillTest.java", "src/test/java/shop/NeverTest.java"
+    lab.repo.commit(
+        "Open the shop", kit.project | {inner: source("junit4", "TillTest", "@Test public void rings() {}")}
+    )
+    lab.repo.commit("Fix", kit.fix | {outer: source("junit4", "NeverTest", f"@Test public void fails() {{ {FAIL} }}")})
+    found, _ = run_head(lab)
+    assert found.problem is None
+    assert found.status(f"{outer}::NeverTest::fails").failing
+    assert found.status(f"{inner}::TillTest::rings") == "passed"
+
+
+def test_a_file_is_selected_with_every_class_at_its_top():
+    content = b"package shop;\npublic class ATest {\n  static class Inner {}\n}\n@Tag(1) final class BTest {}\n"
+    sources = Sources(Component("java", "17", "gradle"), {"ATest.java": content})
+    assert sources.classes_in("ATest.java") == ["shop.ATest", "shop.BTest"]
 
 
 @pytest.fixture
