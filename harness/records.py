@@ -224,6 +224,7 @@ LABELS = {
     "load_error_before_fix": "Some tests cannot be imported or compiled before the fix.",
     "nearest_tests": "pass_to_pass holds the tests nearest the change, not the whole suite.",
     "part_of_repository": "Only the suites of some of the repository's projects were run.",
+    "unchecked_project": "The commit also changes a project whose tests were not run, so nothing checks that part.",
     "exit_code_only": "There is no per-test evidence: the suite is judged by its exit code alone.",
     "undated_dependencies": "Dependencies could not be resolved as of the commit's date, so newer ones are used.",
     "quarantined_tests": "Flaky tests were quarantined and left out.",

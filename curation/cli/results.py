@@ -22,6 +22,7 @@ class Tally:
     reasons: Counter[Reason] = field(default_factory=Counter)
     verified: int = 0
     leaks: int = 0
+    exit_code_only: int = 0
     stored: int = 0
 
     @property
@@ -34,6 +35,7 @@ class Tally:
         else:
             self.verified += 1
             self.leaks += result.leaks
+            self.exit_code_only += "exit_code_only" in result.labels and not result.leaks
         self.stored += result.stored
 
 
@@ -57,6 +59,7 @@ def _show(result: Result) -> None:
         say(INDENT, *task, (f"{result.reason}: {shorten(result.detail, 300)}", "dim"))
     else:
         tests = f"{len(result.fail_to_pass)} fail to pass, {len(result.pass_to_pass)} pass to pass"
+        tests += "; a project that it changes was not run" * ("unchecked_project" in result.labels)
         tests = "no per-test evidence: judged by an exit code" if "exit_code_only" in result.labels else tests
         fault = "  statement leaks the fix" if result.leaks else "  statement is thin" if result.thin else ""
         say(INDENT, *task, (tests, "dim"), (fault, "yellow"))
@@ -75,7 +78,9 @@ def show_funnel(tally: Tally, repo: str, paths: Sequence[str]) -> None:
     )
     _step(candidates, "candidate" if candidates == 1 else "candidates", _losses(tally, skipped))
     _step(tally.verified, "verified", _losses(tally, [each for each in tally.reasons if each not in skipped]))
-    _step(tally.verified - tally.leaks, "releasable", f"left out: {tally.leaks} leaking" if tally.leaks else "")
+    held_back = {"leaking": tally.leaks, "judged by an exit code": tally.exit_code_only}
+    why = ", ".join(f"{number} {words}" for words, number in held_back.items() if number)
+    _step(tally.verified - sum(held_back.values()), "releasable", why and f"left out: {why}")
     say()
     if tally.leaks:
         _suggest("Repair the statements:", "patchmill repair")

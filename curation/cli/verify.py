@@ -18,6 +18,9 @@ from curation.cli.output import progress_display
 
 def verify(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Default: every task.")] = None,
+    new_recipe: Annotated[
+        bool, typer.Option("--new-recipe", help="Use today's rules and override, not the stored recipe and lock.")
+    ] = False,
     repo: RepoOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
@@ -29,7 +32,15 @@ def verify(
     from curation.services.options import VerifyOptions
     from curation.startup import start
 
-    options = checked(VerifyOptions, tasks=ids, jobs=jobs, timeout=timeout, budget=budget, sandbox=sandbox.value)
+    options = checked(
+        VerifyOptions,
+        tasks=ids,
+        new_recipe=new_recipe,
+        jobs=jobs,
+        timeout=timeout,
+        budget=budget,
+        sandbox=sandbox.value,
+    )
     start()
     from curation.cli.results import show_results, show_verified
     from curation.jobs.foreground import verify_here

@@ -61,6 +61,7 @@ class MineOptions(ContractOptions):
 
 class VerifyOptions(ContractOptions):
     tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all.")
+    new_recipe: bool = Field(default=False, description="Use today's rules and override, not the stored recipe.")
 
 
 class InvestigateOptions(BaseModel):

@@ -15,6 +15,8 @@ from curation.services.progress import Progress
 from curation.services.results import Result, result_of
 from curation.services.tasks import find_task, setup_of
 from curation.services.verifications import Unsaved
+from harness.environments import planning
+from harness.environments.overrides import Override, parse_override
 from harness.errors import PatchmillError
 from harness.git.store import open_store
 from harness.records import Candidate, Outcome, Setup
@@ -44,7 +46,8 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
             return _save(task, Unsaved.of(candidate, could_not_verify(error)))
         terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
         terms = excused.for_candidate(terms, candidate, [setup_of(task).recipe])
-        return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, setup_of(task), terms))
+        basis = parse_override(repository.override) if options.new_recipe else setup_of(task)
+        return Slow(task.public_id, partial(_run, task, site_of(mirror), candidate, basis, terms))
 
     items: Iterator[Result | Slow[Result]] = (plan(find_task(task_id)) for task_id in ids)
     yield from pool.run(items)
@@ -52,10 +55,14 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
         history.catch_up(each, history.FOR_A_JOB, progress=progress)
 
 
-def _run(task: Task, site: Site, candidate: Candidate, setup: Setup, terms: Terms) -> Callable[[], Result]:
+def _run(task: Task, site: Site, candidate: Candidate, basis: Setup | Override, terms: Terms) -> Callable[[], Result]:
     try:
         with open_store(site.mirror, site.scratch) as store:
-            found = contract.verify(site, States(store, candidate), [setup.recipe], terms, setup.locks)
+            states = States(store, candidate)
+            if isinstance(basis, Setup):
+                found = contract.verify(site, states, [basis.recipe], terms, basis.locks)
+            else:
+                found = contract.verify(site, states, planning.plan(states, basis, site.environments), terms)
     except Exception as error:
         found = could_not_verify(error)
     return partial(_save, task, Unsaved.of(candidate, found))

@@ -1,11 +1,12 @@
 """A curator's changes to the recipes that the rules make. Written as TOML; see docs/environments.md."""
 
+import re
 import tomllib
 from dataclasses import asdict, replace
 from typing import Annotated
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from harness.environments.services import KNOWN
 from harness.errors import PatchmillError
@@ -78,6 +79,11 @@ class Override(Changes):
     quarantine: _Words = ()
     components: dict[str, Changes] = {}
     """By language, by folder, or by both as `language:folder`. The last is the most specific."""
+
+    @field_validator("components")
+    @classmethod
+    def _with_plain_folders(cls, components: dict[str, Changes]) -> dict[str, Changes]:
+        return {re.sub(r"(^|:)\./(?=.)|/+$", r"\1", key): changes for key, changes in components.items()}
 
     def of(self, language: str, folder: str) -> Changes:
         merged = self.model_dump(exclude_unset=True, exclude={"quarantine", "components"})

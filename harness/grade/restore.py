@@ -20,7 +20,7 @@ def with_tests_restored(states: States, patched: str, recipe: Recipe) -> tuple[s
         path, language = change.path, layout.language(change.path)
         if change.new == after.get(path):
             restored[path] = change.new
-        elif path not in in_fix and starts_tests(recipe, path):
+        elif path not in in_fix and starts_tests(recipe, path, store.files(states.after)):
             restored[path] = before.get(path)
             undone.append(path)
         elif (inline := layout.inline_tests(path)) and change.new:

@@ -38,7 +38,7 @@ def never_judged(execution: Execution) -> Problem | None:
     if status in _NOT_RUNNABLE or (status and _NOT_FOUND.search(ending)):
         return Problem(Reason.ENVIRONMENT, f"The test command could not be run: {last_words(execution.output)}")
     if status < 0 or status in _SIGNALS or (status and _CRASHED.search(ending)):
-        return Problem(Reason.NO_RESULTS, f"The test command crashed, with exit status {status}.")
+        return Problem(Reason.NO_RESULTS, f"The test command crashed, with exit status {status}: {last_words(ending)}")
     return None
 
 

@@ -261,8 +261,8 @@ class Trial:
         applies = {
             "load_error_before_fix": any(t not in run.results for run in before for t in self.evidence.fail_to_pass),
             "nearest_tests": bool(self.targets),
-            "part_of_repository": any(component.folder != "." for component in self.recipe.components)
-            or len(self.recipe.components) < len(touched_projects(self.states)),
+            "part_of_repository": any(component.folder != "." for component in self.recipe.components),
+            "unchecked_project": len(self.recipe.components) < len(touched_projects(self.states)),
             "undated_dependencies": any(not (each.resolved_at or each.pinned) for each in self.recipe.components),
             "exit_code_only": any(each.runner == "exit-code" for each in self.recipe.components),
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),

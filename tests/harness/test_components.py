@@ -1,6 +1,7 @@
 """Recipes with several components."""
 
 from harness.components import combined
+from harness.environments.overrides import parse_override
 from harness.records import Component, Reason, Recipe, Run, Status, TestResult
 from harness.runners.base import Report
 from tests.lab import BUGGY, FIX, OLD_TEST, PROJECT
@@ -50,3 +51,7 @@ def test_plain_commands_leave_out_a_project_with_no_listed_test(lab):
     found = verify_with_a_second_project(lab, "", test="def test_never():\n    assert False\n")
     assert len(found.setup.recipe.components) == 2
     assert [command.split()[1] for command in lab.test_commands()] == ["api"]
+
+
+def test_an_override_may_spell_a_folder_as_a_path():
+    assert parse_override('[components."./web/"]\nversion = "22"').of("javascript", "web").version == "22"

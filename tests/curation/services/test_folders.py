@@ -2,7 +2,9 @@ import pytest
 from pydantic import ValidationError
 
 from curation.models import Commit, Environment
-from curation.services.options import MineOptions
+from curation.services.options import MineOptions, VerifyOptions
+from curation.services.progress import Progress
+from curation.services.verifying import verify
 from harness.errors import PatchmillError
 from tests.lab import FIX, NEW_ID, OLD_ID, OLD_TEST, PROJECT
 from tests.repos import under
@@ -34,6 +36,13 @@ def test_a_commit_rejected_in_one_folder_is_still_tried_in_another(monorepo, min
     assert [each.folder for each in Environment.objects.get().setup.recipe.components] == ["web"]
     assert mined(paths=["web"])[both].stored
     assert mined(paths=["web-api"])[both].fail_to_pass == (f"web-api/{NEW_ID}",)
+
+
+def test_a_task_says_that_a_project_was_not_run_until_a_new_recipe_runs_it(monorepo, mined):
+    both = monorepo.commit("Both", under("web", FIX) | under("web-api", FIX))
+    assert "unchecked_project" in mined(paths=["web"])[both].labels
+    (widened,) = verify(VerifyOptions(new_recipe=True), Progress())
+    assert (widened.fail_to_pass, widened.labels) == ((f"web-api/{NEW_ID}", f"web/{NEW_ID}"), ("part_of_repository",))
 
 
 def test_a_change_to_the_source_alone_does_not_bring_a_commit_in(monorepo, mined):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness.records import Reason, Verdict
+from harness.grade.starters import starts_tests
+from harness.records import Component, Reason, Recipe, Verdict
 from tests.lab import BUGGY, FIXED
 
 CHECK = {"tests/check.py": "import shop\nassert shop.total([1, 2]) == 3\n"}
@@ -37,3 +38,18 @@ def test_a_patch_cannot_switch_off_what_starts_the_tests(lab):
     for path, content in {"Makefile": "test:\n\ttrue\n", "tools/run": "true\n"}.items():
         cheat = lab.grade({path: content})
         assert (cheat.verdict, cheat.tampering) == (Verdict.UNRESOLVED, (path,))
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "protected"),
+    [
+        ("make test", {"Makefile": "test:\n\tnode --trace-warnings harness.js\n"}, True),
+        ("make test", {"Makefile": "test:\n\t@./run\n", "run": "$NODE harness\n"}, True),
+        ("npm test", {"package.json": '{"scripts": {"test": "node ./harness.js"}}'}, True),
+        ("make test", {"Makefile": "test: harness.js\n\tbabel ./harness.js\n"}, False),
+    ],
+)
+def test_programs_that_a_makefile_starts_are_protected_and_its_inputs_are_not(command, files, protected):
+    recipe = Recipe((Component("javascript", "22", "exit-code", command=command),))
+    tree = {path: content.encode() for path, content in (files | {"harness.js": ""}).items()}
+    assert starts_tests(recipe, "harness.js", tree) is protected
