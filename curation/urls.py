@@ -3,6 +3,9 @@ from django.urls import path
 from curation.api.root import api
 from curation.views import (
     accounts,
+    builder,
+    builds,
+    discover,
     environments,
     errors,
     exports,
@@ -94,6 +97,9 @@ urlpatterns = [
     path("runs/<int:pk>/", runs.run_log, name="run"),
     path("export/", exports.index, name="export"),
     path("export/download/", exports.download, name="export-download"),
+    *builder.urlpatterns,
+    *builds.urlpatterns,
+    *discover.urlpatterns,
     path("api/v1/", api.urls),
 ]
 

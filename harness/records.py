@@ -135,6 +135,8 @@ class Component:
     """What starts the tests, for a runner that cannot tell by itself."""
     report: str = ""
     """Where `command` leaves its results: a pattern of paths."""
+    system_packages: tuple[str, ...] = ()
+    """Debian's names for the libraries and programs that the steps and tests need."""
 
     @property
     def name(self) -> str:

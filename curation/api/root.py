@@ -4,6 +4,9 @@ from ninja.errors import AuthenticationError
 
 from curation.api import (
     access,
+    builder,
+    builds,
+    discover,
     environments,
     exports,
     flaky,
@@ -29,6 +32,8 @@ api = NinjaAPI(
     docs_decorator=access.token_or_session,
 )
 for module in (repositories, jobs, tasks, reviews, statements, leaks, spot, flaky, team, runs, environments, exports):
+    api.add_router("", module.router)
+for module in (discover, builder, builds):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)
 

@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from curation.cli import (
+    build,
     checkout,
+    discover,
     doctor,
     export,
     flaky,
@@ -34,6 +36,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(mine.mine)
+app.command()(discover.discover)
+app.command()(build.build)
 app.command()(recipe.recipe)
 app.command()(verify.verify)
 app.command()(screen.screen)

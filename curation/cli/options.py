@@ -19,6 +19,7 @@ Options = TypeVar("Options", bound="BaseModel")
 class Sandbox(StrEnum):
     AUTO = "auto"
     NATIVE = "native"
+    DOCKER = "docker"
     NONE = "none"
 
 

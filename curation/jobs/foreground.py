@@ -21,19 +21,19 @@ WAIT_SECONDS = 0.5
 
 def mine_here(repository: Repository, options: MineOptions, progress: Progress) -> Generator[Result, None, None]:
     """Waits its turn if another job is mining the repository."""
-    return _run(Job.Kind.MINE, repository, options, {}, progress)
+    return run_here(Job.Kind.MINE, repository, options, {}, progress)
 
 
 def verify_here(options: VerifyOptions, repos: Mapping[str, str], progress: Progress) -> Generator[Result, None, None]:
-    return _run(Job.Kind.VERIFY, None, options, repos, progress)
+    return run_here(Job.Kind.VERIFY, None, options, repos, progress)
 
 
 def investigate_here(repository: Repository, options: InvestigateOptions, progress: Progress) -> Investigation:
-    found: list[Investigation] = list(_run(Job.Kind.INVESTIGATE, repository, options, {}, progress))
+    found: list[Investigation] = list(run_here(Job.Kind.INVESTIGATE, repository, options, {}, progress))
     return found[0]
 
 
-def _run(
+def run_here(
     kind: Job.Kind,
     repository: Repository | None,
     options: BaseModel,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from curation.models import Job
+from curation.services import building, discovering
 from curation.services.flaky.investigating import investigate
 from curation.services.mining import mine
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
@@ -20,4 +21,8 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
         return investigate(job, InvestigateOptions.model_validate(job.options), progress)
     if job.kind == Job.Kind.REPAIR:
         return repair(RepairOptions.model_validate(job.options), progress, job.created_by)
+    if job.kind == Job.Kind.DISCOVER:
+        return discovering.work(job, progress)
+    if job.kind == Job.Kind.BUILD:
+        return building.work(job, progress)
     return verify(VerifyOptions.model_validate(job.options), progress, repos)

@@ -1,3 +1,4 @@
+from curation.models import builder, builds, github  # noqa: F401
 from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
 from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading

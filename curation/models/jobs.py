@@ -9,6 +9,8 @@ class Job(models.Model):
         VERIFY = "verify"
         INVESTIGATE = "investigate"
         REPAIR = "repair"
+        DISCOVER = "discover"
+        BUILD = "build"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -35,6 +37,7 @@ class Job(models.Model):
     activity = models.TextField(blank=True)
 
     created_at = models.DateTimeField(auto_now_add=True)
+    not_before = models.DateTimeField(null=True, help_text="When a rate limit that it met is over.")
     sent_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)

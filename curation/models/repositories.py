@@ -7,10 +7,16 @@ class Repository(models.Model):
     name = models.CharField(max_length=500, help_text="owner/name, a URL or the folder's name; never a path.")
     location = models.CharField(max_length=2000, unique=True, help_text="Where it is fetched from.")
     override = models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML.")
+    private = models.BooleanField(default=False, help_text="As its host last said.")
+    model_allowed = models.BooleanField(null=True, help_text="A curator's choice. Without one, only if not private.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def may_go_to_model(self) -> bool:
+        return not self.private if self.model_allowed is None else self.model_allowed
 
 
 class Environment(models.Model):

@@ -72,6 +72,8 @@ class Revision(models.Model):
         """Where the statement comes from."""
 
         COMMIT = "commit", "Commit message"
+        ISSUE = "issue", "Issue"
+        FILE = "file", "From a file"
         EDIT = "edit", "Edited"
         REDACTION = "redaction", "Redacted"
         TESTS = "tests", "Drafted from the tests"

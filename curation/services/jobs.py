@@ -13,22 +13,22 @@ from harness.llm import require_model
 
 def submit_mine(repository: Repository, options: MineOptions, user: User | None, *, afresh: bool = False) -> Job:
     """Queues the mining, or returns the identical job that is already queued or, unless `afresh`, running."""
-    return _submit(Job.Kind.MINE, repository, options.model_dump(mode="json"), user, afresh=afresh)
+    return submit(Job.Kind.MINE, repository, options.model_dump(mode="json"), user, afresh=afresh)
 
 
 def submit_verify(options: VerifyOptions, user: User | None, *, afresh: bool = False) -> Job:
     """Queues the verification, or returns the identical job that is already queued or, unless `afresh`, running."""
-    return _submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user, afresh=afresh)
+    return submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user, afresh=afresh)
 
 
 def submit_investigate(repository: Repository, options: InvestigateOptions, user: User | None) -> Job:
-    return _submit(Job.Kind.INVESTIGATE, repository, options.model_dump(mode="json"), user)
+    return submit(Job.Kind.INVESTIGATE, repository, options.model_dump(mode="json"), user)
 
 
 def submit_repair(options: RepairOptions, user: User | None) -> Job:
     if options.how in ("model", "judge"):
         require_model()
-    return _submit(Job.Kind.REPAIR, None, options.model_dump(mode="json"), user)
+    return submit(Job.Kind.REPAIR, None, options.model_dump(mode="json"), user)
 
 
 def cancel(job: Job) -> None:
@@ -49,10 +49,10 @@ def retry(job: Job) -> Job:
         raise PatchmillError(f"Job {job.pk} is still {job.state}. Cancel it, or wait until it ends.")
     # A command's `--sandbox none` was consent for that command, not for the worker.
     options = job.options | ({"sandbox": "auto"} if "sandbox" in job.options else {})
-    return _submit(Job.Kind(job.kind), job.repository, options, job.created_by)
+    return submit(Job.Kind(job.kind), job.repository, options, job.created_by)
 
 
-def _submit(
+def submit(
     kind: Job.Kind, repository: Repository | None, options: dict[str, Any], user: User | None, *, afresh: bool = False
 ) -> Job:
     # Celery is slow to import, and most pages and commands never queue anything.

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import PydanticCustomError
 
-SandboxChoice = Literal["auto", "native", "none"]
+SandboxChoice = Literal["auto", "native", "docker", "none"]
 Factor = Literal["alone", "order", "hash_seed", "time_zone", "clock"]
 Repair = Literal["tests", "model", "redact", "judge"]
 

@@ -22,6 +22,7 @@ _SHAPES = {
     "variables": 'a table of NAME = "value", and come last',
     "tools": 'a table of versions, such as { gradle = "8.10" }',
     "services": f'a list of names ({", ".join(KNOWN)}) or of tables with "name", "start" and "ready"',
+    "system_packages": 'a list of Debian packages, such as ["libpq-dev"]',
     "components": 'tables such as [components."web"], with the same keys as a recipe',
     **dict.fromkeys(("runner", "command", "report"), "text in quotes"),
 }
@@ -50,6 +51,7 @@ class Changes(BaseModel):
     arguments: _Words | None = None
     paths: _Words | None = None
     services: tuple[_Text | _Service, ...] | None = None
+    system_packages: tuple[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]*$")], ...] | None = None
     tools: dict[_Text, _Version] = {}
     variables: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], _Text] = {}
     extra_install: _Words = ()
@@ -57,7 +59,7 @@ class Changes(BaseModel):
     extra_arguments: _Words = ()
 
     def apply(self, component: Component) -> Component:
-        given = {name: getattr(self, name) for name in (*_LISTS, "runner", "command", "report")}
+        given = {name: getattr(self, name) for name in (*_LISTS, "system_packages", "runner", "command", "report")}
         if self.command and not self.runner:
             given["runner"] = "exit-code" if not self.report else "junit" if self.report.endswith(".xml") else "tap"
         if given["runner"] not in (None, component.runner):
@@ -140,6 +142,7 @@ def describe(recipe: Recipe) -> str:
             "command": component.command,
             "report": component.report,
             "services": [asdict(service) if service.start else service.name for service in component.services],
+            "system_packages": list(component.system_packages),
             "tools": dict(component.tools),
         }
         values = {

@@ -1,0 +1,2 @@
+def build() -> None:
+    raise NotImplementedError
