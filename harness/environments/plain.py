@@ -6,7 +6,7 @@ from harness.components import files_by_component, targets_by_component
 from harness.environments import shell
 from harness.git.tree import Tree
 from harness.languages.registry import language_named
-from harness.records import Component, Gold
+from harness.records import Component, Gold, Setup
 from harness.runners.base import file_of
 from harness.runners.registry import RUNNERS
 
@@ -16,10 +16,15 @@ def setup_commands(gold: Gold) -> list[str]:
     if gold.candidate.bug_patch:
         commands.append(f"printf %s {shlex.quote(gold.candidate.bug_patch.decode())} | git apply -")
     for component in gold.setup.recipe.components:
-        steps, activate = _plain(gold, component)
-        steps += [f"{activate} && ({step})" for step in component.build]
-        commands += [_in_folder(component, step) for step in steps]
+        commands += install_commands(gold.setup, component)
     return commands
+
+
+def install_commands(setup: Setup, component: Component) -> list[str]:
+    """The install from the lock, then the build."""
+    steps, activate = _plain(setup, component)
+    steps += [f"{activate} && ({step})" for step in component.build]
+    return [_in_folder(component, step) for step in steps]
 
 
 def test_commands(gold: Gold, tree: Tree) -> list[str]:
@@ -30,7 +35,7 @@ def test_commands(gold: Gold, tree: Tree) -> list[str]:
         if component.name in idle:
             continue
         run = RUNNERS[component.runner].plain_command(component, targets, tree, evidence)
-        steps = [_plain(gold, component)[1], *(f"({step})" for step in component.build), run]
+        steps = [_plain(gold.setup, component)[1], *(f"({step})" for step in component.build), run]
         commands.append(_in_folder(component, " && ".join(steps)))
     return commands
 
@@ -44,8 +49,8 @@ def _without_listed_tests(gold: Gold, tree: Tree) -> set[str]:
     return {name for name, own in owned.items() if not own}
 
 
-def _plain(gold: Gold, component: Component) -> tuple[list[str], str]:
-    steps, activate = language_named(component.language).plain_commands(component, gold.setup.locks[component.name])
+def _plain(setup: Setup, component: Component) -> tuple[list[str], str]:
+    steps, activate = language_named(component.language).plain_commands(component, setup.locks[component.name])
     return steps, " && ".join([*shell.exports(component.variables), activate])
 
 

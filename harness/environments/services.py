@@ -64,18 +64,24 @@ KNOWN = {
 }
 
 
+def known(services: Sequence[Service]) -> dict[str, _Server]:
+    """Those that the recipe leaves to us to provide. Raises SetupError."""
+    names = [service.name for service in services if not service.start]
+    for name in names:
+        if name not in KNOWN:
+            raise SetupError(f"The service {name!r} needs a `start` command. Known are: {', '.join(KNOWN)}.")
+    return {name: KNOWN[name] for name in names}
+
+
 def mounts(services: Sequence[Service], toolchains: Path, stop: threading.Event) -> dict[str, Mount]:
     """The programs of the known services, from the host or else from conda-forge. Raises SetupError."""
     found = {}
-    for service in (each for each in services if not each.start):
-        if service.name not in KNOWN:
-            raise SetupError(f"The service {service.name!r} needs a `start` command. Known are: {', '.join(KNOWN)}.")
-        server = KNOWN[service.name]
+    for name, server in known(services).items():
         prefix = _on_host(server) or conda.install(toolchains, server.package, server.version, stop)
         # Not the whole prefix, which may be ~/.local.
         for part in ("bin", "lib", "share"):
             if (prefix / part).is_dir():
-                found[f"PATCHMILL_{service.name}_{part}".upper()] = Mount(prefix / part, str(prefix / part))
+                found[f"PATCHMILL_{name}_{part}".upper()] = Mount(prefix / part, str(prefix / part))
     return found
 
 

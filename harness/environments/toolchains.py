@@ -2,9 +2,24 @@
 
 import glob
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from pathlib import Path
+
+from harness.errors import SetupError
+from harness.records import Component
+
+FROM_IMAGES = ContextVar("FROM_IMAGES", default=False)
+"""Set while working for a sandbox that runs images: any version can be had, and the host's count for nothing."""
+
+
+def check_versions(component: Component) -> None:
+    """Recipes also come from datasets, and a version becomes part of a path and of a command. Raises SetupError."""
+    for version in (component.version, *component.tools.values()):
+        if not re.fullmatch(r"\d+(\.\d+)*", version):
+            raise SetupError(f"{version!r} is not a toolchain version. Correct the recipe.")
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -12,11 +27,13 @@ def version_key(version: str) -> tuple[int, ...]:
 
 
 def can_fetch() -> bool:
-    return bool(shutil.which("micromamba"))
+    return FROM_IMAGES.get() or bool(shutil.which("micromamba"))
 
 
 def programs(name: str, folders: Iterable[str] = ()) -> Iterator[Path]:
     """Each distinct program of this name, with links resolved: on PATH, then in folders that match the patterns."""
+    if FROM_IMAGES.get():
+        return iter(())
     patterns = [*map(glob.escape, os.get_exec_path()), *map(os.path.expanduser, folders)]
     found = (path for pattern in patterns for path in sorted(glob.glob(f"{pattern}/{name}"), reverse=True))
     return iter(dict.fromkeys(Path(path).resolve() for path in found if os.access(path, os.X_OK)))

@@ -1,7 +1,7 @@
 """What a language provides. Each is a module with these members, listed in `registry.py`."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -10,7 +10,7 @@ from typing import Protocol
 
 from harness.git.tree import Tree
 from harness.records import Component
-from harness.sandbox.base import Mount
+from harness.sandbox.base import Image, Mount, Sandbox
 
 
 class Role(Enum):
@@ -51,6 +51,25 @@ class Toolchain:
     """Differs whenever an environment made with one would not work with the other."""
     mounts: Mapping[str, Mount] = field(default_factory=dict)
     """By the name of the variable through which scripts find each."""
+    prelude: str = ""
+    """Bash that comes before every script."""
+    image: Image | None = None
+    """What holds it, in a sandbox that does not see the host's programs."""
+
+
+@dataclass(frozen=True)
+class Packaged:
+    """A toolchain as an image has it: from conda-forge, in a prefix of its own."""
+
+    packages: tuple[str, ...]
+    variables: Mapping[str, str]
+    """The paths that `Toolchain.mounts` gives to scripts on a host."""
+    plain_variables: Mapping[str, str] = field(default_factory=dict)
+    """What the plain commands need, beside the prefix's programs on PATH."""
+    finish: tuple[str, ...] = ()
+    """Commands that complete the prefix."""
+    helpers: Callable[[Path, Sandbox, Image, threading.Event], Mapping[str, Mount]] | None = None
+    """Makes, in the folder and with the image's programs, what scripts need beside the image. Raises SetupError."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +180,9 @@ class Language(Protocol):
 
     def toolchain(self, component: Component, folder: Path, stop: threading.Event) -> Toolchain:
         """Finds one on the host, or installs it in `folder`. Raises SetupError."""
+
+    def packaged(self, component: Component, prefix: str) -> Packaged:
+        """The same toolchain for an image, which has it at `prefix`."""
 
     def registry(self) -> Registry: ...
 

@@ -45,6 +45,15 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Image:
+    id: str
+    """The engine's own, `sha256:...`. Unlike a tag it cannot move."""
+    platform: str
+    log: bytes = field(default=b"", compare=False)
+    """Of its build, if that happened just now."""
+
+
+@dataclass(frozen=True)
 class Command:
     script: str
     """Run by bash, with no variables but the given ones, PATH, HOME, TMPDIR and the locale."""
@@ -52,6 +61,8 @@ class Command:
     variables: Mapping[str, str] = field(default_factory=dict)
     network: bool = False
     limits: Limits = field(default_factory=Limits)
+    image: Image | None = None
+    """For a sandbox that runs images. Without one, the command has a shell and little else."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from harness.environments import conda
 from harness.environments.network import host_setting
 from harness.environments.toolchains import can_fetch, in_series, newest_first, newest_series, programs, version_key
 from harness.errors import SetupError
-from harness.languages.base import Toolchain
+from harness.languages.base import Packaged, Toolchain
 from harness.records import Component
 from harness.sandbox.base import Mount
 
@@ -70,3 +70,8 @@ def toolchain(component: Component, folder: Path, stop: threading.Event) -> Tool
     if (program := (root / "bin/go").resolve()).parent != root / "bin":
         mounts["PATCHMILL_GO_PROGRAM"] = Mount(program, str(program))
     return Toolchain(f"{root} {_version_in(root)}", mounts)
+
+
+def packaged(component: Component, prefix: str) -> Packaged:
+    plain = {"GOROOT": f"{prefix}/go", "GOTOOLCHAIN": "local", "CC": "cc", "CXX": "c++"}
+    return Packaged((f"go={component.version}",), {"PATCHMILL_GO": f"{prefix}/go"}, plain)

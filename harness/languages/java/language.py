@@ -25,6 +25,7 @@ recipes = rules.recipes
 available_toolchains = jdks.available_toolchains
 describe_toolchains = jdks.describe_toolchains
 toolchain = toolchains.toolchain
+packaged = toolchains.packaged
 install_inputs = environment.install_inputs
 install_essence = shared.install_essence
 scripts = environment.scripts

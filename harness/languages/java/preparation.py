@@ -1,9 +1,11 @@
-"""Builds our helpers for one JDK and build tool. On the host, as none of a repository's code takes part."""
+"""Builds our helpers for one JDK and build tool. None of a repository's code takes part."""
 
+import shlex
 import shutil
 import subprocess
+import threading
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from harness.errors import SetupError
@@ -11,7 +13,7 @@ from harness.languages.java import jdks
 from harness.languages.java.jdks import Found
 from harness.locking import remove_tree
 from harness.records import digest
-from harness.sandbox.base import SYSTEM_PATH
+from harness.sandbox.base import SYSTEM_PATH, Command, Image, Mount, Sandbox
 
 QUICK_JVM = (
     "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -XX:-UsePerfData "
@@ -40,12 +42,29 @@ _SAMPLE = {
 _WARMING_GOALS = {"maven": ("mvn", "validate"), "gradle": ("gradle", "testClasses")}
 _FIRST_WITH_ARCHIVES = 13
 
+Run = Callable[[Path, Sequence[str], Mapping[str, str]], tuple[int, bytes]]
+"""Runs a program in the folder's `work` with these variables, and returns its exit status and output."""
+
+
+def on_host(folder: Path, command: Sequence[str], variables: Mapping[str, str]) -> tuple[int, bytes]:
+    done = subprocess.run(command, cwd=folder / "work", env=variables, stdin=subprocess.DEVNULL, capture_output=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+def in_image(sandbox: Sandbox, image: Image, stop: threading.Event) -> Run:
+    def run(folder: Path, command: Sequence[str], variables: Mapping[str, str]) -> tuple[int, bytes]:
+        script = f"cd {shlex.quote(str(folder / 'work'))} && {shlex.join(command)}"
+        finished = sandbox.run(Command(script, (Mount(folder, str(folder), "write"),), variables, image=image), stop)
+        return finished.exit_code, finished.output
+
+    return run
+
 
 def fingerprint() -> str:
     return digest(QUICK_JVM, _COMPONENTS, *(path.read_bytes() for path in sorted(_HELPERS.iterdir())))
 
 
-def make_helpers(folder: Path, jdk: Found, tools: Mapping[str, Found]) -> None:
+def make_helpers(folder: Path, jdk: Found, tools: Mapping[str, Found], run: Run) -> None:
     """Raises SetupError."""
     remove_tree(folder)
     for name in ("bin", "classes", "nothing", "work/src/main/java"):
@@ -53,29 +72,30 @@ def make_helpers(folder: Path, jdk: Found, tools: Mapping[str, Found]) -> None:
     for script in _HELPERS.iterdir():
         if script.suffix != ".java":
             Path(shutil.copy(script, folder / "bin")).chmod(0o755)
+        else:
+            shutil.copy(script, folder / "work")
     (folder / "settings.xml").write_text("<settings/>\n")
     for name, content in _SAMPLE.items():
         (folder / "work" / name).write_text(content)
-    _compile(folder, jdk, tools.get("maven"))
+    _compile(folder, jdk, tools.get("maven"), run)
     for name, tool in tools.items():
-        _warm(folder, jdk, name, tool)
+        _warm(folder, jdk, name, tool, run)
     remove_tree(folder / "work")
     (folder / ".ready").touch()
 
 
-def _run(folder: Path, jdk: Found, *command: str | Path, **variables: str) -> subprocess.CompletedProcess[bytes]:
-    variables |= {"PATH": SYSTEM_PATH, "HOME": ".", "JAVA_HOME": str(jdk.home), "JAVA_TOOL_OPTIONS": QUICK_JVM}
-    return subprocess.run(command, cwd=folder / "work", env=variables, stdin=subprocess.DEVNULL, capture_output=True)
+def _variables(jdk: Found) -> dict[str, str]:
+    return {"PATH": SYSTEM_PATH, "HOME": ".", "JAVA_HOME": str(jdk.home), "JAVA_TOOL_OPTIONS": QUICK_JVM}
 
 
-def _compile(folder: Path, jdk: Found, maven: Found | None) -> None:
-    sources = sorted(_HELPERS.glob("*.java" if maven else "Trust.java"))
+def _compile(folder: Path, jdk: Found, maven: Found | None, run: Run) -> None:
+    sources = sorted(path.name for path in _HELPERS.glob("*.java" if maven else "Trust.java"))
     libraries = f"{maven.home}/lib/*:{maven.home}/boot/*" if maven else "."
     options = ("-source", "8", "-target", "8", "-proc:none", "-nowarn", "-cp", libraries, "-d", "../classes")
-    done = _run(folder, jdk, jdk.home / "bin/javac", *options, "Nothing.java", *sources)
-    if done.returncode:
+    failed, output = run(folder, [f"{jdk.home}/bin/javac", *options, "Nothing.java", *sources], _variables(jdk))
+    if failed:
         message = f"The JDK in {jdk.home} could not build patchmill's helpers. See the log."
-        raise SetupError(message, done.stdout + done.stderr)
+        raise SetupError(message, output)
     (folder / "classes/Nothing.class").rename(folder / "nothing/Nothing.class")
     with zipfile.ZipFile(folder / "extension.jar", "w") as jar:
         jar.writestr("META-INF/plexus/components.xml", _COMPONENTS)
@@ -83,7 +103,7 @@ def _compile(folder: Path, jdk: Found, maven: Found | None) -> None:
             jar.write(compiled, f"patchmill/{compiled.name}")
 
 
-def _warm(folder: Path, jdk: Found, name: str, tool: Found) -> None:
+def _warm(folder: Path, jdk: Found, name: str, tool: Found, run: Run) -> None:
     """One offline run leaves an archive of loaded classes, and Gradle's compiled init script. Both only save time."""
     work = folder / "work"
     shutil.copy(_HELPERS / "Trust.java", work / "src/main/java")
@@ -91,6 +111,7 @@ def _warm(folder: Path, jdk: Found, name: str, tool: Found) -> None:
     archive = f"-XX:ArchiveClassesAtExit={name}.jsa" * (jdks.major(jdk.version) >= _FIRST_WITH_ARCHIVES)
     variables = {f"{name.upper()}_OPTS": archive, f"PATCHMILL_{name.upper()}": str(tool.home), "TMPDIR": str(work)}
     variables |= {"PATCHMILL_STAGE": "warm", "PATCHMILL_JAVA_TOOLS": "..", "PATCHMILL_ENV": str(work)}
-    if _run(folder, jdk, f"../bin/{program}", goal, PATCHMILL_BUILD_CACHE=str(work), **variables).returncode == 0:
+    variables |= {"PATCHMILL_BUILD_CACHE": str(work), **_variables(jdk)}
+    if run(folder, [f"../bin/{program}", goal], variables)[0] == 0:
         for made in work.glob(f"{name}*"):
             made.rename(folder / made.name)

@@ -6,18 +6,20 @@ from pathlib import Path
 
 from harness.environments import conda
 from harness.errors import SetupError
-from harness.languages.base import Toolchain
+from harness.languages.base import Packaged, Toolchain
 from harness.languages.java import jdks, preparation
 from harness.languages.java.jdks import Found
 from harness.locking import locked
 from harness.records import Component, digest
-from harness.sandbox.base import Mount
+from harness.sandbox.base import Image, Mount, Sandbox
+
+_PROGRAMS = {"maven": "mvn", "gradle": "gradle"}
 
 
 def toolchain(component: Component, folder: Path, stop: threading.Event) -> Toolchain:
     jdk, jdk_folder = _jdk(jdks.major(component.version), folder, stop)
     mounts = {"PATCHMILL_JDK_FILES": _in_place(jdk_folder), "JAVA_HOME": _in_place(jdk.home)}
-    tools = {name: _tool(name, v, folder, stop) for name, v in component.tools.items() if name in ("maven", "gradle")}
+    tools = {name: _tool(name, v, folder, stop) for name, v in component.tools.items() if name in _PROGRAMS}
     mounts |= {f"PATCHMILL_{name.upper()}": _in_place(tool.home) for name, tool in tools.items()}
     homes = [jdk.home, *(tool.home for tool in tools.values())]
     for number, path in enumerate(sorted({path for home in homes for path in _settings_in_etc(home)})):
@@ -25,16 +27,40 @@ def toolchain(component: Component, folder: Path, stop: threading.Event) -> Tool
 
     identity = digest(repr((jdk, tools)), preparation.fingerprint())[:16]
     helpers = folder / f"java-helpers-{identity}"
-    with locked(helpers.with_suffix(".lock"), stop):
-        if not (helpers / ".ready").exists():
-            preparation.make_helpers(helpers, jdk, tools)
-    mounts["PATCHMILL_JAVA_TOOLS"] = Mount(helpers, "/patchmill/java")
+    mounts["PATCHMILL_JAVA_TOOLS"] = _helpers(helpers, jdk, tools, preparation.on_host, stop)
     if maven := tools.get("maven"):
         # Covered over, as it may hold credentials.
         settings = (maven.home / "conf/settings.xml").resolve()
         if settings.is_file():
             mounts["PATCHMILL_MAVEN_SETTINGS"] = Mount(helpers / "settings.xml", str(settings))
     return Toolchain(identity, mounts)
+
+
+def packaged(component: Component, prefix: str) -> Packaged:
+    version = jdks.major(component.version)
+    jdk = Found(str(version), Path(prefix, "lib/jvm" if version > 8 else ""))
+    # Where a package keeps the tool differs between versions, so a link gives it a fixed place.
+    tools = {name: Found(v, Path(prefix, f"{name}-home")) for name, v in component.tools.items() if name in _PROGRAMS}
+    links = [
+        f'ln -s "$(dirname "$(dirname "$(readlink -f {prefix}/bin/{_PROGRAMS[name]})")")" {tool.home}'
+        for name, tool in tools.items()
+    ]
+
+    def helpers(folder: Path, sandbox: Sandbox, image: Image, stop: threading.Event) -> dict[str, Mount]:
+        made = folder / f"java-helpers-{digest(image.id, preparation.fingerprint())[:16]}"
+        return {"PATCHMILL_JAVA_TOOLS": _helpers(made, jdk, tools, preparation.in_image(sandbox, image, stop), stop)}
+
+    packages = (f"openjdk={version}", *(f"{name}={tool.version}" for name, tool in tools.items()))
+    home = {"JAVA_HOME": str(jdk.home)}
+    variables = home | {f"PATCHMILL_{name.upper()}": str(tool.home) for name, tool in tools.items()}
+    return Packaged(packages, variables, home, tuple(links), helpers)
+
+
+def _helpers(folder: Path, jdk: Found, tools: dict[str, Found], run: preparation.Run, stop: threading.Event) -> Mount:
+    with locked(folder.with_suffix(".lock"), stop):
+        if not (folder / ".ready").exists():
+            preparation.make_helpers(folder, jdk, tools, run)
+    return Mount(folder, "/patchmill/java")
 
 
 def _in_place(path: Path) -> Mount:
@@ -55,7 +81,7 @@ def _tool(name: str, version: str, folder: Path, stop: threading.Event) -> Found
         if f"{found.version}.".startswith(f"{version}."):
             return found
     prefix = conda.install(folder, name, version, stop)
-    program = (prefix / "bin" / ("mvn" if name == "maven" else name)).resolve()
+    program = (prefix / "bin" / _PROGRAMS[name]).resolve()
     if fetched := jdks.tool_at(name, program.parent.parent):
         return fetched
     raise SetupError(f"conda-forge's {name} {version} is not laid out as expected. Install it by other means.")

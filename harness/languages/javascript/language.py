@@ -25,6 +25,7 @@ recipes = rules.recipes
 available_toolchains = nodes.available_toolchains
 describe_toolchains = nodes.describe_toolchains
 toolchain = nodes.toolchain
+packaged = nodes.packaged
 install_inputs = inputs.install_inputs
 install_essence = inputs.install_essence
 scripts = environment.scripts

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.environments import conda, toolchains
 from harness.errors import SetupError
-from harness.languages.base import Toolchain
+from harness.languages.base import Packaged, Toolchain
 from harness.records import Component
 from harness.sandbox.base import Mount
 
@@ -133,3 +133,8 @@ def toolchain(component: Component, folder: Path, stop: threading.Event) -> Tool
     mounts["PATCHMILL_NODE"] = Mount(node.executable, str(node.executable))
     mounts["PATCHMILL_NPM"] = Mount(node.npm, str(node.npm))
     return Toolchain(f"{node.executable} {node.version}", mounts)
+
+
+def packaged(component: Component, prefix: str) -> Packaged:
+    variables = {"PATCHMILL_NODE": f"{prefix}/bin/node", "PATCHMILL_NPM": f"{prefix}/lib/node_modules/npm"}
+    return Packaged((f"nodejs={component.version}",), variables)

@@ -11,7 +11,7 @@ from uv import find_uv_bin
 
 from harness.environments import conda, shell
 from harness.git.tree import Tree
-from harness.languages.base import Scripts, Toolchain
+from harness.languages.base import Packaged, Scripts, Toolchain
 from harness.languages.python.interpreters import Interpreter, full_version, host_interpreters
 from harness.languages.python.project import MANIFESTS
 from harness.records import Component
@@ -75,6 +75,11 @@ def toolchain(component: Component, folder: Path, stop: threading.Event) -> Tool
         if (prefix / part).is_dir() and not prefix.is_relative_to("/usr"):
             mounts[f"PATCHMILL_PYTHON_{len(mounts)}"] = Mount(prefix / part, str(prefix / part))
     return Toolchain(f"{interpreter.executable} {full_version(interpreter.executable)}", mounts)
+
+
+def packaged(component: Component, prefix: str) -> Packaged:
+    variables = {"PATCHMILL_UV": f"{prefix}/bin/uv", "PATCHMILL_PYTHON": f"{prefix}/bin/python{component.version}"}
+    return Packaged((f"python={component.version}", "pip", "uv>=0.9"), variables)
 
 
 def scripts(component: Component, lock: str | None) -> Scripts:

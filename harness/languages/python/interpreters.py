@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from harness.environments.toolchains import FROM_IMAGES, can_fetch
 from harness.errors import SetupError
 
 OLDEST_MINOR = 7
@@ -52,6 +52,8 @@ def _minor(version: str) -> int:
 
 def host_interpreters() -> tuple[Interpreter, ...]:
     """One CPython for each version, newest first. Shims are passed over: they work only in the user's shell."""
+    if FROM_IMAGES.get():
+        return ()
     pyenv = os.environ.get("PYENV_ROOT", "~/.pyenv")
     folders = [f"{sys.base_prefix}/bin"]
     for pattern in _MANAGERS:
@@ -77,7 +79,7 @@ def full_version(executable: Path) -> str:
 
 
 def available_toolchains() -> str:
-    return repr((host_interpreters(), bool(shutil.which("micromamba"))))
+    return repr((host_interpreters(), can_fetch()))
 
 
 def describe_toolchains() -> str:
@@ -105,7 +107,7 @@ def suitable_versions(requires_python: str, classifiers: list[str], date: dateti
         *(v for v in (current if claimed else current[::-1]) if v not in claimed),
     ]
     ranked = [v for v in of_its_time if v in on_host]
-    if shutil.which("micromamba"):
+    if can_fetch():
         ranked += [v for v in of_its_time[:1] if v not in on_host]
     ranked += [v for v in fitting if v in on_host and v not in ranked]
     if not ranked:

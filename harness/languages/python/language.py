@@ -25,6 +25,7 @@ recipes = rules.recipes
 available_toolchains = interpreters.available_toolchains
 describe_toolchains = interpreters.describe_toolchains
 toolchain = environment.toolchain
+packaged = environment.packaged
 install_inputs = environment.install_inputs
 install_essence = common.whole_input
 scripts = environment.scripts

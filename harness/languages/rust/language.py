@@ -25,6 +25,7 @@ recipes = rules.recipes
 available_toolchains = toolchains.available_toolchains
 describe_toolchains = toolchains.describe_toolchains
 toolchain = toolchains.toolchain
+packaged = toolchains.packaged
 install_inputs = environment.install_inputs
 install_essence = common.whole_input
 scripts = environment.scripts

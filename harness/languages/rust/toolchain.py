@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.environments import conda
 from harness.environments.toolchains import can_fetch, in_series, newest_first, newest_series, programs, version_key
 from harness.errors import SetupError
-from harness.languages.base import Toolchain
+from harness.languages.base import Packaged, Toolchain
 from harness.records import Component
 from harness.sandbox.base import Mount
 
@@ -65,3 +65,7 @@ def toolchain(component: Component, folder: Path, stop: threading.Event) -> Tool
     parts = (part for part in ("bin", "lib", "libexec") if (prefix / part).is_dir())
     mounts = {f"PATCHMILL_RUST_{part.upper()}": Mount(prefix / part, str(prefix / part)) for part in parts}
     return Toolchain(f"{prefix} {_version_of(prefix / 'bin/rustc')}", mounts)
+
+
+def packaged(component: Component, prefix: str) -> Packaged:
+    return Packaged((f"rust={component.version}",), {"PATCHMILL_RUST_BIN": f"{prefix}/bin"})
