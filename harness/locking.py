@@ -64,6 +64,18 @@ def abandoned_scratch(parent: Path) -> Iterator[Path]:
         yield from _unowned(parent)
 
 
+def is_owned(folder: Path) -> bool:
+    """Whether a living process holds this scratch folder."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        return not _take(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def _unowned(parent: Path) -> Iterator[Path]:
     for folder in parent.glob("scratch-*"):
         with suppress(FileNotFoundError):

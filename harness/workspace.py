@@ -136,7 +136,8 @@ class Workspace:
             return self._seeds(kind, component) if self.site.sandbox.overlays else ()
 
         testbed, cache = self.folder / "testbed", self._own("build-cache", component)
-        mounts = self.environments[component.name].mounts | {
+        environment = self.environments[component.name]
+        mounts = environment.mounts | {
             "PATCHMILL_WORKSPACE": Mount(
                 testbed, "/testbed", "write" if building else "throwaway", beneath("workspace")
             ),
@@ -146,10 +147,11 @@ class Workspace:
         prelude = language_named(component.language).scripts(component, None).activate
         if report:
             mounts["PATCHMILL_REPORT"] = Mount(report, "/report", "write")
-            mounts |= services.mounts(component.services, self.site.environments.toolchains, self.site.stop)
+            if not environment.toolchain.image:
+                mounts |= services.mounts(component.services, self.site.environments.toolchains, self.site.stop)
             prelude += services.start(component.services)
         script = prelude + script
-        command = command_in(self.site.sandbox, component, mounts, script, limits)
+        command = command_in(self.site.sandbox, component, mounts, script, limits, environment.toolchain)
         return self.site.sandbox.run(command, self.site.stop)
 
     def run(self, side: Side, targets: Sequence[str], seconds: float, *, early: bool = False) -> Run:

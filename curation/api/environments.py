@@ -31,6 +31,9 @@ class ComponentOut(Schema):
     lock_size: int | None = Field(description="Null if the install never succeeded.")
     on_disk: bool
     size: int
+    system_packages: list[str]
+    image: str | None = Field(description="The id of the Docker image that its copy on disk runs in, if any.")
+    platform: str | None = Field(description="Of that image, such as linux/amd64.")
 
 
 class EnvironmentOut(Schema):
@@ -46,6 +49,11 @@ class EnvironmentOut(Schema):
 
 class EnvironmentDetail(EnvironmentOut):
     recipe: str = Field(description="As TOML.")
+    dockerfiles: dict[str, str] = Field(description="By component: the image that the Docker sandbox runs it in.")
+
+    @staticmethod
+    def resolve_dockerfiles(environment: environments.Listed) -> dict[str, str]:
+        return environments.dockerfiles(environment.row)
 
     @staticmethod
     def resolve_recipe(environment: environments.Listed) -> str:

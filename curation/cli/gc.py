@@ -13,6 +13,8 @@ KINDS = {
     "pool": "files that no environment has",
     "scratch": "scratch folder",
     "downloads": "downloads",
+    "image": "Docker image that no environment has",
+    "container": "Docker container of a killed job",
 }
 
 

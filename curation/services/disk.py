@@ -1,12 +1,15 @@
 """Freeing disk: `patchmill gc`, and the same from the dashboard and the API."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from curation.models import Environment, Repository
 from curation.services import environments, sites
 from harness import wording
+from harness.environments import inventory
+from harness.environments.disk import Disk
 from harness.environments.eviction import Kind, Removal, Sweep
+from harness.sandbox.base import SandboxError
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Collected:
     in_use: int
     """Environments and download caches that would have gone, had no job been using them."""
     dry_run: bool
+    docker_problem: str = ""
+    """Why the engine that this home has used could not be tidied."""
 
     @property
     def summary(self) -> str:
@@ -39,14 +44,43 @@ class Collected:
             words = f"This would free {wording.size(self.freed)}, and leave {used} of the {quota} quota in use."
         else:
             words = f"Freed {wording.size(self.freed)}. Environments and downloads take {used} of the {quota} quota."
-        return words + (f" Kept {wording.count(self.in_use, 'folder')} that a job is using." if self.in_use else "")
+        if self.in_use:
+            words += f" Kept {wording.count(self.in_use, 'folder')} that a job is using."
+        if any(each.kind == "image" for each in self.removed):
+            words += " What images take in Docker is not counted."
+        return words + (f" Docker's images and containers were left. {self.docker_problem}" * bool(self.docker_problem))
 
 
 def collect(quota: int | None = None, *, everything: bool = False, dry_run: bool = False) -> Collected:
     disk = sites.disk()
     quota = disk.quota if quota is None else quota
     sweep, used = disk.collect(0 if everything else quota, dry_run=dry_run)
-    return _collected(sweep, used, quota)
+    collected = _collected(sweep, used, quota)
+    # A home that has never run an image has no business with the engine.
+    if not (disk.scratch / "docker.id").exists():
+        return collected
+    try:
+        return replace(collected, removed=collected.removed + _tidy_docker(disk, sweep))
+    except SandboxError as error:
+        return replace(collected, docker_problem=str(error))
+
+
+def _tidy_docker(disk: Disk, sweep: Sweep) -> list[Removed]:
+    """Orphaned containers go, and the images that no environment on disk runs in."""
+    from harness.sandbox.docker_cleanup import remove_images, remove_orphans
+    from harness.sandbox.docker_engine import Engine
+
+    def needed() -> set[str]:
+        gone = {removal.folder for removal in sweep.removed}
+        built = (each for repository in disk.environments.glob("*/") for each in inventory.built(repository))
+        return {each.image for each in built if each.folder not in gone}
+
+    engine = Engine(disk.scratch)
+    found: dict[Kind, list[str]] = {
+        "container": remove_orphans(engine, dry_run=sweep.dry_run),
+        "image": remove_images(engine, needed, dry_run=sweep.dry_run),
+    }
+    return [Removed(kind, None, None, None, 0) for kind, ids in found.items() for _ in ids]
 
 
 def evict(environment: Environment) -> Collected:

@@ -1,6 +1,7 @@
 """Stored recipes and locks, beside their built copies on disk."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, lru_cache
@@ -12,6 +13,8 @@ from curation.models import Environment, Task, Verification
 from curation.models.packing import read_log
 from curation.services import listings, sites
 from harness.environments import inventory
+from harness.environments.dockerfile import toolchain_dockerfile
+from harness.errors import PatchmillError
 
 
 class EnvironmentFilter(BaseModel):
@@ -32,11 +35,24 @@ class Part:
     lock_size: int | None
     """None if the install never succeeded."""
     identity: str
+    system_packages: tuple[str, ...]
     copies: tuple[inventory.Built, ...] = ()
 
     @property
     def on_disk(self) -> bool:
         return bool(self.copies)
+
+    @property
+    def image(self) -> str | None:
+        return self._in_image.image if self._in_image else None
+
+    @property
+    def platform(self) -> str | None:
+        return self._in_image.platform if self._in_image else None
+
+    @property
+    def _in_image(self) -> inventory.Built | None:
+        return max((copy for copy in self.copies if copy.image), key=lambda copy: copy.last_used, default=None)
 
     @property
     def size(self) -> int:
@@ -102,9 +118,19 @@ def _parts(key: str) -> tuple[Part, ...]:
             pinned=each.pinned,
             lock_size=len(setup.locks[each.name].encode()) if each.name in setup.locks else None,
             identity=inventory.identity(each, setup.locks.get(each.name, "")),
+            system_packages=each.system_packages,
         )
         for each in setup.recipe.components
     )
+
+
+def dockerfiles(environment: Environment) -> dict[str, str]:
+    """By component, of the image that the Docker sandbox runs it in. A recipe too faulty for one has none."""
+    found = {}
+    for component in environment.setup.recipe.components:
+        with suppress(PatchmillError):
+            found[component.name] = toolchain_dockerfile([component])
+    return found
 
 
 def tasks_served(environment: Environment) -> QuerySet[Task]:

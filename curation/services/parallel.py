@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from curation.services import sites
 from curation.services.progress import Progress
+from harness.environments.toolchains import FROM_IMAGES
 from harness.errors import CancelledError
 from harness.sandbox.base import Sandbox
 from harness.sandbox.choose import choose_sandbox
@@ -38,12 +39,15 @@ class Pool:
         self.done = 0
         self.stop = threading.Event()
         """For the slow work: set when the caller stops, for whatever reason."""
+        self._from_images = False
 
     def sandbox(self, choice: str) -> Sandbox:
         """One that runs at most `jobs` commands at a time."""
         if choice == "auto":
             choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
-        return Throttled(choose_sandbox(choice, sites.disk().scratch, hidden=(sites.home(),)), self.jobs)
+        chosen = choose_sandbox(choice, sites.disk().scratch, hidden=(sites.home(),))
+        self._from_images = chosen.images is not None
+        return Throttled(chosen, self.jobs)
 
     def report(self, activity: str) -> None:
         if self.progress.stop.is_set():
@@ -53,7 +57,10 @@ class Pool:
     def run(self, items: Iterable[T | Slow[T]]) -> Generator[T, None, None]:
         """Results as they are ready. `items` is read only a little ahead of the threads."""
         running: dict[Future[Callable[[], T]], str] = {}
-        executor = ThreadPoolExecutor(self.threads)
+        # Recipes are made both here, as `items` is read, and on the threads.
+        executor = ThreadPoolExecutor(self.threads, initializer=FROM_IMAGES.set, initargs=(self._from_images,))
+        earlier = FROM_IMAGES.get()
+        FROM_IMAGES.set(self._from_images)
         try:
             for item in items:
                 if isinstance(item, Slow):
@@ -67,6 +74,7 @@ class Pool:
             self.stop.set()
             raise
         finally:
+            FROM_IMAGES.set(earlier)
             executor.shutdown(cancel_futures=True)
 
     def _collect(self, running: dict[Future[Callable[[], T]], str], leave: int) -> Iterator[T]:

@@ -35,6 +35,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "environment": environment,
         "recipe": describe_recipe(setup),
         "locks": [(part, lock[:LOCK_CHARACTERS], len(lock) > LOCK_CHARACTERS) for part, lock in locks],
+        "dockerfiles": environments.dockerfiles(row),
         "log": logs.readable(environments.build_log(row)),
         "page": page_of(request, environments.tasks_served(row)),
     }

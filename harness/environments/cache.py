@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness.environments import inventory, network, pool, shell, sizes
 from harness.environments.disk import Disk, require_space
+from harness.environments.provision import toolchain_for
 from harness.errors import SetupError
 from harness.git.locations import without_credentials
 from harness.git.store import Store
@@ -45,7 +46,12 @@ class Environment:
 
 
 def command_in(
-    sandbox: Sandbox, component: Component, mounts: dict[str, Mount], script: str, limits: Limits
+    sandbox: Sandbox,
+    component: Component,
+    mounts: dict[str, Mount],
+    script: str,
+    limits: Limits,
+    toolchain: Toolchain | None = None,
 ) -> Command:
     """The script in the component's folder, with each mount's path in the variable that it is listed under."""
     variables = {name: sandbox.path(mount) for name, mount in mounts.items()}
@@ -53,7 +59,8 @@ def command_in(
         f'cd "$PATCHMILL_WORKSPACE"/{shlex.quote(component.folder)} || exit',
         *shell.exports(component.variables),
     ]
-    return Command("\n".join([*lines, script]), tuple(mounts.values()), variables, limits=limits)
+    prelude, image = (toolchain.prelude, toolchain.image) if toolchain else ("", None)
+    return Command(prelude + "\n".join([*lines, script]), tuple(mounts.values()), variables, limits=limits, image=image)
 
 
 def setup_failure(kind: str, finished: Finished, log: bytes) -> SetupError:
@@ -80,7 +87,7 @@ class Environments:
 
     _promised: defaultdict[str, set[datetime]] = field(default_factory=lambda: defaultdict(set))
     _failures: dict[Path, SetupError] = field(default_factory=dict)
-    _found: dict[tuple[str, ...], Toolchain] = field(default_factory=dict)
+    _found: dict[tuple[str, ...], Toolchain | SetupError] = field(default_factory=dict)
     _guard: threading.Lock = field(default_factory=threading.Lock)
 
     def with_shared_date(self, component: Component, tree: Tree) -> Component:
@@ -102,7 +109,7 @@ class Environments:
 
         Nothing evicts it until `store` is closed. Raises SetupError and DiskError.
         """
-        toolchain = self._toolchain(component)
+        toolchain = self._toolchain(component, store)
         stamp = int(component.resolved_at.timestamp()) if component.resolved_at else "undated"
         name = f"{_fingerprint(component, store.files(tree))}-{stamp}"
         machine = digest(_LAYOUT, toolchain.identity, self.sandbox.name)
@@ -142,20 +149,26 @@ class Environments:
         if self.disk:
             self.disk.make_room(self.stop)
 
-    def _toolchain(self, component: Component) -> Toolchain:
-        # Recipes also come from datasets, and the version becomes part of a path on the host.
-        for version in (component.version, *component.tools.values()):
-            if not re.fullmatch(r"\d+(\.\d+)*", version):
-                raise SetupError(f"{version!r} is not a toolchain version. Correct the recipe.")
-        key = (component.language, component.version, json.dumps(dict(component.tools), sort_keys=True))
-        if key not in self._found:
+    def _toolchain(self, component: Component, store: Store) -> Toolchain:
+        servers = (service.name for service in component.services if not service.start)
+        tools = json.dumps([dict(component.tools), component.system_packages, *servers], sort_keys=True)
+        key = (component.language, component.version, tools)
+        if images := self.sandbox.images:
+            store.held.enter_context(images.kept(self.stop))
+        found = self._found.get(key)
+        if isinstance(found, SetupError):
+            raise found
+        # An image may have been removed since it was last used.
+        if found is None or images:
             try:
-                self._found[key] = language_named(component.language).toolchain(component, self.toolchains, self.stop)
-            except SetupError:
+                found = self._found[key] = toolchain_for(component, self.toolchains, self.sandbox, self.stop)
+            except SetupError as error:
                 if self.toolchains.exists():
                     require_space(self.toolchains)
+                if images or component.system_packages:
+                    self._found[key] = error  # Failing again would take minutes for each commit.
                 raise
-        return self._found[key]
+        return found
 
     def _build(
         self,
@@ -178,7 +191,8 @@ class Environments:
             "PATCHMILL_CACHE": Mount(self.downloads, "/cache", "write"),
             "PATCHMILL_WORKSPACE": Mount(workspace, "/testbed", "write"),
         }
-        command = command_in(self.sandbox, component, mounts, language.scripts(component, lock).install, SETUP_LIMITS)
+        script = language.scripts(component, lock).install
+        command = command_in(self.sandbox, component, mounts, script, SETUP_LIMITS, toolchain)
         registry = language.registry()
         with locked(inventory.use_lock(self.downloads), self.stop, shared=True):
             self.downloads.mkdir(exist_ok=True)
@@ -186,6 +200,8 @@ class Environments:
             sizes.note(self.downloads)
         remove_tree(workspace)
         log = network.redact(finished.output, registry)
+        if image := toolchain.image:
+            log = image.log + f"patchmill runs this in the image {image.id} ({image.platform})\n".encode() + log
         written = folder / "files/lock"
         if finished.exit_code or finished.exceeded or written.is_symlink() or not written.is_file():
             raise setup_failure("install", finished, log)
@@ -193,7 +209,9 @@ class Environments:
         (folder / "install.log").write_bytes(log)
         (folder / "lock").write_text(installed, encoding="utf-8")
         pooled = self._share(folder)
-        inventory.record(folder, component, installed if lock is None else lock, sizes.measure(folder), pooled)
+        inventory.record(
+            folder, component, installed if lock is None else lock, sizes.measure(folder), pooled, toolchain.image
+        )
         (folder / "ready").touch()
         return Environment(folder, toolchain, installed, log, finished.cpu_seconds)
 
@@ -223,5 +241,6 @@ def _fingerprint(component: Component, tree: Tree) -> str:
     language = language_named(component.language)
     inputs = language.install_inputs(component, tree)
     settings = (component.name, component.version, component.install, component.constraints, *component.tools.items())
-    described = json.dumps([settings, sorted(component.variables.items()), inputs])
+    packages = [sorted(component.system_packages)] if component.system_packages else []
+    described = json.dumps([settings, sorted(component.variables.items()), inputs, *packages])
     return digest(described, *(language.install_essence(component, path, tree[path]) for path in inputs))[:16]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.environments import pool, sizes
 from harness.records import Component, digest
+from harness.sandbox.base import Image
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,15 @@ class Built:
     """As if it were the only one."""
     pooled: int
     """The part of `size` that is in the pool, where others may share it."""
+    image: str = ""
+    """The id of the image that it runs in, if it was built for Docker."""
+    platform: str = ""
 
 
 def identity(component: Component, lock: str) -> str:
     """Ties a stored recipe and lock to their built copy, without the repository's files."""
     stamp = component.resolved_at.timestamp() if component.resolved_at else 0
-    return digest(component.name, component.version, f"{stamp:.0f}", lock)
+    return digest(component.name, component.version, f"{stamp:.0f}", lock, *sorted(component.system_packages))
 
 
 def use_lock(folder: Path) -> Path:
@@ -34,8 +38,10 @@ def use_lock(folder: Path) -> Path:
     return folder.with_suffix(".use")
 
 
-def record(folder: Path, component: Component, lock: str, size: int, pooled: int) -> None:
+def record(folder: Path, component: Component, lock: str, size: int, pooled: int, image: Image | None = None) -> None:
     about = {"component": component.name, "identity": identity(component, lock), "size": size, "pooled": pooled}
+    if image:
+        about |= {"image": image.id, "platform": image.platform}
     (folder / "about.json").write_text(json.dumps(about))
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -75,10 +76,20 @@ class Finished:
     exceeded: Limit | None = None
 
 
+class Images(Protocol):
+    def build(self, dockerfile: str, stop: threading.Event) -> Image:
+        """Unless it exists. Raises SetupError if one of its steps fails, and SandboxError."""
+
+    def kept(self, stop: threading.Event) -> AbstractContextManager[None]:
+        """No image is removed until the block ends."""
+
+
 class Sandbox(Protocol):
     name: str
     overlays: bool
     """Whether throwaway mounts cost nothing, or a copy."""
+    images: Images | None
+    """None where commands see the host's own programs."""
 
     def path(self, mount: Mount) -> str:
         """Where a command finds the mount."""

@@ -27,20 +27,42 @@ def choose_sandbox(choice: str = "auto", scratch: Path | None = None, hidden: tu
     """
     if choice == "none":
         return Unconfined()
+    if choice == "docker":
+        return _docker(scratch)
     if choice not in ("auto", "native"):
-        raise PatchmillError(f"There is no sandbox called {choice!r}. Choose auto, native or none.")
+        raise PatchmillError(f"There is no sandbox called {choice!r}. Choose auto, native, docker or none.")
+    try:
+        return _native(scratch, hidden)
+    except SandboxError as error:
+        why = str(error)
+    if choice == "auto":
+        try:
+            return _docker(scratch)
+        except SandboxError as error:
+            why += f" Docker would do instead. {error}"
+    raise SandboxError(f"{why} {_LAST_RESORT}")
+
+
+def _docker(scratch: Path | None) -> Sandbox:
+    # The SDK takes longer to import than bubblewrap takes to probe.
+    from harness.sandbox.docker import open_sandbox
+
+    return open_sandbox(scratch)
+
+
+def _native(scratch: Path | None, hidden: tuple[Path, ...]) -> Sandbox:
     if sys.platform != "linux":
-        raise SandboxError(f"The sandbox needs Linux; use a Linux virtual machine or WSL 2. {_LAST_RESORT}")
+        raise SandboxError("The native sandbox needs Linux.")
     program = shutil.which("bwrap")
     if program is None:
         cure = install_command("bubblewrap", otherwise="micromamba install -c conda-forge bubblewrap")
-        raise SandboxError(f"bubblewrap is not installed. Run `{cure}`. {_LAST_RESORT}")
+        raise SandboxError(f"bubblewrap is not installed. Run `{cure}`.")
     failure = ""
     for overlays in (True, False):
         sandbox = NativeSandbox(program, overlays, (Path.home(), *hidden))
         if not (failure := _probe(sandbox, scratch)):
             return sandbox
-    raise SandboxError(f"bubblewrap cannot make a sandbox here ({failure}). {_cure()} {_LAST_RESORT}")
+    raise SandboxError(f"bubblewrap cannot make a sandbox here ({failure}). {_cure()}")
 
 
 def _probe(sandbox: Sandbox, scratch: Path | None) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from harness.locking import remove_tree
-from harness.sandbox.base import Command, Finished, Mount, base_variables
+from harness.sandbox.base import Command, Finished, Images, Mount, base_variables
 from harness.sandbox.copies import restored_afterwards
 from harness.sandbox.supervise import supervise
 
@@ -50,6 +50,7 @@ class NativeSandbox:
     hidden: tuple[Path, ...] = ()
     """Folders that must stay unseen even if they lie under a system folder."""
     name: str = "native"
+    images: Images | None = None
 
     def path(self, mount: Mount) -> str:
         return mount.target

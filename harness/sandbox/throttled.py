@@ -9,7 +9,7 @@ class Throttled:
     """A command's time limit starts when it gets its turn, so waiting never makes a time-out."""
 
     def __init__(self, sandbox: Sandbox, at_once: int) -> None:
-        self.name, self.overlays = sandbox.name, sandbox.overlays
+        self.name, self.overlays, self.images = sandbox.name, sandbox.overlays, sandbox.images
         self._sandbox = sandbox
         self._turns = threading.Semaphore(at_once)
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.locking import remove_tree
-from harness.sandbox.base import Command, Finished, Mount, base_variables
+from harness.sandbox.base import Command, Finished, Images, Mount, base_variables
 from harness.sandbox.copies import restored_afterwards
 from harness.sandbox.supervise import supervise
 
@@ -14,6 +14,7 @@ from harness.sandbox.supervise import supervise
 class Unconfined:
     name = "none"
     overlays = False
+    images: Images | None = None
 
     def path(self, mount: Mount) -> str:
         return str(mount.source)

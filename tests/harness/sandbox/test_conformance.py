@@ -1,4 +1,4 @@
-"""What every confining sandbox must do. A new backend joins by adding itself to the `sandbox` fixture."""
+"""What every confining sandbox must do. A new backend joins by adding itself to `CONFINING`."""
 
 import socket
 import threading
@@ -14,19 +14,23 @@ from harness.sandbox.base import Command, Limits, Mount, SandboxError
 from harness.sandbox.unconfined import Unconfined
 
 MIB = 1 << 20
+CONFINING = {
+    "native": lambda fixture: fixture("native_sandbox"),
+    "native without overlays": lambda fixture: replace(fixture("native_sandbox"), overlays=False),
+    "docker stand-in": lambda fixture: fixture("docker_sandbox"),
+    "docker": lambda fixture: fixture("real_docker_sandbox"),
+}
 
 
-@pytest.fixture(params=["native", "native without overlays"])
-def sandbox(request, native_sandbox):
-    return native_sandbox if request.param == "native" else replace(native_sandbox, overlays=False)
+@pytest.fixture(params=CONFINING)
+def sandbox(request):
+    return CONFINING[request.param](request.getfixturevalue)
 
 
-@pytest.fixture(params=["native", "native without overlays", "none"])
-def any_sandbox(request, native_sandbox):
+@pytest.fixture(params=[*CONFINING, "none"])
+def any_sandbox(request):
     """Limits and fresh workspaces hold even with `--sandbox none`."""
-    if request.param == "none":
-        return Unconfined()
-    return replace(native_sandbox, overlays=native_sandbox.overlays and request.param == "native")
+    return Unconfined() if request.param == "none" else CONFINING[request.param](request.getfixturevalue)
 
 
 @pytest.fixture
@@ -73,7 +77,9 @@ def test_tests_have_a_loopback_of_their_own(sandbox):
 @pytest.mark.parametrize("network", [False, True])
 def test_the_home_folder_and_other_files_cannot_be_read(sandbox, tmp_path, network):
     (tmp_path / "secret").write_text("hidden")
-    for path in (tmp_path / "secret", Path.home(), Path(__file__), "/etc/shadow", "/etc/ssl/private"):
+    # An image has files of its own by these names.
+    system = () if sandbox.images else (Path.home(), "/etc/shadow", "/etc/ssl/private")
+    for path in (tmp_path / "secret", Path(__file__), *system):
         assert sandbox.run(Command(f"test -e {path}", network=network)).exit_code == 1, path
 
 
