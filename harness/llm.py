@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -51,6 +51,17 @@ class _FormatError(ModelError):
 
 
 @dataclass(frozen=True)
+class Reply:
+    """One answer of the server, usable or not. What it does not say is None, never zero."""
+
+    text: str
+    cut_off: bool = False
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    dollars: float | None = None
+
+
+@dataclass(frozen=True)
 class Model:
     name: str
     base_url: str = field(default=_HOSTED, repr=False)
@@ -59,10 +70,14 @@ class Model:
     """For one question, retries included."""
     pause: float = 0.5
     """Before the first retry. It doubles for the next."""
+    prices: tuple[float, float] | None = None
+    """Dollars for a million tokens in, and out."""
     _refused: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
-    def ask(self, instructions: str, prompt: str, shape: type[Answer]) -> Answer:
-        """Put repository text in `prompt` through `quoted`. Raises ModelError."""
+    def ask(
+        self, instructions: str, prompt: str, shape: type[Answer], heard: Callable[[Reply], None] = lambda _: None
+    ) -> Answer:
+        """Put repository text in `prompt` through `quoted`. `heard` gets every reply. Raises ModelError."""
         if len(prompt) > LONGEST_PROMPT:
             raise ModelError(f"The prompt has {len(prompt):,} characters. Shorten it to {LONGEST_PROMPT:,}.")
         # Some servers accept a schema and ignore it, so the model is told it too.
@@ -72,7 +87,8 @@ class Model:
         deadline = time.monotonic() + self.seconds
         with self._client() as client:
             for _ in range(2):
-                reply, cut_off = self._reply(client, messages, schema, deadline)
+                heard(whole := self._reply(client, messages, schema, deadline))
+                reply, cut_off = whole.text, whole.cut_off
                 try:
                     return _parse(reply, shape)
                 except ValueError as error:
@@ -102,8 +118,8 @@ class Model:
 
     def _reply(
         self, client: "OpenAI", messages: list[dict[str, str]], schema: dict[str, Any], deadline: float
-    ) -> tuple[str, bool]:
-        """The reply's text and whether it was cut off, in the strictest format that the server takes."""
+    ) -> Reply:
+        """In the strictest format that the server takes."""
         formats = [each for each in _FORMATS if each not in self._refused]
         at = failures = 0
         while True:
@@ -123,7 +139,7 @@ class Model:
                 self._refused.update(formats[:at])
                 return reply
 
-    def _send(self, client: "OpenAI", request: dict[str, Any], deadline: float) -> tuple[str, bool]:
+    def _send(self, client: "OpenAI", request: dict[str, Any], deadline: float) -> Reply:
         import openai
 
         late = ModelError(
@@ -149,12 +165,24 @@ class Model:
                 f"{self._server} refused or dropped the connection. Check that it is running, and OPENAI_BASE_URL."
             ) from None
         try:
-            choice = json.loads(body)["choices"][0]
-            return str(choice["message"].get("content") or ""), choice.get("finish_reason") == "length"
+            completion = json.loads(body)
+            choice = completion["choices"][0]
+            text, cut_off = str(choice["message"].get("content") or ""), choice.get("finish_reason") == "length"
+            return self._priced(text, cut_off, completion.get("usage"))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ModelError(
                 f"{self._server} did not send a chat completion. Check OPENAI_BASE_URL: it usually ends in /v1."
             ) from None
+
+    def _priced(self, text: str, cut_off: bool, usage: object) -> Reply:
+        """Some servers state the cost themselves."""
+        figures = usage if isinstance(usage, dict) else {}
+        stated = {key: n for key, n in figures.items() if type(n) in (int, float) and 0 <= n < 10**9}
+        if not {"prompt_tokens", "completion_tokens"} <= stated.keys():
+            return Reply(text, cut_off, dollars=stated.get("cost"))
+        read, written = int(stated["prompt_tokens"]), int(stated["completion_tokens"])
+        listed = (read * self.prices[0] + written * self.prices[1]) / 10**6 if self.prices else None
+        return Reply(text, cut_off, read, written, stated.get("cost", listed))
 
     def _refusal(self, error: "APIStatusError") -> ModelError:
         status = error.status_code
@@ -185,7 +213,19 @@ class Model:
 def configured_model() -> Model | None:
     """None unless PATCHMILL_MODEL is set, with OPENAI_API_KEY or OPENAI_BASE_URL."""
     name, url, key = map(_variable, ("PATCHMILL_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"))
-    return Model(name, url or _HOSTED, key) if name and (url or key) else None
+    prices = re.fullmatch(r"(\d*\.?\d+) *, *(\d*\.?\d+)", _variable("PATCHMILL_MODEL_PRICES"))
+    if not (name and (url or key)):
+        return None
+    return Model(name, url or _HOSTED, key, prices=(float(prices[1]), float(prices[2])) if prices else None)
+
+
+def check_prices() -> None:
+    """A price that cannot be read would switch the limit on money off. Raises ModelError."""
+    model = configured_model()
+    if model and not model.prices and _variable("PATCHMILL_MODEL_PRICES"):
+        raise ModelError(
+            "PATCHMILL_MODEL_PRICES cannot be read. Give dollars for a million tokens in and out, such as 0.40,1.60."
+        )
 
 
 def require_model() -> Model:

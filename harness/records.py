@@ -137,6 +137,9 @@ class Component:
     """Where `command` leaves its results: a pattern of paths."""
     system_packages: tuple[str, ...] = ()
     """Debian's names for the libraries and programs that the steps and tests need."""
+    by_model: bool = False
+    anonymous: bool = False
+    """Its install steps get no credentials, as a model wrote some of them."""
 
     @property
     def name(self) -> str:
@@ -229,6 +232,7 @@ LABELS = {
     "unchecked_project": "The commit also changes a project whose tests were not run, so nothing checks that part.",
     "exit_code_only": "There is no per-test evidence: the suite is judged by its exit code alone.",
     "undated_dependencies": "Dependencies could not be resolved as of the commit's date, so newer ones are used.",
+    "model_made_recipe": "A model wrote part of the recipe. Check that it leaves no test out.",
     "quarantined_tests": "Flaky tests were quarantined and left out.",
 }
 

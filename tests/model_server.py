@@ -19,6 +19,7 @@ class Reply:
     content: str = ""
     status: int = 200
     finish_reason: str = "stop"
+    usage: dict | None = field(default_factory=lambda: {"prompt_tokens": 1000, "completion_tokens": 100})
     headers: dict = field(default_factory=dict)
     body: bytes | None = None
     """Sent in place of a completion or an error."""
@@ -56,7 +57,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         reply = self.server.next_reply()
         choice = {"message": {"role": "assistant", "content": reply.content}, "finish_reason": reply.finish_reason}
-        answer = {"choices": [choice]} if reply.status == 200 else {"error": {"message": reply.content}}
+        answer = (
+            {"choices": [choice], "usage": reply.usage}
+            if reply.status == 200
+            else {"error": {"message": reply.content}}
+        )
         body = json.dumps(answer).encode() if reply.body is None else reply.body
         self.server.closing.wait(reply.delay)
         with suppress(ConnectionError):

@@ -7,6 +7,7 @@ import typer
 
 from curation.cli import (
     build,
+    builder,
     checkout,
     discover,
     doctor,
@@ -39,6 +40,7 @@ app.command()(mine.mine)
 app.command()(discover.discover)
 app.command()(build.build)
 app.command()(recipe.recipe)
+app.command()(builder.builder)
 app.command()(verify.verify)
 app.command()(screen.screen)
 app.command()(repair.repair)

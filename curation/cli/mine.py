@@ -24,10 +24,16 @@ class Drafter(StrEnum):
     MODEL = "model"
 
 
+class Agents(StrEnum):
+    AUTO = "auto"
+    ALWAYS = "always"
+    NEVER = "never"
+
+
 def mine(
     repo: RepositoryArgument,
     last: Annotated[
-        int | None, typer.Option(metavar="N", help="The last N first-parent commits.  [default: 100]")
+        int | None, typer.Option(metavar="N", help="The last N first-parent commits, or pull requests.  [default: 100]")
     ] = None,
     commit: Annotated[list[str] | None, typer.Option(metavar="SHA", help="This commit. Can be repeated.")] = None,
     since: Annotated[
@@ -37,6 +43,16 @@ def mine(
         list[str] | None,
         typer.Option(metavar="FOLDER", help="Only commits that change tests under this folder. Can be repeated."),
     ] = None,
+    pulls: Annotated[
+        bool, typer.Option("--pulls", help="Merged pull requests on GitHub, with their issues as statements.")
+    ] = False,
+    github: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/NAME", help="Whose pull requests, if REPO does not say. Implies --pulls."),
+    ] = None,
+    statements: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rows of a commit and its statement: JSON Lines, JSON or CSV.")
+    ] = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
     budget: BudgetOption = None,
@@ -45,12 +61,16 @@ def mine(
     draft: Annotated[
         Drafter | None, typer.Option(help="Replace statements that leak or are thin with a draft from this source.")
     ] = None,
+    builder: Annotated[
+        Agents, typer.Option(help="When a model's agents write the recipe; auto is when all else fails.")
+    ] = Agents.AUTO,
     sandbox: SandboxOption = Sandbox.AUTO,
     json: JsonOption = False,
 ) -> None:
     """Turn a repository's commits into verified tasks."""
     from curation.services.options import MineOptions
     from curation.startup import start
+    from harness.sources.supplied import read_statements
 
     options = checked(
         MineOptions,
@@ -58,11 +78,15 @@ def mine(
         commits=commit,
         since=_moment(since),
         paths=path,
+        pulls=pulls or github is not None,
+        github=github,
+        statements=read_statements(statements) if statements else None,
         jobs=jobs,
         timeout=timeout,
         budget=budget,
         retry=retry,
         draft=draft and draft.value,
+        builder=builder.value,
         sandbox=sandbox.value,
     )
     override = read_text(recipe) if recipe else None
@@ -77,7 +101,7 @@ def mine(
             set_override(repository, override)
         tally = show_results(mine_here(repository, options, progress), json=json)
     if not json:
-        show_funnel(tally, repo, options.paths)
+        show_funnel(tally, repo, options.paths, pulls=options.pulls)
 
 
 def _moment(text: str | None) -> datetime | None:

@@ -1,5 +1,6 @@
-from curation.models import builder, builds, github  # noqa: F401
+from curation.models import builds, github  # noqa: F401
 from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
+from curation.models.builder import BuilderSession
 from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
 from curation.models.jobs import Job
@@ -12,6 +13,7 @@ from curation.models.trail import Event
 
 __all__ = [
     "ApiToken",
+    "BuilderSession",
     "Commit",
     "Decision",
     "Environment",

@@ -9,6 +9,7 @@ class Repository(models.Model):
     override = models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML.")
     private = models.BooleanField(default=False, help_text="As its host last said.")
     model_allowed = models.BooleanField(null=True, help_text="A curator's choice. Without one, only if not private.")
+    builder_limits = models.JSONField(default=dict, help_text="Those that differ from the defaults.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

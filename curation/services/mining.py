@@ -1,4 +1,4 @@
-"""Mining a repository's history."""
+"""Mining a repository's history, or its pull requests."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -10,9 +10,12 @@ from django.db.models import Q
 
 from curation.models import Commit, Repository, Task
 from curation.services import folders, sites
+from curation.services.builder.attempts import Builder, Plan
+from curation.services.choosing import Choice, choose
 from curation.services.failures import could_not_verify
 from curation.services.flaky import excused, history
 from curation.services.leaks.screening import screen_for
+from curation.services.offers import origins
 from curation.services.options import MineOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
@@ -21,20 +24,17 @@ from curation.services.results import Result, result_of
 from curation.services.tasks import create_task, find_task
 from curation.services.verifications import Unsaved
 from harness import records
-from harness.environments.overrides import Override, parse_override
-from harness.environments.planning import RULES_VERSION, plan
+from harness.environments.overrides import parse_override
+from harness.environments.planning import RULES_VERSION
 from harness.errors import PatchError
 from harness.git import mirror as git
 from harness.git.store import open_store
 from harness.languages.registry import LANGUAGES
-from harness.records import Candidate, Reason, Recipe
+from harness.records import Candidate, Reason
 from harness.sources.history import Unsuitable, candidate_from, change_hash
 from harness.states import States
-from harness.verify.contract import verify
 from harness.verify.trial import Terms
 from harness.workspace import Site
-
-DEFAULT_LAST = 100
 
 
 def mine(repository: Repository, options: MineOptions, progress: Progress) -> Iterator[Result]:
@@ -42,28 +42,38 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
     repairer = Repairer(options.draft) if options.draft else None
     pool = Pool(options.jobs, progress)
     sandbox = pool.sandbox(options.sandbox)
-    pool.report(f"Fetching {repository.name}")
     mirror = sites.mirror_of(repository.location)
-    mirror.fetch(repository.location)
-    commits = _chosen_commits(mirror, options)
+    choice = choose(repository, mirror, options, pool)
+    yield from choice.absent
+    commits = choice.commits
     folders.check_folders(mirror, commits, options.paths)
     pool.total = len(commits)
     repository.refresh_from_db()
     toolchains = (language.available_toolchains() for language in LANGUAGES.values())
     quarantine = excused.by_curators(repository)
     limits = f"{options.timeout:g} {options.budget:g}"
-    conditions = records.digest(
-        RULES_VERSION, repository.override, limits, sandbox.name, *toolchains, *sorted(quarantine)
-    )
     override = parse_override(repository.override)
     terms = Terms(options.timeout, options.budget, quarantine.union(override.quarantine))
     site = sites.site_of(mirror, sandbox, pool.stop)
-    while commits:
-        miner = _Miner(repository, options, override, terms, conditions, site)
-        with closing(pool.run(miner.items(commits))) as results:
-            for result in results:
-                yield _repaired(result, repairer) if repairer and result.id else result
-        commits = miner.postponed
+    builder = Builder(repository, options, override, site)
+    conditions = records.digest(
+        RULES_VERSION, repository.override, limits, sandbox.name, *toolchains, *sorted(quarantine), *builder.conditions
+    )
+
+    def report(done: int, total: int, activity: str) -> None:
+        builder.store()
+        progress.report(done, total, activity)
+
+    pool.progress = replace(progress, report=report)
+    try:
+        while commits:
+            miner = _Miner(repository, options, choice, builder, terms, conditions, site)
+            with closing(pool.run(miner.items(commits))) as results:
+                for result in map(choice.settle, results):
+                    yield _repaired(result, repairer) if repairer and result.id else result
+            commits = miner.postponed
+    finally:
+        builder.store()
     history.catch_up(repository, history.FOR_A_JOB, progress=progress)
 
 
@@ -72,20 +82,12 @@ def _repaired(result: Result, repairer: Repairer) -> Result:
     return replace(result, leaks=repaired.leaks, thin=repaired.thin, repair=repaired.detail)
 
 
-def _chosen_commits(mirror: git.Mirror, options: MineOptions) -> list[git.Commit]:
-    """Oldest first, since a commit can share only an earlier one's environment."""
-    commits = sorted(map(mirror.commit, options.commits), key=lambda commit: commit.date)
-    if options.last or options.since or not commits:
-        last = options.last or (None if options.since else DEFAULT_LAST)
-        commits = mirror.history(last, options.since)[::-1] + commits
-    return list({commit.sha: commit for commit in commits}.values())
-
-
 @dataclass
 class _Miner:
     repository: Repository
     options: MineOptions
-    override: Override
+    choice: Choice
+    builder: Builder
     terms: Terms
     conditions: str
     site: Site
@@ -103,6 +105,8 @@ class _Miner:
             for commit in batch:
                 if outside := self._outside(commit):
                     yield outside
+                elif earlier := self.choice.mined_before(self.repository, commit):
+                    yield earlier
                 elif (row := known.pop(commit.sha, None)) and self._still_holds(row):
                     yield result_of(row, stored=True)
                 elif item := self._plan(commit):
@@ -129,18 +133,25 @@ class _Miner:
         return Result(commit.sha, commit.subject[:500], reason.outcome.value, reason.value, detail)
 
     def _conditions(self, sha: str) -> str:
-        return records.digest(self.conditions, *self.options.paths) if sha in self.narrowed else self.conditions
+        scope = [*(self.options.paths if sha in self.narrowed else ()), *self.choice.ranges.get(sha, ())]
+        return records.digest(self.conditions, *scope) if scope else self.conditions
 
     def _still_holds(self, row: Commit) -> bool:
         if row.task:
             return True
+        if row.reason == Reason.DUPLICATE and row.sha in self.choice.offers:
+            return False  # Its twin may be due the statement.
         # A shallow clone may have been deepened since.
         return row.conditions == self._conditions(row.sha) and not self.options.retry and row.reason != Reason.NO_PARENT
 
     def _plan(self, commit: git.Commit) -> Result | Slow[Result] | None:
+        if whole := self.choice.parts.get(commit.sha):
+            return self._record(commit, Reason.DUPLICATE, f"It is a part of the pull request that made {whole}.", "")
         try:
             with open_store(self.site.mirror, self.site.scratch) as store:
                 candidate = candidate_from(store, commit)
+                if offer := self.choice.offers.get(commit.sha):
+                    candidate = replace(candidate, statement=offer.statement)
                 states = folders.in_their_language(States(store, candidate), self.options.paths)
                 candidate = states.candidate
                 change = change_hash(states)
@@ -149,7 +160,7 @@ class _Miner:
                 if change in self.started:
                     self.postponed.append(commit)
                     return None
-                recipes = plan(states, self.override, self.site.environments, self.options.paths)
+                planned = self.builder.plan(states)
         except Unsuitable as why:
             return self._record(commit, why.reason, why.detail, why.language)
         except PatchError as error:
@@ -159,21 +170,23 @@ class _Miner:
             failure = could_not_verify(error)
             return self._record(commit, failure.reason, failure.detail, "")
         self.started.add(change)
-        terms = excused.for_candidate(self.terms, candidate, recipes)
+        terms = excused.for_candidate(self.terms, candidate, planned.recipes)
         return Slow(
-            f"{commit.sha[:8]} {commit.subject[:50]}", partial(self._verify, commit, candidate, change, recipes, terms)
+            f"{commit.sha[:8]} {commit.subject[:50]}", partial(self._verify, commit, candidate, change, planned, terms)
         )
 
     def _verify(
-        self, commit: git.Commit, candidate: Candidate, change: str, recipes: list[Recipe], terms: Terms
+        self, commit: git.Commit, candidate: Candidate, change: str, planned: Plan, terms: Terms
     ) -> Callable[[], Result]:
         findings: tuple[records.Finding, ...] = ()
         try:
             with open_store(self.site.mirror, self.site.scratch) as store:
                 states = States(store, candidate)
-                found = verify(self.site, states, recipes, terms)
+                found = self.builder.verify(states, planned, terms)
                 if found.reason is None:
-                    screen = screen_for(candidate, store.files(states.start), found.evidence.fail_to_pass)
+                    screen = screen_for(
+                        candidate, store.files(states.start), found.evidence.fail_to_pass, commit.subject
+                    )
                     findings = tuple(screen(candidate.statement))
         except Exception as error:
             found = could_not_verify(error)
@@ -195,7 +208,10 @@ class _Miner:
             return duplicate
         verification = found.save(self.repository)
         reason = Reason(verification.reason) if verification.reason else None
-        task = None if reason else create_task(self.repository, candidate, change, verification, findings)
+        offer = self.choice.offers.get(commit.sha)
+        task = (
+            None if reason else create_task(self.repository, candidate, change, verification, findings, *origins(offer))
+        )
         return self._record(
             commit, reason, verification.detail, candidate.language, verification=verification, task=task
         )
@@ -203,6 +219,7 @@ class _Miner:
     def _record_if_duplicate(self, commit: git.Commit, candidate: Candidate, change: str) -> Result | None:
         same = Q(repository=self.repository) | Q(revision__code_hash=candidate.code_hash)
         if twin := Task.objects.filter(same, change_hash=change).first():
+            self.choice.twins[commit.sha] = twin
             return self._record(commit, Reason.DUPLICATE, f"It makes the same change as {twin}.", candidate.language)
         return None
 

@@ -1,11 +1,15 @@
 """What a job is asked to do. Stored in the job's row, and checked the same way for commands, pages and the API."""
 
 import posixpath
+import re
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
+
+from harness.github.host import NAME
+from harness.records import printable
 
 SandboxChoice = Literal["auto", "native", "docker", "none"]
 Factor = Literal["alone", "order", "hash_seed", "time_zone", "clock"]
@@ -51,6 +55,33 @@ class MineOptions(ContractOptions):
     draft: Literal["tests", "model"] | None = Field(
         default=None, description="Replace statements that leak or are thin with a draft from the tests or a model."
     )
+    builder: Literal["auto", "always", "never"] = Field(
+        default="auto", description="When a model's agents write the recipe. `auto`: if one is set and all else fails."
+    )
+
+    pulls: bool = Field(
+        default=False, description="Merged pull requests, with their issues. `last` and `since` then count those."
+    )
+    github: str | None = Field(default=None, description="With `pulls`: its owner/name, if its address does not say.")
+    statements: dict[str, str] = Field(
+        default_factory=dict, description="A statement for each commit. Unless others are chosen, these are mined."
+    )
+
+    @field_validator("github")
+    @classmethod
+    def _names_a_repository(cls, name: str | None, info: ValidationInfo) -> str | None:
+        if name is not None and not re.fullmatch(NAME, name):
+            raise PydanticCustomError("github", "Write it as owner/name")
+        if name and not info.data.get("pulls"):
+            raise PydanticCustomError("github", "It is only for pull requests. Ask for those too")
+        return name
+
+    @field_validator("statements")
+    @classmethod
+    def _all_filled(cls, statements: dict[str, str]) -> dict[str, str]:
+        if not all(commit.strip() and text.strip() for commit, text in statements.items()):
+            raise PydanticCustomError("statements", "A commit or its statement is empty")
+        return {printable(commit).strip(): printable(text) for commit, text in statements.items()}
 
     @field_validator("paths")
     @classmethod

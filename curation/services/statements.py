@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from curation.errors import NotAllowedError
 from curation.models import Finding, Revision, Task, User
 from curation.services import trail
+from curation.services.builder.settings import model_for
 from curation.services.leaks import screening
 from curation.services.leaks.seen import findings_of
 from curation.services.review.policy import Rules
@@ -17,7 +18,6 @@ from curation.services.review.settling import lock, settle
 from curation.services.texts import typed
 from harness import records
 from harness.errors import PatchmillError
-from harness.llm import require_model
 from harness.statements import drafts
 from harness.statements.redaction import redact
 from harness.statements.thin import thinness
@@ -77,7 +77,7 @@ def propose_draft(task: Task, drafter: Drafter) -> Proposal:
         text = (
             drafts.draft_from_tests(material)
             if drafter == "tests"
-            else drafts.draft_with_model(require_model(), material)
+            else drafts.draft_with_model(model_for(task.repository), material)
         )
         if not text:
             raise PatchmillError("The failing tests say too little for a draft. Write the statement, or ask a model.")

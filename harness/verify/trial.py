@@ -243,6 +243,9 @@ class Trial:
         inside = editable_tests(after.results, self.states)
         dated = fixed.dated_tests(list(after.results), self.terms.timeout)
         unfit = dict.fromkeys(inside, "It is written in source or documentation, which a patch may edit.")
+        if any(component.by_model for component in self.recipe.components):
+            generated = (test for test in after.results if file_of(test) not in fixed.files)
+            unfit |= dict.fromkeys(generated, "It is not in the repository, and a model's recipe may have written it.")
         return unfit | dict.fromkeys(dated, judge.UNSTABLE)
 
     def _quarantined(self, before: list[Run], after: list[Run]) -> set[str]:
@@ -265,6 +268,7 @@ class Trial:
             "unchecked_project": len(self.recipe.components) < len(touched_projects(self.states)),
             "undated_dependencies": any(not (each.resolved_at or each.pinned) for each in self.recipe.components),
             "exit_code_only": any(each.runner == "exit-code" for each in self.recipe.components),
+            "model_made_recipe": any(each.by_model for each in self.recipe.components),
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
         }
         return tuple(label for label, yes in applies.items() if yes)

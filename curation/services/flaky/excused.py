@@ -25,6 +25,8 @@ def for_candidate(terms: Terms, candidate: Candidate, recipes: Sequence[Recipe])
     """A flaky fail_to_pass test must not be tried until it is lucky. Only another recipe can have cured it."""
     flipped: set[str] = set()
     for earlier in Verification.objects.filter(code_hash=candidate.code_hash, reason=Reason.FLAKY):
-        same = earlier.environment is not None and earlier.environment.setup.recipe in recipes
+        recipe = earlier.environment.setup.recipe if earlier.environment else None
+        # A model's recipe is not known in advance, and may come again.
+        same = recipe is not None and (recipe in recipes or any(each.by_model for each in recipe.components))
         flipped.update(test for test in earlier.evidence.flaky if same or test in terms.quarantine)
     return replace(terms, flipped=frozenset(flipped))

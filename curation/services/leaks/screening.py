@@ -10,11 +10,11 @@ from django.db import transaction
 
 from curation.models import Commit, Finding, Revision, Task, User
 from curation.services import sites, trail
+from curation.services.builder.settings import model_for
 from curation.services.review.settling import lock, settle
 from harness import records
 from harness.git.store import open_store
 from harness.git.tree import Tree
-from harness.llm import require_model
 from harness.screening.judge import judge
 from harness.screening.leaks import screen
 from harness.statements.anchors import Move, find_quote
@@ -99,7 +99,7 @@ def _new_place(row: Finding, move: Move, statement: str) -> tuple[int, int] | No
 
 def ask_the_judge(task: Task, user: User | None) -> int:
     """Adds the configured model's findings, and returns how many were new. Raises ModelError."""
-    model, revision = require_model(), task.current
+    model, revision = model_for(task.repository), task.current
     findings = judge(model, revision.statement, bytes(revision.gold_patch))
     with transaction.atomic():
         lock(task, revision.number)
