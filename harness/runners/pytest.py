@@ -22,14 +22,22 @@ _READS_CLOCK = re.compile(rb"\b(now|utcnow|today|time|localtime|gmtime|strftime)
 _SHIFT_SECONDS = (402 * 24 + 5) * 3600 + 671
 
 
-def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execute, *, early: bool) -> Report:
+def run(
+    component: Component,
+    targets: Sequence[str],
+    tree: Tree,
+    execute: Execute,
+    *,
+    early: bool,
+    without: Collection[str] = (),
+) -> Report:
     """When a test or an import ends the process, it is blamed, and the tests that it cut off are run again."""
     seen = Events()
     options = ["--maxfail=1"] if early else []
     problem: Problem | None = Problem(Reason.NO_RESULTS, f"pytest died more than {MOST_RESTARTS} times in one run.")
     for _ in range(MOST_RESTARTS + 1):
         execution = _execute(
-            component, targets, execute, *options, skip_tests=seen.results, skip_files=seen.load_errors
+            component, targets, execute, *options, skip_tests=[*without, *seen.results], skip_files=seen.load_errors
         )
         events = read_events(execution.report)
         known = len(seen.results) + len(seen.load_errors)
@@ -60,6 +68,11 @@ def run(component: Component, targets: Sequence[str], tree: Tree, execute: Execu
         problem=problem,
         finished_seconds=seen.finished_seconds,
     )
+
+
+def collect(component: Component, targets: Sequence[str], execute: Execute) -> Events:
+    """Lists the tests without running them. Unlike a Report's, its ids start at the component's folder."""
+    return read_events(_execute(component, targets, execute, "--collect-only", "-qq").report)
 
 
 def _is_complete(events: Events) -> bool:

@@ -1,0 +1,78 @@
+"""The repositories that `build` is given."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import PatchmillError
+from harness.formats.row import Row, RowError
+from harness.formats.rows import read_rows
+from harness.git.locations import without_credentials
+from harness.records import printable
+
+REPOSITORIES = "repositories.jsonl"
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".parquet", ".gz")
+_GITHUB = re.compile(r"(https://github\.com/[^/]+/[^/]+?)(\.git)?/?")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    url: str
+    """What the records call it. For a bad row, its place in the file."""
+    address: str = ""
+    """Where it is fetched from, with any credentials."""
+    full_name: str = ""
+    github_id: int | None = None
+    private: bool = False
+    error: str = ""
+
+
+def listing_at(typed: str) -> Path | None:
+    """The file that INPUT names, itself or by its run folder. None if it is a REPO."""
+    try:
+        path = Path(typed).expanduser()
+        if (path / "run.yaml").is_file() and (path / REPOSITORIES).is_file():
+            path /= REPOSITORIES
+        # `owner/name.json` is a repository unless there is such a folder here.
+        is_missing_file = path.suffix.lower() in _SUFFIXES and not path.exists() and path.parent.is_dir()
+        return path.resolve() if path.is_file() or is_missing_file or path.suffix == ".jsonl" else None
+    except (OSError, RuntimeError, ValueError):
+        return None
+
+
+def wanted_at(address: str) -> Wanted:
+    """A repository on GitHub gets its `clone_url`, so that its ids are those that a listing would give."""
+    url = without_credentials(address)
+    return Wanted(f"{match[1]}.git" if (match := _GITHUB.fullmatch(url)) else url, address)
+
+
+def read_listing(path: Path) -> list[Wanted]:
+    """Each repository once. Raises PatchmillError if no row can be used."""
+    found: dict[str, Wanted] = {}
+    for row in read_rows(path):
+        try:
+            wanted = _wanted(row)
+        except RowError as error:
+            place = printable(f"{path.name}, {row.place}")
+            wanted = Wanted(place, error=printable(f"{place} cannot be used: {error}."))
+        found.setdefault(wanted.url, wanted)
+    if all(each.error for each in found.values()):
+        first = next(iter(found.values())).error
+        raise PatchmillError(f"{first} Nor can any other row. Give the {REPOSITORIES} that `discover` wrote.")
+    return list(found.values())
+
+
+def _wanted(row: Row) -> Wanted:
+    """Only `clone_url` is needed, so a list that was trimmed or written by hand will do."""
+    address = row.text("clone_url").strip()
+    if not address or not address.isprintable():
+        raise RowError("its clone_url is empty, or is no address")
+    name, number = row.get("full_name"), re.fullmatch(r"([1-9]\d{0,17})(\.0)?", str(row.get("github_id")).strip())
+    return Wanted(
+        url=without_credentials(address),
+        # As `mine owner/name` spells it, so that both mean one repository.
+        address=match[1] if (match := _GITHUB.fullmatch(address)) else address,
+        full_name=printable(name.strip()) if isinstance(name, str) else "",
+        github_id=int(number[1]) if number else None,
+        private=str(row.get("private")).strip().lower() in ("true", "1"),
+    )

@@ -1,0 +1,1 @@
+"""The program inside a runner script. It runs in the image, where patchmill is not installed."""

@@ -1,0 +1,150 @@
+"""An environment's activation and runner scripts, and the Dockerfile steps that give them what they need.
+
+patchmill's sandbox keeps dependencies outside the checkout, and has entered the environment and built the project
+before a script starts. It says so in $PATCHMILL_ENTERED, and the scripts then leave out those two steps.
+"""
+
+import json
+import shlex
+from dataclasses import dataclass
+
+from harness.environments import dockerfile, shell
+from harness.languages.registry import language_named
+from harness.records import Component
+from harness.runners.registry import RUNNERS
+from harness.stages.bundle import Bundle, bundle
+
+HOME = "/opt/patchmill-runner"
+"""The runner's own Python, apart from the project's."""
+PYTHON = "3.11"
+
+_FOR_RUNNERS = ("language", "version", "runner", "folder", "arguments", "paths", "command", "report")
+_CHUNK = 60_000
+_PYTHON = """"$runner/bin/python" -I -S -B -c 'import sys; sys.path[:0] = sys.argv[1:3]; del sys.argv[1:3]
+{code}' "$own" "$(echo "$runner"/lib/python3.??/site-packages)\""""
+_RUNNER = """#!/bin/bash
+# Usage: runner --request FILE --response FILE. Written by patchmill, whose {name} runner is packed below.
+runner=${{PATCHMILL_RUNNER:-{home}}}
+own=$(mktemp -d) || exit
+trap 'rm -rf "$own"' EXIT
+mkdir "$own/built" "$own/cache"
+export PATCHMILL_WORKSPACE=${{PATCHMILL_WORKSPACE:-/testbed}} PATCHMILL_BUILT=${{PATCHMILL_BUILT:-$own/built}}
+export PATCHMILL_BUILD_CACHE=${{PATCHMILL_BUILD_CACHE:-$own/cache}}
+cat > "$own/settings.json" <<'SETTINGS'
+{settings}
+SETTINGS
+{unpack}{python} "$@"
+"""
+_ANSWER = """import json, pathlib
+from harness.stages.portable.program import main
+main(json.loads(pathlib.Path(sys.path[0], "settings.json").read_bytes()))"""
+_MAKE_JAVA_HELPERS = """import os, pathlib
+from harness.languages.java import jdks, preparation
+homes = {name: os.environ.get("PATCHMILL_" + name.upper()) for name in ("maven", "gradle")}
+tools = {name: jdks.Found("", pathlib.Path(home)) for name, home in homes.items() if home}
+jdk = jdks.jdk_at(pathlib.Path(os.environ["JAVA_HOME"]))
+preparation.make_helpers(pathlib.Path(os.environ["PATCHMILL_JAVA_TOOLS"]), jdk, tools, preparation.on_host)"""
+# A step may end in a trap that puts files back, so it gets a shell of its own, and only its variables are kept.
+_ACTIVATION = """#!/bin/bash
+cd "${{PATCHMILL_WORKSPACE:-/testbed}}"
+if [[ -z ${{PATCHMILL_ENTERED:-}} ]]; then
+  eval "$(set +u; {{ {enter}; }} >&2; set -o posix; export -p)"
+fi
+cd "${{PATCHMILL_WORKSPACE:-/testbed}}"
+"""
+# The image has no network when tests run. pytest's ids count cases in order, which a set's order must not change.
+_OFFLINE = {
+    "python": "export PYTHONHASHSEED=${PYTHONHASHSEED:-0} PIP_NO_INDEX=1",
+    "go": "export GOPROXY=off GOSUMDB=off",
+    "rust": 'export CARGO_NET_OFFLINE=true CARGO_BUILD_TARGET_DIR="${CARGO_BUILD_TARGET_DIR:-$PWD/target}"',
+    "javascript": "export npm_config_offline=true npm_config_update_notifier=false",
+}
+_LEAVE_CLEAN = (
+    "mkdir -p .git/info && git -c core.quotePath=false ls-files --others --exclude-standard --directory "
+    r"| sed 's/[][*?\]/\\&/g; s|^|/|' > /tmp/untracked && cat /tmp/untracked >> .git/info/exclude && rm /tmp/untracked"
+    " && git diff --exit-code --stat HEAD"
+)
+
+
+@dataclass(frozen=True)
+class Scripts:
+    activation: str
+    runner: str
+
+
+def runner_bundle(component: Component) -> Bundle:
+    return bundle("harness.stages.portable.program", _module_of(component))
+
+
+def _module_of(component: Component) -> str:
+    return str(vars(RUNNERS[component.runner])["__name__"])
+
+
+def scripts_for(component: Component, lock: str) -> Scripts:
+    language = language_named(component.language)
+    folder = f'cd "${{PATCHMILL_WORKSPACE:-/testbed}}"/{shlex.quote(component.folder)}'
+    plain = " && ".join([folder, *shell.exports(component.variables), language.plain_commands(component, lock)[1]])
+    enter, build = f"{{ {plain}; }} || exit\n", shell.steps(component.build)
+    if _needs_java_helpers(component):
+        own = language.scripts(component, lock)
+        enter, build = _java_prelude(component) + own.activate, own.build
+    settings = {
+        "runner": _module_of(component),
+        "component": {name: getattr(component, name) for name in _FOR_RUNNERS},
+        "prelude": f'if [[ $PATCHMILL_ENTERED ]]; then cd "$PATCHMILL_ENTERED" || exit; else\n{enter}fi\n'
+        + f"{_OFFLINE.get(component.language, '')}\n",
+        "build": f"[[ $PATCHMILL_ENTERED ]] && exit\n{build}" if component.build else "",
+    }
+    runner = _RUNNER.format(
+        name=component.runner,
+        home=HOME,
+        settings=json.dumps(settings, indent=1),
+        unpack=runner_bundle(component).unpack('"$own"'),
+        python=_PYTHON.format(code=_ANSWER),
+    )
+    return Scripts(_ACTIVATION.format(enter=plain), runner)
+
+
+def python_steps(component: Component) -> list[str]:
+    """They give an image the runner's Python."""
+    requirements = runner_bundle(component).requirements
+    return [
+        f"micromamba create --yes --quiet --prefix {HOME} --override-channels -c conda-forge python={PYTHON} pip"
+        " && micromamba clean --yes --quiet --all --force-pkgs-dirs",
+        *[f"{HOME}/bin/python -I -m pip install --no-cache-dir {shlex.join(requirements)}"] * bool(requirements),
+    ]
+
+
+def image_steps(component: Component, lock: str) -> list[str]:
+    """They follow the project's own install. The last fails the image's build unless the tree is clean."""
+    java = _java_steps(component, lock) if _needs_java_helpers(component) else []
+    return [*python_steps(component), *java, _LEAVE_CLEAN]
+
+
+def _needs_java_helpers(component: Component) -> bool:
+    """These runners read what our extension of the build tool records."""
+    return component.runner in ("maven", "gradle")
+
+
+def _java_prelude(component: Component) -> str:
+    places = {"PATCHMILL_ENV": f"{HOME}/java/env", "PATCHMILL_JAVA_TOOLS": f"{HOME}/java/tools"}
+    variables = {**dockerfile.script_variables(component), **places, **component.variables}
+    lines = [f'cd "$PATCHMILL_WORKSPACE"/{shlex.quote(component.folder)} || exit', *shell.exports(variables)]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _java_steps(component: Component, lock: str) -> list[str]:
+    """The install of the sandbox, from the same lock: the plain one does not fetch what only running tests needs."""
+    start = (
+        f"runner={HOME} own=$(mktemp -d); trap 'rm -rf \"$own\"' EXIT\n"
+        'export PATCHMILL_WORKSPACE=$PWD PATCHMILL_CACHE="$own/cache" TMPDIR="$own/tmp"\n'
+        'mkdir "$PATCHMILL_CACHE" "$TMPDIR"\n' + _java_prelude(component)
+    )
+    unpack = bundle("harness.languages.java.preparation").unpack('"$own"')
+    file = f"{HOME}/java/env/lock"
+    return [
+        f"mkdir -p {HOME}/java/env && : > {file}",
+        *(f"printf %s {shlex.quote(lock[at : at + _CHUNK])} >> {file}" for at in range(0, len(lock), _CHUNK)),
+        start + unpack + _PYTHON.format(code=_MAKE_JAVA_HELPERS),
+        start + language_named(component.language).scripts(component, lock).install,
+    ]
