@@ -196,7 +196,8 @@ class Model:
             return ModelError(f"{cause}. Check PATCHMILL_MODEL, and OPENAI_BASE_URL: it usually ends in /v1.")
         if status == 413 or (status != 429 and _TOO_LONG.search(said)):
             return ModelError(f"{cause}. Use a model with a larger context window.")
-        if status in (400, 422, 501) or re.search("response_format|json_schema", said):
+        # llama.cpp answers 500 when a reply does not fit the format that it was asked for.
+        if status in (400, 422, 501) or re.search("response_format|json_schema|Failed to parse", said):
             return _FormatError(f"{cause}. Check that PATCHMILL_MODEL names one of its chat models.")
         wait = error.response.headers.get("retry-after", "")
         step = "Check the account's rate limit and credit" if status == 429 else "Check the server"

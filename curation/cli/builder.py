@@ -56,7 +56,7 @@ def builder(
 def _show_rounds(row: "BuilderSession") -> None:
     for each in row.record.rounds:
         say()
-        say((f"Round {each.number}: {each.outcome}", "bold"), f"  {each.detail}")
+        say((f"Round {each.number}: {each.outcome or 'not run'}", "bold"), f"  {each.detail}")
         for turn in each.turns:
             say((f"{turn.role}: ", "bold"), turn.error or "".join(turn.replies[-1:]))
         say(each.recipe_diff)

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 from curation.home import disk_of, open_home
+from curation.services import doctor_services
 from curation.startup import start
 from harness.environments.disk import LEAST_FREE
 from harness.environments.toolchains import can_fetch
@@ -36,7 +37,13 @@ class Check:
 
 
 def examine() -> list[Check]:
-    return [_check(name, probe) for name, probe in PROBES.items()]
+    services = (_service(name, describe) for name, describe in doctor_services.configured().items())
+    return [*(_check(name, probe) for name, probe in PROBES.items()), *services]
+
+
+def _service(name: str, describe: Callable[[], str]) -> Check:
+    check = _check(name, lambda: ("ok", describe(), ""))
+    return check if check.status == "ok" else replace(check, status="warning")
 
 
 def check_sandbox() -> Check:
@@ -67,15 +74,17 @@ def _uv() -> Diagnosis:
 
 def _sandbox() -> Diagnosis:
     choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
-    if choice not in ("auto", "native", "none"):
+    if choice not in ("auto", "native", "docker", "none"):
         return (
             "problem",
-            f"PATCHMILL_SANDBOX is {choice!r}: not auto, native or none.",
+            f"PATCHMILL_SANDBOX is {choice!r}: not auto, native, docker or none.",
             "unset PATCHMILL_SANDBOX",
         )
     sandbox = choose_sandbox(choice, scratch=open_home())
     if choice == "none":
         return "warning", "None: repository code runs with all of your rights.", ""
+    if sandbox.name == "docker":
+        return "ok", "docker: a container ran", ""
     if sandbox.overlays:
         return "ok", f"{sandbox.name}, with overlays", ""
     detail = (

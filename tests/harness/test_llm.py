@@ -31,7 +31,7 @@ def test_it_reaches_an_answer(replies):
 
 
 def test_it_falls_back_to_looser_formats_and_remembers():
-    with model_server([400, 400, {"total": 3}, {"total": 3}]) as server:
+    with model_server([400, Reply("Failed to parse input", status=500), {"total": 3}, {"total": 3}]) as server:
         model = server.model()
         model.ask("Add.", "1 and 2", Sum)
         model.ask("Add.", "1 and 2", Sum)

@@ -1,5 +1,6 @@
 from curation.services import doctor
 from harness.languages.registry import LANGUAGES
+from tests.model_server import model_server
 
 
 def by_name(checks):
@@ -36,3 +37,11 @@ def test_a_broken_home_is_reported_beside_the_other_checks(program):
     report = program.run("doctor", status=1).stdout
     assert "ok       git" in report
     assert "problem  home" in report
+
+
+def test_each_configured_service_is_really_asked(program):
+    with model_server([{"total": 3}]) as server:
+        checks = by_name(program.json("doctor", **server.variables, GITHUB_API_URL=server.url))
+    assert (checks["model"]["status"], len(server.requests)) == ("ok", 1)
+    # That server is no GitHub, and no engine is at DOCKER_HOST.
+    assert checks["GitHub"]["status"] == checks["Docker"]["status"] == "warning"

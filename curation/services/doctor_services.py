@@ -1,0 +1,46 @@
+"""A real request to each outside service that is configured. Mining needs none of them."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from curation.home import open_home
+from harness.github import host
+from harness.llm import check_prices, require_model
+
+_SECONDS = 60
+
+
+class _Sum(BaseModel):
+    total: int
+
+
+def configured() -> dict[str, Callable[[], str]]:
+    """Each check describes its service, or raises PatchmillError."""
+    checks = (
+        ("GitHub", host.is_configured(), _github),
+        ("model", os.environ.get("PATCHMILL_MODEL"), _model),
+        ("Docker", os.environ.get("DOCKER_HOST"), _docker),
+    )
+    return {name: check for name, wanted, check in checks if wanted}
+
+
+def _github() -> str:
+    from harness.github import client
+
+    return client.check()
+
+
+def _model() -> str:
+    model = replace(require_model(), seconds=_SECONDS)
+    check_prices()
+    model.ask("Add the numbers.", "1 and 2", _Sum)
+    return f"{model.name} answers in JSON" + ("" if model.prices else "; PATCHMILL_MODEL_PRICES is not set")
+
+
+def _docker() -> str:
+    from harness.sandbox import docker
+
+    return docker.check(open_home())
