@@ -1,5 +1,7 @@
 """Errors that are meant for people: each message names the cause and the next step."""
 
+from datetime import datetime
+
 
 class PatchmillError(Exception):
     """The work could not be done. Commands, pages and the API show the message as it is."""
@@ -19,6 +21,14 @@ class SetupError(PatchmillError):
 
 class DiskError(PatchmillError):
     """Too little disk is free. It says nothing about the commit or the patch, so it ends the job."""
+
+
+class RateLimitError(PatchmillError):
+    """A service will answer again at `until`. A job that raises it is run again then, so it must be able to resume."""
+
+    def __init__(self, service: str, until: datetime) -> None:
+        super().__init__(f"{service}'s rate limit is reached. Try again after {until:%H:%M:%S} UTC.")
+        self.service, self.until = service, until
 
 
 class CancelledError(Exception):

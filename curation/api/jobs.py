@@ -51,8 +51,14 @@ class JobOut(Schema):
     activity: str
     error: str
     created_at: datetime
+    not_before: datetime | None = Field(description="A queued job waits until then, for a rate limit.")
     started_at: datetime | None
     finished_at: datetime | None
+
+    @staticmethod
+    def resolve_options(job: Job) -> dict[str, Any]:
+        """Statements are only counted: a job is polled, and they can be megabytes."""
+        return {name: len(value) if name == "statements" else value for name, value in job.options.items()}
 
     @staticmethod
     def resolve_activity(job: Job, context: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from curation.api.paging import Pages
 from curation.api.runs import VerificationOut
 from curation.api.schemas import DecisionOut, FindingOut, SettlementOut, TaskOut
 from curation.models import Task
-from curation.services import bulk_actions, exports, listings, overview
+from curation.services import bulk_actions, exports, listings, offers, overview
 from curation.services.leaks import board
 from curation.services.workbench import Bench, bench
 from curation.views.common import download, task_named
@@ -46,6 +46,7 @@ class TaskDetail(TaskOut):
     settlement: SettlementOut | None
     draft: DraftOut | None = Field(description="The caller's unfinished review.")
     known_answer: KnownAnswerOut | None
+    pull_request: offers.Provenance | None
 
 
 class BulkOut(Schema):
@@ -91,6 +92,7 @@ def detail(seen: Bench) -> SimpleNamespace:
         "settlement": seen.opinions.settlement,
         "draft": seen.draft,
         "known_answer": {"verdict": known, "reason": task.known_reason} if known else None,
+        "pull_request": offers.provenance(task),
     }
     return SimpleNamespace(**values)
 

@@ -63,17 +63,17 @@ def _show(result: Result) -> None:
         tests = "no per-test evidence: judged by an exit code" if "exit_code_only" in result.labels else tests
         fault = "  statement leaks the fix" if result.leaks else "  statement is thin" if result.thin else ""
         say(INDENT, *task, (tests, "dim"), (fault, "yellow"))
-        if result.repair:
-            say(INDENT, (shorten(result.repair, 300), "dim"))
+    for remark in filter(None, (result.statement, result.repair)):
+        say(INDENT, (shorten(remark, 300), "dim"))
 
 
-def show_funnel(tally: Tally, repo: str, paths: Sequence[str]) -> None:
+def show_funnel(tally: Tally, repo: str, paths: Sequence[str], *, pulls: bool = False) -> None:
     skipped = [reason for reason in tally.reasons if reason in NOT_CANDIDATES]
     candidates = tally.total - sum(tally.reasons[reason] for reason in skipped)
     say()
     _step(
         tally.total,
-        "commit" if tally.total == 1 else "commits",
+        ("pull request" if pulls else "commit") + "s" * (tally.total != 1),
         f"{tally.stored} known from an earlier run" if tally.stored else "",
     )
     _step(candidates, "candidate" if candidates == 1 else "candidates", _losses(tally, skipped))
@@ -89,8 +89,10 @@ def show_funnel(tally: Tally, repo: str, paths: Sequence[str]) -> None:
         _suggest("Or export them unreviewed:", "patchmill export --out dataset --status verified")
     elif not candidates and tally.reasons[Reason.NO_PARENT]:
         say("That is all of its history. If it is a shallow clone, run `git fetch --unshallow` there and mine again.")
+    elif pulls and not tally.total:
+        _suggest("Mine its history instead:", f"patchmill mine {shlex.quote(repo)}")
     elif not candidates:
-        chosen = shlex.join([repo, *(word for path in paths for word in ("--path", path))])
+        chosen = shlex.join([repo, *["--pulls"] * pulls, *(word for path in paths for word in ("--path", path))])
         _suggest("Look further back:", f"patchmill mine {chosen} --last {max(500, 5 * tally.total)}")
     else:
         _suggest("Read the logs:", "patchmill serve")
@@ -118,7 +120,7 @@ def _losses(tally: Tally, reasons: list[Reason]) -> str:
 
 
 def _step(number: int, label: str, remark: str) -> None:
-    say((f"{number:>8,}", "bold"), f"  {label:<12}" if remark else f"  {label}", (remark, "dim"))
+    say((f"{number:>8,}", "bold"), f"  {label:<11} " if remark else f"  {label}", (remark, "dim"))
 
 
 def _suggest(purpose: str, command: str) -> None:

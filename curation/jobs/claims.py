@@ -1,10 +1,11 @@
 """Who may work on a job. Each change is one conditional update, so it holds on any database."""
 
 import uuid
+from datetime import datetime
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from curation.jobs.processes import this_process
@@ -12,13 +13,17 @@ from curation.models import Job, Repository
 from harness.records import printable
 
 
+def due() -> QuerySet[Job]:
+    """The queued jobs, but for those that wait out a rate limit."""
+    return Job.objects.filter(Q(not_before=None) | Q(not_before__lte=timezone.now()), state=Job.State.QUEUED)
+
+
 def claim(job_id: int) -> Job | None:
-    """The job, now ours; None if it is not queued, or if another job is mining its repository."""
+    """The job, now ours; None if it is not due, or if another job is mining its repository."""
     ownership = _ownership()
     try:
         with transaction.atomic():
-            queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
-            won = queued.update(attempts=F("attempts") + 1, **ownership)
+            won = due().filter(pk=job_id).update(attempts=F("attempts") + 1, not_before=None, **ownership)
     except IntegrityError:
         return None
     return Job.objects.filter(pk=job_id, claim=ownership["claim"]).first() if won else None
@@ -44,11 +49,17 @@ def finish(job: Job, state: Job.State, error: str = "") -> None:
     held(job).update(state=state, error=printable(error), activity="", finished_at=timezone.now())
 
 
-def requeue(job: Job, *, count_attempt: bool) -> None:
+def requeue(job: Job, *, count_attempt: bool, not_before: datetime | None = None) -> None:
     """Gives the job back to the queue, unless it was to be cancelled anyway."""
     attempts = job.attempts if count_attempt else job.attempts - 1
     held(job).filter(cancel_requested=False).update(
-        state=Job.State.QUEUED, attempts=attempts, claim="", process="", activity="", sent_at=None
+        state=Job.State.QUEUED,
+        attempts=attempts,
+        claim="",
+        process="",
+        activity="",
+        sent_at=None,
+        not_before=not_before,
     )
     finish(job, Job.State.CANCELLED)
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
+from django.utils import timezone
+
 from curation.crashes import explain_crash
 from curation.jobs.claims import finish, requeue
 from curation.jobs.heartbeat import heartbeat
 from curation.models import Job
 from curation.services.progress import Progress
-from harness.errors import CancelledError, PatchmillError
+from harness.errors import CancelledError, PatchmillError, RateLimitError
 
 Item = TypeVar("Item")
 
@@ -16,11 +18,14 @@ Item = TypeVar("Item")
 def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progress) -> Generator[Item, None, None]:
     """Yields what `work` yields. Raises PatchmillError if the job failed, CancelledError if it was stopped.
 
-    Stopping the caller's Progress puts a worker's job back in the queue.
+    Stopping the caller's Progress puts a worker's job back in the queue, and so does a rate limit.
     """
     try:
         with heartbeat(job, caller) as progress:
-            yield from work(progress)
+            yield from _waiting_out_limits(work, progress) if job.foreground else work(progress)
+    except RateLimitError as limit:
+        requeue(job, count_attempt=False, not_before=limit.until)
+        raise
     except CancelledError:
         if job.foreground:
             finish(job, Job.State.CANCELLED)
@@ -36,3 +41,18 @@ def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progre
         raise PatchmillError(message) from error
     else:
         finish(job, Job.State.DONE)
+
+
+def _waiting_out_limits(work: Callable[[Progress], Iterator[Item]], progress: Progress) -> Iterator[Item]:
+    """A command holds no worker, so it can wait."""
+    while True:
+        try:
+            yield from work(progress)
+            return
+        except RateLimitError as limit:
+            seconds = max(0.0, (limit.until - timezone.now()).total_seconds())
+            span = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+            waiting = f"Waiting {span} for {limit.service}'s rate limit, until {limit.until:%H:%M:%S} UTC."
+            progress.report(0, 0, f"{waiting} After Ctrl-C, the same command goes on from here.")
+            if progress.stop.wait(seconds):
+                raise CancelledError from None

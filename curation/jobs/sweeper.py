@@ -10,8 +10,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from curation.jobs import broker
+from curation.jobs.claims import due
 from curation.jobs.recovery import STALE_AFTER, recover_abandoned
-from curation.models import Job
 
 SWEEP_SECONDS = 2.0
 RESEND_AFTER = timedelta(seconds=4)
@@ -26,7 +26,7 @@ def sweep() -> None:
     if broker.waiting_messages():
         return
     overdue = Q(sent_at=None) | Q(sent_at__lt=timezone.now() - RESEND_AFTER)
-    for job in list(Job.objects.filter(overdue, state=Job.State.QUEUED).order_by("pk")):
+    for job in list(due().filter(overdue).order_by("pk")):
         broker.ring(job.pk)
 
 

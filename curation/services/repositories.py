@@ -11,8 +11,9 @@ from harness import records
 from harness.environments.overrides import describe, parse_override
 from harness.environments.planning import rule_made
 from harness.errors import PatchmillError
-from harness.git.locations import locate
+from harness.git.locations import Location, locate
 from harness.git.store import open_store
+from harness.github import host
 from harness.languages.registry import task_languages
 from harness.sources.history import main_language
 from harness.states import States
@@ -26,15 +27,19 @@ def _stored(address: str, name: str, by: User | None) -> Repository:
     return repository
 
 
+def _located(typed: str) -> Location:
+    return locate(host.without_token(typed.strip()), host.web_url())
+
+
 def add_repository(location: str, by: User | None = None) -> Repository:
     """Checks the form of the location, and that a local one is a repository. It is fetched when it is mined."""
-    found = locate(location)
+    found = _located(location)
     return _stored(found.address, found.name, by)
 
 
 def look_at(location: str) -> Repository:
     """As `add_repository`, but one that is new is not stored."""
-    found = locate(location)
+    found = _located(location)
     known = Repository.objects.filter(location=found.address).first()
     return known or Repository(location=found.address, name=found.name)
 

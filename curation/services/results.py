@@ -25,6 +25,8 @@ class Result:
     thin: bool = False
     repair: str = ""
     """What `--draft` did with the statement."""
+    statement: str = ""
+    """What became of the statement that an issue or a file gave for an existing task."""
     stored: bool = False
     """True when it is reported from an earlier mining."""
 

@@ -16,11 +16,14 @@ def create_task(
     change_hash: str,
     verification: Verification,
     findings: Sequence[records.Finding],
+    origin: str = "history",
+    statement_origin: str = Revision.Origin.COMMIT,
 ) -> Task:
     """Call it inside a transaction."""
     task = Task.objects.create(
         repository=repository,
         language=candidate.language,
+        origin=origin,
         change_hash=change_hash,
         verification=verification,
         verified=True,
@@ -33,6 +36,7 @@ def create_task(
     task.revision = Revision.objects.create(
         task=task,
         statement=candidate.statement,
+        origin=statement_origin,
         base_commit=candidate.base_commit,
         fix_commit=candidate.commit,
         fixed_at=candidate.date,

@@ -1,10 +1,15 @@
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from pydantic import ValidationError
 
+from curation.services import sites
 from curation.services.options import MineOptions
 from harness.errors import PatchmillError
+from harness.sources.supplied import read_statements
 
 
 def checked(form: forms.Form) -> dict[str, Any]:
@@ -19,14 +24,38 @@ class MineForm(forms.Form):
     paths = forms.CharField(label="Folders", max_length=2000, required=False)
     retry = forms.BooleanField(required=False)
     draft = forms.ChoiceField(label="Drafts", choices=[("tests", "tests"), ("model", "model")], required=False)
+    pulls = forms.BooleanField(required=False)
+    github = forms.CharField(label="On GitHub", max_length=201, required=False)
+    statements = forms.FileField(label="Statements", required=False)
 
     def options(self) -> MineOptions:
         values = checked(self)
         paths = tuple(filter(None, map(str.strip, values["paths"].split(","))))
+        statements = _read(values["statements"]) if values["statements"] else {}
         try:
-            return MineOptions(last=values["last"], retry=values["retry"], paths=paths, draft=values["draft"] or None)
+            return MineOptions(
+                # The field always holds a number, which would otherwise hide the file's older commits.
+                last=None if statements and not values["pulls"] else values["last"],
+                retry=values["retry"],
+                paths=paths,
+                draft=values["draft"] or None,
+                pulls=values["pulls"],
+                github=values["github"] or None,
+                statements=statements,
+            )
         except ValidationError as error:
-            raise PatchmillError(f"Folders: {error.errors()[0]['msg']}.") from error
+            problem = error.errors()[0]
+            raise PatchmillError(f"{self[str(problem['loc'][0])].label}: {problem['msg']}.") from error
+
+
+def _read(upload: "UploadedFile[bytes]") -> dict[str, str]:
+    with NamedTemporaryFile(dir=sites.scratch()) as copy:
+        copy.writelines(upload.chunks())
+        copy.flush()
+        try:
+            return read_statements(Path(copy.name))
+        except PatchmillError as error:
+            raise PatchmillError(str(error).replace(copy.name, upload.name or "the file")) from error
 
 
 class RepositoryForm(MineForm):

@@ -5,7 +5,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from curation.models import Commit, Repository
-from curation.services import curating, funnel, jobs, listings
+from curation.services import curating, funnel, hosting, jobs, listings
 from curation.views.common import page_of, render, require_curator
 from curation.views.forms import MineForm, RepositoryForm, checked
 from curation.views.runs import grid_context
@@ -40,6 +40,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     active = list(listings.active_jobs().filter(repository=repository))
     context = {
         "repository": repository,
+        "github": hosting.link_of(repository),
         "live": bool(active),
         "jobs": active or list(listings.jobs().filter(repository=repository)[:1]),
         "stages": funnel.stages(repository),
@@ -52,7 +53,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def mine(request: HttpRequest, pk: int) -> HttpResponse:
     user = require_curator(request)
-    jobs.submit_mine(get_object_or_404(Repository, pk=pk), MineForm(request.POST).options(), user)
+    jobs.submit_mine(get_object_or_404(Repository, pk=pk), MineForm(request.POST, request.FILES).options(), user)
     return redirect("repository", pk)
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from curation.models import Task
-from curation.services import exports, jobs, trail
+from curation.services import exports, jobs, offers, trail
 from curation.services.leaks.seen import group_repeats
 from curation.services.options import VerifyOptions
 from curation.services.review import rubric
@@ -46,6 +46,7 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "more_findings": len(groups[_MOST_FINDINGS:]),
         "segments": spans.of_task(task.current.statement, seen.findings),
         "thin": thinness(task.current.statement),
+        "pull": offers.provenance(task),
         "patches": [
             (kind, title, diffs.display(patch, **_shown(request, seen, kind)))
             for kind, title in _PATCHES.items()

@@ -26,8 +26,8 @@ def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub("", text)
 
 
-def locate(typed: str) -> Location:
-    """Raises PatchmillError unless `typed` is a local repository, a git URL or `owner/name`."""
+def locate(typed: str, github: str = "https://github.com") -> Location:
+    """Raises PatchmillError unless `typed` is a local repository, a git URL, or `owner/name` at `github`."""
     typed = typed.strip()
     if not typed or not typed.isprintable():
         raise PatchmillError("Give a repository: a local path, a git URL, or owner/name on GitHub.")
@@ -41,12 +41,16 @@ def locate(typed: str) -> Location:
     if exists:
         return _local(path.resolve())
     if _OWNER_AND_NAME.fullmatch(typed):
-        name = typed.removesuffix(".git")
-        return Location(f"https://github.com/{name}", name)
+        address = f"{github}/{typed.removesuffix('.git')}"
+        return Location(address, _remote_name(address) or address)
     raise PatchmillError(
         f"There is no folder at {without_credentials(typed)}, and it is not a git URL. "
         "Give the path of a clone, an https or ssh URL, or owner/name on GitHub."
     )
+
+
+def is_local(address: str) -> bool:
+    return _remote_name(address) is None
 
 
 def _remote_name(address: str) -> str | None:

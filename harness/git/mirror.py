@@ -1,6 +1,8 @@
 """Our own bare copy of a repository, so that the user's is only ever fetched from."""
 
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from harness.errors import PatchmillError
 from harness.git.locations import without_credentials
 from harness.git.process import GitError, git, own_environment, users_environment
+from harness.github import host
 from harness.locking import locked
 
 HEAD = "refs/patchmill/head"
@@ -17,9 +20,11 @@ _REFSPECS = (
     "+refs/remotes/*:refs/patchmill/remotes/*",
     "+refs/tags/*:refs/tags/*",
 )
+_ROUTE_VARIABLES = re.compile(r"(?i)\w+_proxy|SSL_CERT_\w+|CURL_CA_BUNDLE|GIT_SSL_(CAINFO|CAPATH|NO_VERIFY)")
 _ADVICE = {
     "couldn't find remote ref HEAD": "It has no commit checked out; commit or switch to a branch first.",
     "pack-objects died": "It lacks some of its files' contents, as a partial clone does. Use a full clone.",
+    "could not read Username": "If it is private, set GITHUB_TOKEN or give git a credential helper.",
     "": "Check the address, the network, and that `git clone` works on it without a prompt.",
 }
 
@@ -30,6 +35,8 @@ class Commit:
     parents: tuple[str, ...]
     date: datetime
     message: str
+    authored: datetime | None = None
+    """Unlike `date`, it survives a rebase."""
 
     @property
     def subject(self) -> str:
@@ -51,19 +58,36 @@ class Mirror:
                 stale.unlink()
             if not (self.path / "objects").is_dir():
                 self.git("init", "--quiet", "--bare", "--template=")
-            depth = "--unshallow" if self.shallow else "--update-shallow"
+            # The token may be for other repositories than this, which the user's own credentials then still reach.
+            if credentials := host.git_credentials(address):
+                with suppress(GitError):
+                    return self._fetch(address, *credentials)
             try:
-                git(
-                    *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false"),
-                    *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
-                    *("--", address, *_REFSPECS),
-                    environment=users_environment(),
-                    interactive=True,
-                )
+                return self._fetch(address, (), {})
             except GitError as error:
                 advice = next(words for sign, words in _ADVICE.items() if sign in str(error))
                 cause = str(error).splitlines()[0].removeprefix("fatal: ")
                 raise PatchmillError(without_credentials(f"Cannot fetch {address} ({cause}). {advice}")) from None
+
+    def _fetch(self, address: str, settings: tuple[str, ...], variables: dict[str, str]) -> None:
+        depth = "--unshallow" if self.shallow else "--update-shallow"
+        git(
+            *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false", *settings),
+            *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
+            *("--", address, *_REFSPECS),
+            environment=users_environment() | variables,
+            interactive=True,
+        )
+
+    def is_open_to_all(self, address: str) -> bool:
+        """Whether an http or git URL answers with no password, helper or .netrc. Call it after `fetch`."""
+        route = {name: value for name, value in os.environ.items() if _ROUTE_VARIABLES.fullmatch(name)}
+        environment = own_environment(self.path) | route | {"GIT_TERMINAL_PROMPT": "0", "HOME": str(self.path)}
+        try:
+            git("ls-remote", "--", without_credentials(address), "HEAD", environment=environment, interactive=True)
+        except GitError:
+            return False
+        return True
 
     @property
     def shallow(self) -> bool:
@@ -102,6 +126,10 @@ class Mirror:
         """The commits that a merge brings in, oldest first."""
         return self._log("--no-merges", "--reverse", "-50", *merge.parents[1:], f"^{merge.parents[0]}")
 
+    def leading_to(self, commit: str, most: int) -> list[Commit]:
+        """The commit and its first parents, newest first."""
+        return self._log("--first-parent", f"--max-count={most}", commit)
+
     def latest_tag(self, commit: str) -> str:
         """The nearest tag that holds a number, or ""."""
         try:
@@ -110,12 +138,12 @@ class Mirror:
             return ""
 
     def _log(self, *arguments: str) -> list[Commit]:
-        output = self.git("log", "-z", "--format=%H%n%P%n%ct%n%B", *arguments, "--")
+        output = self.git("log", "-z", "--format=%H%n%P%n%ct%n%at%n%B", *arguments, "--")
         commits = []
         for record in filter(None, output.split(b"\0")):
-            sha, parents, seconds, message = record.split(b"\n", 3)
-            date = datetime.fromtimestamp(min(int(seconds or 0), 2**34), UTC)
-            commits.append(Commit(sha.decode(), tuple(parents.decode().split()), date, _decode(message)))
+            sha, parents, *seconds, message = record.split(b"\n", 4)
+            date, authored = (datetime.fromtimestamp(min(int(each or 0), 2**34), UTC) for each in seconds)
+            commits.append(Commit(sha.decode(), tuple(parents.decode().split()), date, _decode(message), authored))
         return commits
 
 
