@@ -13,6 +13,8 @@ def connection(nodes, first, after=None, key=None):
     """Its cursors hold the sort key, not a position, as GitHub's do. `nodes` descend by `key`."""
     if not 1 <= first <= 100:
         raise QueryError("EXCESSIVE_PAGINATION", f"Requesting {first} records exceeds the `first` limit of 100.")
+    if after and not after[0].isdigit():
+        raise QueryError("INVALID_CURSOR_ARGUMENTS", f"`{after}` does not appear to be a valid cursor.")
     rest = [node for node in nodes if after is None or key(node) < after]
     cursor = key(rest[:first][-1]) if key and rest else None
     info = {"hasNextPage": len(rest) > first, "endCursor": cursor}

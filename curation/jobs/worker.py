@@ -55,7 +55,7 @@ def _run_job(job_id: int, stop: threading.Event) -> None:
     job = claim(job_id)
     if job is None:
         return
-    log.info("Job %s started: %s %s", job.pk, job.kind, job.repository or "tasks")
+    log.info("Job %s started: %s %s", job.pk, job.kind, job.repository or "")
     with suppress(CancelledError, PatchmillError):
         for _ in execute(job, partial(work, job, {}), Progress(stop)):
             pass

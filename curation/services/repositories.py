@@ -11,7 +11,7 @@ from harness import records
 from harness.environments.overrides import describe, parse_override
 from harness.environments.planning import rule_made
 from harness.errors import PatchmillError
-from harness.git.locations import Location, locate
+from harness.git.locations import Location, is_local, locate
 from harness.git.store import open_store
 from harness.github import host
 from harness.languages.registry import task_languages
@@ -28,7 +28,9 @@ def _stored(address: str, name: str, by: User | None) -> Repository:
 
 
 def _located(typed: str) -> Location:
-    return locate(host.without_token(typed.strip()), host.web_url())
+    """A local clone needs none of GitHub's settings, so a fault in them does not stop it."""
+    found = locate(typed)
+    return found if is_local(found.address) else locate(host.without_token(typed.strip()), host.web_url())
 
 
 def add_repository(location: str, by: User | None = None) -> Repository:

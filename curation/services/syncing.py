@@ -11,7 +11,7 @@ from curation.models.github import GitHubLink, PullRequest
 from curation.services import hosting
 from curation.services.statements import LONGEST_STATEMENT
 from harness.github import issues
-from harness.github.client import Client
+from harness.github.client import Client, GitHubError
 from harness.github.pulls import Page, Pull, merged_pulls
 from harness.github.search import describe
 from harness.records import printable
@@ -35,9 +35,17 @@ def sync(
     link = hosting.link(repository, describe(client, hosting.name_of(repository, name)))
     older: list[_Span] = link.spans
     span: _Span | None = None
+    is_resumed = bool(older)
     while span is None or (span["after"] and span["bottom"] >= _horizon(link, last, since)):
         report(f"Reading the pull requests of {link.name}: {link.pulls.count():,} known")
-        page = merged_pulls(client, link.name, span["after"] if span else None)
+        try:
+            page = merged_pulls(client, link.name, span["after"] if span else None)
+        except GitHubError as error:
+            if "cursor" not in str(error) or not is_resumed:
+                raise
+            # GitHub does not promise that a stored cursor stays valid.
+            span, older, is_resumed = None, [], False
+            continue
         span = _extended(span, page)
         while older and span["bottom"] < older[0]["top"]:
             met, *older = older

@@ -48,7 +48,7 @@ class MineForm(forms.Form):
             raise PatchmillError(f"{self[str(problem['loc'][0])].label}: {problem['msg']}.") from error
 
 
-def _read(upload: "UploadedFile[bytes]") -> dict[str, str]:
+def _read(upload: UploadedFile) -> dict[str, str]:
     with NamedTemporaryFile(dir=sites.scratch()) as copy:
         copy.writelines(upload.chunks())
         copy.flush()

@@ -72,7 +72,8 @@ class Mirror:
     def _fetch(self, address: str, settings: tuple[str, ...], variables: dict[str, str]) -> None:
         depth = "--unshallow" if self.shallow else "--update-shallow"
         git(
-            *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false", *settings),
+            *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false"),
+            *settings,
             *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
             *("--", address, *_REFSPECS),
             environment=users_environment() | variables,

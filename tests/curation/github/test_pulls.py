@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from curation.models import Job, Repository, Task, Verification
-from curation.models.github import PullRequest
+from curation.models.github import GitHubLink, PullRequest
 from curation.services import accounts, statements
 from curation.services.mining import mine
 from curation.services.options import MineOptions
@@ -138,6 +138,8 @@ def test_syncing_reads_only_what_is_new_or_newly_wanted_and_survives_a_rate_limi
     PullRequest.objects.get(number=1).link.delete()
     github.fail_next(None, "empty")
     assert pages(10) == (2, 50)
+    GitHubLink.objects.update(spans=[GitHubLink.objects.get().spans[0] | {"after": "expired"}])
+    assert pages(None)[1] == 540
 
 
 def test_a_repository_that_needs_credentials_is_private_until_it_needs_none(shop, github, mined):
@@ -190,11 +192,16 @@ def test_a_file_gives_statements_to_new_and_old_tasks_and_outranks_the_issue(rep
     ]
 
 
+def test_a_local_clone_is_mined_whatever_githubs_settings_are(repo, mined, monkeypatch):
+    monkeypatch.setenv("GITHUB_API_URL", "not an address")
+    assert [each.reason for each in mined(str(repo.path))] == ["no_parent"]
+
+
 def test_statements_come_by_the_api_and_by_the_page(db, repo):
     body = {"location": str(repo.path), "statements": {"abc": "Text"}}
     made = seeds.caller_of("curator").post("/api/v1/repositories", body, "application/json").json()
     assert made["job"]["options"]["statements"] == 1
-    upload = SimpleUploadedFile("tracker.csv", b"SHA,Title,Description\r\ndef,Slow,Very\r\n")
+    upload = SimpleUploadedFile("tracker.csv", b'SHA;Statement\r\ndef;"Slow\r\n\r\nVery"\r\n')
     seeds.browser_of("admin").post(
         f"/repositories/{made['repository']['id']}/mine/", {"statements": upload, "last": 100}
     )
@@ -214,3 +221,8 @@ def test_a_row_that_cannot_be_used_is_named(tmp_path, content, words):
     (tmp_path / "rows").write_text(content)
     with pytest.raises(PatchmillError, match=words):
         read_statements(tmp_path / "rows")
+
+
+def test_a_title_and_a_description_make_one_statement(tmp_path):
+    (tmp_path / "rows").write_text('[{"fixCommit": " abc ", "Title": "Slow", "Description": "Very"}]')
+    assert read_statements(tmp_path / "rows") == {"abc": "Slow\n\nVery"}
