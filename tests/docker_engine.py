@@ -31,7 +31,7 @@ from harness.errors import CancelledError
 from harness.languages.base import Registry
 from harness.locking import remove_tree
 from harness.records import digest
-from harness.sandbox.base import SYSTEM_PATH, Command, Limits, Mount
+from harness.sandbox.base import SYSTEM_PATH, Command, Limits, Mount, SandboxError
 from harness.sandbox.instructions import BASE_IMAGE
 from tests.dockerfiles import parse
 
@@ -57,7 +57,9 @@ class Layer:
     labels: dict = field(default_factory=dict)
 
     def mounts(self, access):
-        return tuple(Mount(path, f"/{path.name}", access) for path in self.files.iterdir())
+        # An engine makes mount points before it makes the root read-only, so /opt itself has to stay open.
+        tops = self.files.iterdir() if access == "write" else [*self.files.glob("opt/*"), *self.files.glob("testbed")]
+        return tuple(Mount(path, f"/{path.relative_to(self.files)}", access) for path in tops)
 
 
 @dataclass
@@ -209,6 +211,8 @@ class StandInEngine:
                 finished = self.sandbox.run(command, container.killed)
                 ending = {"ExitCode": 137 if finished.exceeded else finished.exit_code}
                 ending["OOMKilled"] = finished.exceeded == "memory"
+        except SandboxError as error:
+            ending = {"ExitCode": 128, "Error": str(error)}
         finally:
             os.close(writing)
             relay.join()
