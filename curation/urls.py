@@ -97,9 +97,13 @@ urlpatterns = [
     path("runs/<int:pk>/", runs.run_log, name="run"),
     path("export/", exports.index, name="export"),
     path("export/download/", exports.download, name="export-download"),
-    *builder.urlpatterns,
+    path("repositories/<int:pk>/builder/", builder.index, name="builder"),
+    path("repositories/<int:pk>/commits/<str:sha>/builder/", builder.ask, name="builder-ask"),
+    path("builder/<int:pk>/", builder.session, name="builder-session"),
     *builds.urlpatterns,
-    *discover.urlpatterns,
+    path("discover/", discover.index, name="discover"),
+    path("discover/<int:pk>/", discover.detail, name="discovery"),
+    path("discover/<int:pk>/repositories.jsonl", discover.records, name="discovery-records"),
     path("api/v1/", api.urls),
 ]
 

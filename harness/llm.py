@@ -38,6 +38,10 @@ class ModelError(PatchmillError):
     """No model is configured, or it gave no usable answer."""
 
 
+class LateError(ModelError):
+    """The time for a question ran out."""
+
+
 class _PassingError(ModelError):
     """A failure that waiting may cure."""
 
@@ -142,7 +146,7 @@ class Model:
     def _send(self, client: "OpenAI", request: dict[str, Any], deadline: float) -> Reply:
         import openai
 
-        late = ModelError(
+        late = LateError(
             f"{self._server} did not answer within {self.seconds:g} seconds. Try again, or use a faster model."
         )
         create = client.chat.completions.with_streaming_response.create

@@ -1,12 +1,13 @@
 """The three states of a candidate: as a solver gets it, with the tests, and with the fix too."""
 
+import posixpath
 from functools import cached_property
 
 from harness.git.store import Change, Store
 from harness.languages.base import Role
 from harness.languages.layout import Layout
 from harness.languages.registry import language_named
-from harness.records import Candidate
+from harness.records import Candidate, Component
 
 
 class States:
@@ -46,6 +47,15 @@ class States:
     def buggy_files(self) -> list[str]:
         roles = self.roles([change.path for change in self.fix_changes if change.old and change.old.is_file])
         return [path for path, role in roles.items() if role is not Role.OTHER]
+
+    def to_install(self, component: Component) -> str:
+        """A model's install steps get the fix's manifests without its code, which they could keep a copy of."""
+        if not component.anonymous:
+            return self.after
+        language = language_named(component.language)
+        code = (change for change in self.fix_changes if change.path.endswith(tuple(language.SUFFIXES)))
+        unfixed = {each.path: each.old for each in code if posixpath.basename(each.path) not in language.MANIFESTS}
+        return self.store.edit(self.after, unfixed)
 
     def roles(self, paths: list[str]) -> dict[str, Role]:
         return self.layout.roles(paths)

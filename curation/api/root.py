@@ -31,9 +31,10 @@ api = NinjaAPI(
     docs_url=None,
     docs_decorator=access.token_or_session,
 )
-for module in (repositories, jobs, tasks, reviews, statements, leaks, spot, flaky, team, runs, environments, exports):
-    api.add_router("", module.router)
-for module in (discover, builder, builds):
+for module in (
+    *(repositories, discover, builder, builds, jobs),
+    *(tasks, reviews, statements, leaks, spot, flaky, team, runs, environments, exports),
+):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)
 

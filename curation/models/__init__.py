@@ -1,8 +1,9 @@
-from curation.models import builds, github  # noqa: F401
 from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
 from curation.models.builder import BuilderSession
+from curation.models.builds import Build
 from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
+from curation.models.github import Discovered, Discovery, GitHubLink, PullRequest
 from curation.models.jobs import Job
 from curation.models.repositories import Commit, Environment, Quarantine, Repository
 from curation.models.reviews import Decision, Lease, PolicyVersion, Settlement, Unfinished, Verdict
@@ -13,20 +14,25 @@ from curation.models.trail import Event
 
 __all__ = [
     "ApiToken",
+    "Build",
     "BuilderSession",
     "Commit",
     "Decision",
+    "Discovered",
+    "Discovery",
     "Environment",
     "Event",
     "FailedSignIn",
     "Finding",
     "FlakyTest",
+    "GitHubLink",
     "Investigation",
     "Invitation",
     "Job",
     "Lease",
     "Observation",
     "PolicyVersion",
+    "PullRequest",
     "Quarantine",
     "Reading",
     "Repository",

@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from curation.models import BuilderSession, Commit, Repository
@@ -43,10 +42,3 @@ def ask(request: HttpRequest, pk: int, sha: str) -> HttpResponse:
     sessions.ask_for(commit.repository, sha, user)
     messages.success(request, f"The agents will try {commit}.")
     return redirect("builder", pk)
-
-
-urlpatterns: list[URLPattern] = [
-    path("repositories/<int:pk>/builder/", index, name="builder"),
-    path("repositories/<int:pk>/commits/<str:sha>/builder/", ask, name="builder-ask"),
-    path("builder/<int:pk>/", session, name="builder-session"),
-]

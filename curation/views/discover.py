@@ -6,7 +6,6 @@ import re
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path
 from django.views.decorators.http import require_http_methods, require_safe
 
 from curation.models.github import Discovery
@@ -72,10 +71,3 @@ def records(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Discovery, pk=pk).results.values_list("record", flat=True)
     lines = "".join(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in found)
     return download(lines.encode(errors="replace"), "repositories.jsonl")
-
-
-urlpatterns = [
-    path("discover/", index, name="discover"),
-    path("discover/<int:pk>/", detail, name="discovery"),
-    path("discover/<int:pk>/repositories.jsonl", records, name="discovery-records"),
-]

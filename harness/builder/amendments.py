@@ -1,5 +1,6 @@
 """What the two managers may write, and the recipe that it makes of the rules' one."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -18,6 +19,9 @@ RUNNERS = {
 }
 """Only those that hear from the test framework itself. The others would believe a command that a model wrote."""
 
+# Both reach the shell that starts the tests, after the tests have been checked for edits.
+_PLAIN_COMMAND = re.compile(r"(jest|vitest|mocha|node)( +[\w@./=:,*'-]+)*")
+_SUBSTITUTION = re.compile(r"[`\"\\\n]|\$(?!\w|\{\w+\})")
 _Text = Annotated[str, Field(max_length=2000)]
 _Texts = Annotated[list[_Text], Field(max_length=30)]
 
@@ -53,6 +57,10 @@ class Amendment(BaseModel):
     environment: EnvironmentPart = EnvironmentPart(install=[], build=[])
     tests: TestPart = TestPart(arguments=[])
 
+    @property
+    def keeps_the_suite(self) -> bool:
+        return self.tests == TestPart(arguments=[])
+
     def apply(self, recipe: Recipe, name: str) -> Recipe:
         """To the component of that name. Raises SetupError, in words for the manager at fault."""
         return Recipe(tuple(self._amended(each) if each.name == name else each for each in recipe.components))
@@ -65,6 +73,10 @@ class Amendment(BaseModel):
             raise SetupError(f"The runner must be one of: {', '.join(allowed)}.")
         if tests.command and component.language != "javascript":
             raise SetupError("This runner takes no command. Give `arguments` instead.")
+        if tests.command and not _PLAIN_COMMAND.fullmatch(tests.command):
+            raise SetupError("The command must be the runner's program and plain options, with no shell syntax.")
+        if any(_SUBSTITUTION.search(each.value) for each in environment.variables):
+            raise SetupError("A variable's value may use $NAME, but no quote, backslash or command.")
         wanted: dict[str, object] = {
             "version": environment.version,
             "runner": runner,
@@ -86,5 +98,7 @@ class Amendment(BaseModel):
         amended = replace(changes.apply(component), version=changes.version or component.version)
         if amended == component:
             return component
-        steers_install = (amended.install, amended.variables) != (component.install, component.variables)
+        steers_install = any(
+            getattr(amended, part) != getattr(component, part) for part in ("install", "variables", "system_packages")
+        )
         return replace(amended, by_model=True, anonymous=steers_install)

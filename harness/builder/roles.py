@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from harness.builder import tools
 from harness.builder.amendments import RUNNERS, Amendment, EnvironmentPart, TestPart
 from harness.builder.records import Role, Round
+from harness.environments.anonymous import SECRET_NAME
 from harness.environments.overrides import describe
 from harness.git.tree import Tree
 from harness.llm import Answer, quoted
@@ -146,5 +147,10 @@ class Team:
 
 
 def _brief(recipe: Recipe) -> str:
-    """A lock file's pins would crowd out the rest."""
-    return describe(Recipe(tuple(replace(component, constraints=()) for component in recipe.components)))
+    """A lock file's pins would crowd out the rest, and an override can hold a secret."""
+
+    def shown(component: Component) -> Component:
+        variables = {name: "****" if SECRET_NAME.search(name) else value for name, value in component.variables.items()}
+        return replace(component, constraints=(), variables=variables)
+
+    return describe(Recipe(tuple(map(shown, recipe.components))))

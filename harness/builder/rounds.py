@@ -11,7 +11,8 @@ from harness.builder.records import Ending, Limits, Role, Round, Session, Spent,
 from harness.builder.roles import Guidance, Team
 from harness.environments.overrides import describe
 from harness.errors import CancelledError, SetupError
-from harness.llm import Answer, Model, ModelError, Reply
+from harness.git.locations import without_credentials
+from harness.llm import Answer, LateError, Model, ModelError, Reply
 from harness.records import Component, Recipe, Verification, printable
 from harness.states import States
 from harness.verify.contract import verify
@@ -122,6 +123,7 @@ class Rounds:
 
     def _ask(self, role: Role, instructions: str, prompt: str, shape: type[Answer]) -> Answer | None:
         self._check()
+        prompt = without_credentials(prompt)
         self.session.rounds[-1].turns.append(turn := Turn(role, printable(prompt)))
 
         def heard(reply: Reply) -> None:
@@ -132,6 +134,8 @@ class Rounds:
             answer = self.model.ask(instructions, prompt, shape, heard)
         except ModelError as error:
             turn.error = str(error)
+            # A question that timed out may still be billed.
+            self._spend(Spent(unpriced=int(isinstance(error, LateError))))
             self._failures += 1
             if self._failures >= _MOST_FAILURES_IN_A_ROW:
                 raise _Ended("model_failed", str(error)) from error

@@ -8,7 +8,7 @@ from harness.git.locations import without_credentials
 from harness.languages.base import Registry
 from harness.sandbox.base import Command
 
-_SECRET_NAME = re.compile(r"(?i)token|passw|secret|_auth|credential")
+SECRET_NAME = re.compile(r"(?i)token|passw|secret|_auth|credential|username|_key\b")
 
 
 def without_secrets(registry: Registry) -> Registry:
@@ -19,7 +19,7 @@ def without_secrets(registry: Registry) -> Registry:
         return {
             name: value
             for name, value in public.items()
-            if not _SECRET_NAME.search(name) and not any(secret and secret in value for secret in registry.secrets)
+            if not SECRET_NAME.search(name) and not any(secret and secret in value for secret in registry.secrets)
         }
 
     return replace(registry, variables=clean(registry.variables), files=clean(registry.files))

@@ -14,7 +14,9 @@ from harness.workspace import Site, Workspace
 def build(site: Site, states: States, setup: Setup, side: Literal["before", "after"]) -> Workspace:
     """One state, in the environment that verified it. Raises SetupError."""
     environments = {
-        component.name: site.environments.get(component, states.store, states.after, setup.locks.get(component.name))
+        component.name: site.environments.get(
+            component, states.store, states.to_install(component), setup.locks.get(component.name)
+        )
         for component in setup.recipe.components
     }
     return Workspace(site, states.store, getattr(states, side), setup.recipe, environments)

@@ -11,7 +11,7 @@ from harness.formats.row import ID_FIELDS, MODEL_PATCH_FIELDS, STATEMENT_FIELDS,
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 30
 _LONGEST_CELL = 2**31 - 1
-_KNOWN_COLUMNS = (*ID_FIELDS, *STATEMENT_FIELDS, *MODEL_PATCH_FIELDS)
+_KNOWN_COLUMNS = (*ID_FIELDS, *STATEMENT_FIELDS, *MODEL_PATCH_FIELDS, "commit", "sha", "fix_commit")
 
 
 def csv_rows(text: TextIO) -> Iterator[Row]:

@@ -47,7 +47,9 @@ def _grade(site: Site, gold: Gold, patch: bytes | None, timeout: float) -> Grade
             return Grade(Verdict.PATCH_FAILED, printable(f"The patch does not apply: {error}."))
         try:
             environments = {
-                component.name: site.environments.get(component, store, states.after, gold.setup.locks[component.name])
+                component.name: site.environments.get(
+                    component, store, states.to_install(component), gold.setup.locks[component.name]
+                )
                 for component in recipe.components
             }
         except SetupError as error:

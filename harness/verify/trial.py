@@ -79,7 +79,8 @@ class Trial:
         states = self.states
         for component in self.recipe.components:
             lock = self.locks.get(component.name)
-            self.environments[component.name] = self.site.environments.get(component, states.store, states.after, lock)
+            tree = states.to_install(component)
+            self.environments[component.name] = self.site.environments.get(component, states.store, tree, lock)
         unfixed = self._workspace(states.before)
         early = self._look_early(unfixed)
         before = [self._first_run(unfixed, early)]

@@ -1,6 +1,7 @@
 """The order of attempts within one mining: remembered recipes, the rules, and then the agents."""
 
 import threading
+import time
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -54,8 +55,10 @@ class Builder:
 
     def __init__(self, repository: Repository, options: MineOptions, override: Override, site: Site) -> None:
         self.repository, self.options, self.override, self.site = repository, options, override, site
+        self._sandboxed = site.sandbox.name != Unconfined.name
         self.model = self._model()
-        self.memory = memory.remembered(repository)
+        self.memory = memory.remembered(repository) if self._sandboxed else []
+        self._consent_read_at = time.monotonic()
         self.limits = settings.settings_of(repository)
         self.earlier = settings.spent_on(repository)
         self._sessions: list[_Live] = []
@@ -65,7 +68,7 @@ class Builder:
         repository.builder_sessions.filter(ending="running").update(ending="stopped", detail="It was stopped.")
 
     def _model(self) -> Model | None:
-        choice, sandboxed = self.options.builder, self.site.sandbox.name != Unconfined.name
+        choice, sandboxed = self.options.builder, self._sandboxed
         if choice == "always" and not sandboxed:
             raise PatchmillError("A model's steps are run only in a sandbox. Run without `--sandbox none`.")
         wanted = choice == "auto" and sandboxed and self.repository.may_go_to_model and configured_model()
@@ -101,13 +104,16 @@ class Builder:
             return self._by_agents(states, planned, terms, failure)
 
     def _without_a_model(self, states: States, planned: Plan, terms: Terms, tried: list[Recipe]) -> Verification:
-        """A curator's override comes before memory, and memory before the rules."""
-        if not self.repository.override and (found := self._from_memory(states, planned, terms, tried)):
-            return found
+        """Memory comes first, unless there is an override or it could narrow a suite that the rules would run whole."""
+        first = not self.repository.override and all(each.amendment.keeps_the_suite for each in self.memory)
+        recalled = self._from_memory(states, planned, terms, tried) if first else None
+        # An amendment that does not suit this commit must not cost the task. Flakiness is never appealed.
+        if recalled and recalled.reason not in (Reason.NO_FAIL_TO_PASS, Reason.TIMEOUT):
+            return recalled
         found = Verification(Reason.ENVIRONMENT, planned.refusal)
         found = verify(self.site, states, planned.recipes, terms) if planned.recipes else found
         if self.memory and wants_another_recipe(found, states):
-            return self._from_memory(states, planned, terms, tried) or found
+            return recalled or self._from_memory(states, planned, terms, tried) or found
         return found
 
     def _from_memory(self, states: States, planned: Plan, terms: Terms, tried: list[Recipe]) -> Verification | None:
@@ -164,7 +170,9 @@ class Builder:
                 pk=live.row, defaults=fields, create_defaults={**fields, **fixed, "model": session.model[:200]}
             )
             live.row, live.stored = row.pk, state
+        if self.model and time.monotonic() > self._consent_read_at + 1:
             self.repository.refresh_from_db(fields=["private", "model_allowed"])
+            self._consent_read_at = time.monotonic()
 
 
 def _date(states: States) -> datetime:

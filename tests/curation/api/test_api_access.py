@@ -9,7 +9,7 @@ from django.urls import resolve
 from curation.api.root import api
 from curation.models import Job
 from tests.curation.flaky import access as flaky
-from tests.curation.views import seeds
+from tests.curation.views import seeds, sources_access
 
 pytestmark = pytest.mark.django_db
 
@@ -87,11 +87,13 @@ ROUTES = [
     ("POST", "disk/gc", {"dry_run": True}, 200, 403),
     ("GET", "export", None, 400, 400),  # Nothing has been accepted.
     *flaky.ROUTES,
+    *sources_access.ROUTES,
 ]
 
 
 def every_row():
-    return seeds.every_kind() | flaky.rows()
+    rows = seeds.every_kind()
+    return rows | flaky.rows() | sources_access.rows(rows["repository"])
 
 
 @pytest.mark.parametrize(("method", "path", "body", "for_curators", "for_reviewers"), ROUTES)

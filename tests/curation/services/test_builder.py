@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,9 +10,13 @@ from curation.errors import NotAllowedError
 from curation.models import BuilderSession, Task
 from curation.services import statements
 from curation.services.builder import memory, settings
+from curation.services.builder.attempts import Builder
 from curation.services.leaks.screening import ask_the_judge
-from curation.services.repositories import add_repository
+from curation.services.options import MineOptions
+from curation.services.repositories import add_repository, set_override
+from harness.environments.overrides import Override
 from harness.errors import PatchmillError
+from harness.sandbox.unconfined import Unconfined
 from tests.curation.views import seeds
 from tests.lab import BUGGY, FIX, FIXED, NEW_ID, PROJECT
 from tests.model_server import KEY, Reply, model_server
@@ -78,6 +83,7 @@ def test_rules_fail_agents_build_after_feedback_and_memory_builds_the_next(fix, 
     monkeypatch.delenv("PATCHMILL_MODEL")
     third = repo.commit("Free", {name: text.replace("triple", "free") for name, text in SECOND_FIX.items()})
     assert mined(last=1)[third].outcome == "verified"
+    assert not Builder(row.repository, MineOptions(), Override(), SimpleNamespace(sandbox=Unconfined())).memory
     assert memory.nearest(row.repository, row.committed_at).components[0].build[-1] == RIGHT["build"][0]
 
     browser = seeds.browser_of("reviewer")
@@ -165,3 +171,13 @@ def test_prices_that_cannot_be_read_stop_the_mining(fix, mined, scripted, monkey
     monkeypatch.setenv("PATCHMILL_MODEL_PRICES", "$1")
     with pytest.raises(PatchmillError, match="PATCHMILL_MODEL_PRICES"):
         mined(last=1)
+
+
+def test_a_models_install_steps_get_no_secret_and_not_the_fix(fix, repo, mined, scripted, monkeypatch):
+    monkeypatch.setenv("UV_INDEX_SHOP_PASSWORD", "hush-hush-hush")
+    set_override(add_repository(str(repo.path)), '[variables]\nAPI_TOKEN = "of-the-override"')
+    checks = ['test -z "$UV_INDEX_SHOP_PASSWORD"', "grep -F '[1:]' shop.py"]
+    server = scripted([{"looks": []}, RIGHT | {"install": checks}, NO_CHANGE])
+    result = mined(last=1, builder="always")[fix]
+    assert result.outcome == "verified", result.detail
+    assert "of-the-override" not in json.dumps(server.requests)

@@ -7,7 +7,7 @@ from django.urls import URLPattern, resolve
 from curation import urls
 from curation.models import Job
 from tests.curation.flaky import access as flaky
-from tests.curation.views import seeds
+from tests.curation.views import seeds, sources_access
 
 pytestmark = pytest.mark.django_db
 
@@ -80,11 +80,13 @@ PAGES = [
     ("get", "/export/download/", {}, 400, 400),  # Nothing has been accepted.
     ("post", "/sign-out/", {}, 302, 302),
     *flaky.PAGES,
+    *sources_access.PAGES,
 ]
 
 
 def every_row():
-    return seeds.every_kind() | flaky.rows()
+    rows = seeds.every_kind()
+    return rows | flaky.rows() | sources_access.rows(rows["repository"])
 
 
 @pytest.mark.parametrize(("method", "path", "form", "for_curators", "for_reviewers"), PAGES)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from benchmarks.builder import figures
 from harness.builder import tools
-from harness.builder.amendments import Amendment
+from harness.builder.amendments import Amendment, TestPart
 from harness.builder.records import Spent
 from harness.environments.anonymous import without_secrets
 from harness.errors import SetupError
@@ -57,6 +57,7 @@ def test_only_what_steers_the_install_loses_the_credentials():
     [
         {"tests": {"runner": "junit"}},
         {"tests": {"command": "true"}},
+        {"environment": {"variables": [{"name": "A", "value": "$(sed -i d tests/test_a.py)"}]}},
         {"environment": {"version": "../3"}},
         {"environment": {"system_packages": ["a; b"]}},
         {"environment": {"variables": [{"name": "A=1 B", "value": ""}]}},
@@ -81,3 +82,14 @@ def test_an_unknown_cost_is_never_zero():
     assert figures(4, 2, 240, both)["dollars_a_task"] is None
     known = figures(4, 2, 240, priced)
     assert (known["valid_percent"], known["minutes_a_task"], known["dollars_a_task"]) == (50, 2, 0.125)
+
+
+def test_a_javascript_command_is_the_runner_and_plain_words():
+    rules = Recipe((Component("javascript", "22", "mocha"),))
+
+    def command(text):
+        return Amendment(tests=TestPart(command=text, arguments=[])).apply(rules, "javascript:.").components[0].command
+
+    assert command("mocha --require @babel/register 'test/*.js'").startswith("mocha")
+    with pytest.raises(SetupError, match="no shell syntax"):
+        command("mocha; grep -q fixed index.js")
