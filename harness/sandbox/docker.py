@@ -123,6 +123,8 @@ def open_sandbox(scratch: Path | None = None) -> DockerSandbox:
     if scratch is None:
         scratch = Path(tempfile.gettempdir(), f"patchmill-docker-{os.getuid()}")
         scratch.mkdir(mode=0o700, exist_ok=True)
+        if scratch.lstat().st_uid != os.getuid():
+            raise SandboxError(f"{scratch} belongs to another user. Remove it, or set TMPDIR.")
     engine = Engine(scratch)
     with reported("Docker does not describe itself"):
         about = engine.api.info()

@@ -79,7 +79,7 @@ class DockerImages:
 
     def _find(self, name: str) -> Image | None:
         try:
-            found = self._engine.api.inspect_image(name)
+            found = self._engine.api.inspect_image(name)  # type: ignore[no-untyped-call]
         except NotFound:
             return None
         return Image(found["Id"], "/".join(filter(None, map(found.get, ("Os", "Architecture", "Variant")))))
