@@ -68,8 +68,15 @@ def choose(repository: Repository, mirror: Mirror, options: MineOptions, pool: P
     if pulls is None:
         _take_history(choice, mirror, options, list(supplied), list(known.exclude(landed=[])))
     else:
+        taken = {pull.merge_commit for pull in (*pulls, *known.exclude(task=None))}
         for pull in pulls:
-            _take_pull(choice, mirror, pull)
+            if _collects(mirror, pull, taken):
+                detail, reason = "It brings in other pull requests, which are mined by themselves.", Reason.DUPLICATE
+                choice.absent.append(
+                    Result(pull.merge_commit, pull.subject, reason.outcome.value, reason.value, detail)
+                )
+            else:
+                _take_pull(choice, mirror, pull)
     for commit in choice.commits:
         shas = choice.ranges.get(commit.sha, [commit.sha])
         if text := "\n\n".join(dict.fromkeys(supplied[sha] for sha in shas if sha in supplied)):
@@ -121,9 +128,19 @@ def _synced(repository: Repository, mirror: Mirror, options: MineOptions, pool: 
     return pulls
 
 
+def _collects(mirror: Mirror, pull: PullRequest, others: set[str]) -> bool:
+    """As the merge of a development branch does."""
+    if pull.task_id or not (pull.landed and mirror.has(pull.merge_commit)):
+        return False
+    merge = mirror.commit(pull.merge_commit)
+    return len(merge.parents) > 1 and not others.isdisjoint(mirror.brought_in(merge))
+
+
 def _take_pull(choice: Choice, mirror: Mirror, pull: PullRequest) -> None:
     if not (pull.landed and mirror.has(pull.merge_commit)):
         detail = "The clone lacks the commit that it was merged as: its branch is gone, or the clone is behind."
+        if pull.merge_commit and mirror.has(pull.merge_commit):
+            detail = "It ends in a merge of the main branch, so its change cannot be told from others'."
         reason = Reason.UNSUPPORTED
         choice.absent.append(Result(pull.merge_commit, pull.subject, reason.outcome.value, reason.value, detail))
     # Pushing a branch can close several pull requests with one commit.

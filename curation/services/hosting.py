@@ -63,8 +63,8 @@ def note_access(repository: Repository, mirror: Mirror) -> None:
         _set_private(repository, True)
     elif address.startswith(("http://", "https://", "git://")):
         _set_private(repository, not mirror.is_open_to_all(address))
-    elif known:
-        _set_private(repository, False)
+    elif known and (is_local(address) or (host.name_at(address) or "").lower() == known.name.lower()):
+        _set_private(repository, False)  # Not for a fork elsewhere, which only borrows the pull requests.
     elif not is_local(address):
         _set_private(repository, True)  # ssh always takes a key, so it cannot show that none is needed.
 

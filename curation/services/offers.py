@@ -38,6 +38,7 @@ def apply(offer: Offer, task_id: str, result: Result) -> Result:
         PullRequest.objects.filter(pk=pull.pk).update(task=task)
         # Every later screening takes the pull request's number from there.
         Commit.objects.filter(task=task).update(subject=pull.subject)
+        result = replace(result, statement=" ".join(pull.warnings))
     if not _is_news(task, offer):
         return result
     number, source = task.current.number, "the issue" if offer.origin == Revision.Origin.ISSUE else "the file"
@@ -47,7 +48,8 @@ def apply(offer: Offer, task_id: str, result: Result) -> Result:
         if task.current.number != number or _is_worked_on(task):
             return replace(result, statement=f"Someone has edited or decided on {task}, so {source} is not used.")
         saved = statements.save(task, None, proposal, revision=number, by_hand=False)
-    result = replace(result, statement=f"{task} now has its statement from {source}, as revision {saved.number}.")
+    news = f"{task} now has its statement from {source}, as revision {saved.number}."
+    result = replace(result, statement=f"{news} {result.statement}".strip())
     return replace(result, leaks=task.leaks, thin=task.thin) if result.id else result
 
 

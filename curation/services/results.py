@@ -26,7 +26,7 @@ class Result:
     repair: str = ""
     """What `--draft` did with the statement."""
     statement: str = ""
-    """What became of the statement that an issue or a file gave for an existing task."""
+    """What became of the statement that an issue or a file gave for an existing task, and warnings about it."""
     stored: bool = False
     """True when it is reported from an earlier mining."""
 

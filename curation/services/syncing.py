@@ -99,7 +99,7 @@ def read_issues(client: Client, link: GitHubLink, pulls: Sequence[PullRequest], 
         for pull in batch:
             closes = [(name, number) for name, number in pull.closes if (name, number) in found]
             labelled = {f"{'' if each[0] == link.name.lower() else each[0]}#{each[1]}": found[each] for each in closes}
-            account = issues.account_of(labelled, pull.began_at, private=link.private)
+            account = issues.account_of(labelled, pull.began_at, private=link.private, merged=pull.merged_at)
             pull.issues = [each for each in closes if found[each]]
             pull.statement = printable(account.statement)[:LONGEST_STATEMENT].strip()
             pull.notes, pull.warnings = account.notes, account.warnings

@@ -127,6 +127,10 @@ class Mirror:
         """The commits that a merge brings in, oldest first."""
         return self._log("--no-merges", "--reverse", "-50", *merge.parents[1:], f"^{merge.parents[0]}")
 
+    def brought_in(self, merge: Commit) -> set[str]:
+        """Every commit that a merge brings in, other merges too."""
+        return {commit.sha for commit in self._log(*merge.parents[1:], f"^{merge.parents[0]}")}
+
     def leading_to(self, commit: str, most: int) -> list[Commit]:
         """The commit and its first parents, newest first."""
         return self._log("--first-parent", f"--max-count={most}", commit)

@@ -61,7 +61,10 @@ class Client:
             if kind in ("RATE_LIMITED", "RATE_LIMIT") or "rate limit" in message.lower():
                 raise RateLimitError("GitHub", _limit_ends(headers))
             # Deeper than a repository or an issue, a null would pass for "no links" or "never edited".
-            if kind not in ("NOT_FOUND", "FORBIDDEN") or len(error.get("path") or ()) > 2:
+            # One hidden link is let through, or its page could never be read.
+            path = list(error.get("path") or ())
+            is_harmless = len(path) <= 2 or path[-3:-1] == ["closingIssuesReferences", "nodes"]
+            if kind not in ("NOT_FOUND", "FORBIDDEN") or not is_harmless:
                 advice = "Let the token read issues and pull requests." if kind == "FORBIDDEN" else "Try again later."
                 raise GitHubError(f"GitHub refused a query ({message}). {advice}")
         return dict(body["data"])

@@ -96,7 +96,9 @@ def _issue(node: dict[str, Any], is_private: bool) -> Issue:
     )
 
 
-def account_of(issues: Mapping[str, Issue | None], began: datetime, *, private: bool) -> Account:
+def account_of(
+    issues: Mapping[str, Issue | None], began: datetime, *, private: bool, merged: datetime | None = None
+) -> Account:
     """The issues, by their labels, as they read when the fix `began`. `private` is true of the fixed repository."""
     parts, notes, warnings = [], [], []
     for label, issue in issues.items():
@@ -105,6 +107,9 @@ def account_of(issues: Mapping[str, Issue | None], began: datetime, *, private: 
             continue
         if issue.is_private and not private:
             warnings.append(f"Issue {label} is left out: it is private, and this repository is not.")
+            continue
+        if merged and issue.created > merged:
+            warnings.append(f"Issue {label} is left out: it was opened after the merge.")
             continue
         moment = max(began, issue.created + _SAME_MOMENT)
         title = next((title for until, title in issue.old_titles if until > moment), issue.title)

@@ -11,7 +11,7 @@ Reference = tuple[str, int]
 
 # One pattern, since a comment's opening means nothing in code, and a backtick nothing in a comment.
 _HIDDEN = re.compile(
-    r"(?P<comment><!--.*?(?:-->|\Z))"
+    r"(?P<comment><!--.*?-->|^ {0,3}<!--.*\Z)"
     r"|^[ \t>]*(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
     r"|(?<!`)(?P<ticks>`++)(?:(?!\n\n).){1,2000}?(?<!`)(?P=ticks)(?!`)"
     r"|<(?P<tag>pre|code)\b.*?(?:</(?P=tag)>|\Z)"

@@ -7,7 +7,7 @@ from harness.sources.statements import statement
 
 
 def landed(mirror: Mirror, last: str, written: Sequence[tuple[str, int]], others: Container[str]) -> list[Commit]:
-    """Oldest first: one merge or squash, or the commits of a rebase.
+    """Oldest first: one merge or squash, or the commits of a rebase. None if its change cannot be told from others'.
 
     GitHub does not say how it merged. A rebase keeps each commit's subject and author's time, which `written`
     holds, and drops merges and empty commits. `others` are the last commits of other pull requests.
@@ -16,6 +16,8 @@ def landed(mirror: Mirror, last: str, written: Sequence[tuple[str, int]], others
     unmatched, found = list(written), list[Commit]()
     for commit in line:
         mark = (commit.subject, int(commit.authored.timestamp()) if commit.authored else 0)
+        if len(commit.parents) > 1 and mark in unmatched and not found:
+            return []  # Its own merge of the main branch, pushed as it was. The first parent is the feature's.
         if len(commit.parents) != 1 or mark not in unmatched or (found and commit.sha in others):
             break
         unmatched.remove(mark)

@@ -89,6 +89,37 @@ def test_a_commit_that_was_mined_gains_its_issue_once(repo, shop, github, mined,
     assert (Task.objects.get().current.statement, Verification.objects.count()) == ("A draft", 1)
 
 
+def test_an_issue_opened_after_the_merge_is_no_statement(repo, shop, mined):
+    shop.issue(1, TITLE, "It was fixed by dropping the slice.", created="2025-08-01T00:00:00Z")
+    land(repo, shop, "squash", FIX)
+    (result,) = mined(pulls=True)
+    assert (Task.objects.get().current.origin, "after the merge" in result.statement) == ("commit", True)
+
+
+def test_a_branch_that_ends_in_its_merge_of_main_is_not_given_mains_change(repo, shop, mined):
+    repo.git("switch", "-q", "-c", "topic")
+    own = repo.commit("Notes", {"NOTES": "Soon"})
+    repo.git("switch", "-q", "main")
+    repo.commit("Someone else's fix", FIX)
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "-q", "--no-commit", "--no-ff", "main")
+    tip = repo.commit("Merge main into topic")
+    repo.git("switch", "-q", "-C", "main")
+    shop.pull(2, tip, [own, tip], body="Fixes #1")
+    assert [(each.reason, "cannot be told" in each.detail) for each in mined(pulls=True)] == [("unsupported", True)]
+
+
+def test_the_merge_of_a_development_branch_does_not_repeat_its_pull_requests(repo, shop, mined):
+    repo.git("switch", "-q", "-c", "develop")
+    inner = repo.commit("Notes", {"NOTES": "Soon"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-commit", "--no-ff", "develop")
+    outer = repo.commit("Release", date=LATER)
+    shop.pull(2, inner)
+    shop.pull(3, outer, [inner])
+    assert {each.commit: each.reason for each in mined(pulls=True)} == {inner: "no_test_change", outer: "duplicate"}
+
+
 def test_a_persons_edit_stands_and_the_page_offers_the_issue(repo, shop, mined):
     land(repo, shop, "squash", FIX)
     mined(str(repo.path))

@@ -47,3 +47,8 @@ def test_the_longest_body_is_read_quickly(piece):
     started = time.process_time()
     assert closed_by(piece * (65_536 // len(piece)), "a/b", WEB) == []
     assert time.process_time() - started < 2
+
+
+def test_a_comment_that_is_never_closed_hides_the_rest_only_from_the_start_of_a_line():
+    assert without_comments("It hangs on <!-- in input.\n\nSteps") == "It hangs on <!-- in input.\n\nSteps"
+    assert without_comments("Steps\n<!-- Tell us more") == "Steps"
