@@ -61,8 +61,11 @@ def work(job: Job, progress: Progress) -> Iterator[Build | Skipped]:
     with open_run(path, "build", {"input": source, "ref": options.ref}, selection, **sources) as folder:
         run = _Run(folder, options, pool, sandbox, job)
         settled = _settled(folder, options.retry_failures)
+        for url in (each.url for each in wanted if each.url in settled):
+            pool.done += 1
+            yield Skipped(url, settled[url])
         try:
-            yield from pool.run(Skipped(w.url, settled[w.url]) if w.url in settled else run.begin(w) for w in wanted)
+            yield from pool.run(run.begin(each) for each in wanted if each.url not in settled)
         except (CancelledError, KeyboardInterrupt):
             run.note_interruption()
             raise

@@ -59,6 +59,11 @@ _OFFLINE = {
     "rust": 'export CARGO_NET_OFFLINE=true CARGO_BUILD_TARGET_DIR="${CARGO_BUILD_TARGET_DIR:-$PWD/target}"',
     "javascript": "export npm_config_offline=true npm_config_update_notifier=false",
 }
+# Or else each container would compile all dependencies again.
+_WARM = {
+    "go-test": "go test $GO_MODULE_FLAGS -vet=off -exec=true ./...",
+    "cargo-test": "cargo build --tests --profile=test",
+}
 _LEAVE_CLEAN = (
     "mkdir -p .git/info && git -c core.quotePath=false ls-files --others --exclude-standard --directory "
     r"| sed 's/[][*?\]/\\&/g; s|^|/|' > /tmp/untracked && cat /tmp/untracked >> .git/info/exclude && rm /tmp/untracked"
@@ -80,10 +85,14 @@ def _module_of(component: Component) -> str:
     return str(vars(RUNNERS[component.runner])["__name__"])
 
 
-def scripts_for(component: Component, lock: str) -> Scripts:
-    language = language_named(component.language)
+def _plain_entry(component: Component, lock: str) -> str:
     folder = f'cd "${{PATCHMILL_WORKSPACE:-/testbed}}"/{shlex.quote(component.folder)}'
-    plain = " && ".join([folder, *shell.exports(component.variables), language.plain_commands(component, lock)[1]])
+    activate = language_named(component.language).plain_commands(component, lock)[1]
+    return " && ".join([folder, *shell.exports(component.variables), activate])
+
+
+def scripts_for(component: Component, lock: str) -> Scripts:
+    language, plain = language_named(component.language), _plain_entry(component, lock)
     enter, build = f"{{ {plain}; }} || exit\n", shell.steps(component.build)
     if _needs_java_helpers(component):
         own = language.scripts(component, lock)
@@ -117,8 +126,12 @@ def python_steps(component: Component) -> list[str]:
 
 def image_steps(component: Component, lock: str) -> list[str]:
     """They follow the project's own install. The last fails the image's build unless the tree is clean."""
-    java = _java_steps(component, lock) if _needs_java_helpers(component) else []
-    return [*python_steps(component), *java, _LEAVE_CLEAN]
+    steps = python_steps(component)
+    if _needs_java_helpers(component):
+        steps += _java_steps(component, lock)
+    elif warm := _WARM.get(component.runner):
+        steps.append(f"{_plain_entry(component, lock)} && {warm} {shlex.join(component.arguments)} || true")
+    return [*steps, _LEAVE_CLEAN]
 
 
 def _needs_java_helpers(component: Component) -> bool:

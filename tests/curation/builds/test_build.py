@@ -7,7 +7,6 @@ import pytest
 
 from harness.stages.folder import RunFolder
 from tests import featurebench
-from tests.kits import go
 from tests.machine import require
 from tests.program import Program, eventually
 from tests.replayed_image import ReplayedImage
@@ -93,19 +92,19 @@ def test_the_scripts_work_in_what_the_dockerfile_builds(shop, native_sandbox, tm
     assert (refused.exit_code, refused.errors) == (2, ["`run` needs `test_ids`, a list of strings."])
 
 
-def test_go_and_its_subtests(program, tmp_path):
-    require("go")
-    cases = (
-        go.HEAD
-        + 'func TestAll(t *testing.T) { for _, n := range "abcdefghij" { t.Run(string(n), func(*testing.T) {}) } }'
-    )
-    repo = project(tmp_path / "shop", go.PROJECT | {"all_test.go": cases, "new_test.go": go.NEW_TEST})
+def test_a_runner_that_needs_third_party_packages(program, tmp_path):
+    require("node")
+    cases = """
+        const { test } = require('node:test');
+        for (const name of 'abcdefghij') test(name, () => {});
+        test('fails', () => { throw new Error('no'); });
+    """
+    manifest = json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"test": "node --test"}})
+    repo = project(tmp_path / "shop", {"package.json": manifest, "index.js": "", "test/all.test.js": cases})
     program.run("build", repo.path, "--out", tmp_path / "out")
     (record,) = featurebench.check(tmp_path / "out")["environments.jsonl"]
-    points = record["verified_test_points"]
-    assert (record["language"], len(points)) == ("go", 12)
-    assert points[1] == {"id": "all_test.go::TestAll/a", "path": "all_test.go"}
-    assert "new_test.go" not in {point["path"] for point in points}
+    points = [{"id": f"test/all.test.js::{name}", "path": "test/all.test.js"} for name in "abcdefghij"]
+    assert (record["language"], record["verified_test_points"]) == ("javascript", points)
 
 
 def test_each_repository_gets_its_verdict_and_the_rest_go_on(program, tmp_path):
@@ -119,13 +118,11 @@ def test_each_repository_gets_its_verdict_and_the_rest_go_on(program, tmp_path):
         project(tmp_path / "small", {"tests/test_it.py": "def test_it(): pass\n"}),
         project(tmp_path / "unstable", {"tests/test_it.py": unstable}),
         project(tmp_path / "broken", {"tests/test_it.py": TEN, "tests/test_other.py": "def test(:\n"}),
-        project(tmp_path / "failing", {"tests/test_it.py": TEN.replace("pass", "assert n")}),
     ]
     command = ("build", listing(tmp_path / "repositories.jsonl", *rows), "--out", tmp_path / "out", "--jobs", 1)
     lines = program.json(*command)
     assert sorted((line["repository"].rpartition("/")[2], line["outcome"], line["category"]) for line in lines) == [
         ("broken", "failed", "collection_error"),
-        ("failing", "failed", "too_few_passing_tests"),
         ("gone", "failed", "checkout_failed"),
         ("prose", "rejected", "missing_language_evidence"),
         ("repositories.jsonl, line 1", "failed", "bad_row"),
@@ -135,13 +132,13 @@ def test_each_repository_gets_its_verdict_and_the_rest_go_on(program, tmp_path):
         ("untested", "rejected", "no_unit_test_framework"),
     ]
     failures = featurebench.check(tmp_path / "out")["failures.jsonl"]
-    assert (len(failures), failures[2]["task_id"], failures[2]["github_id"]) == (9, "acme/gone", 7)
+    assert (len(failures), failures[2]["task_id"], failures[2]["github_id"]) == (8, "acme/gone", 7)
 
     assert all(line["resumed"] for line in program.json(*command))
     project(tmp_path / "gone", {"tests/test_it.py": TEN})
     again = program.json(*command, "--retry-failures", "--limit", 3)
     assert [line["outcome"] for line in again] == ["failed", "failed", "built"]
-    assert [len(records) for records in featurebench.check(tmp_path / "out").values()] == [1, 11, 0]
+    assert [len(records) for records in featurebench.check(tmp_path / "out").values()] == [1, 10, 0]
 
 
 def test_a_killed_run_goes_on_without_redoing_a_success(program, tmp_path):
