@@ -10,6 +10,7 @@ from tests.docker_engine import StandInEngine
 def engine(native_sandbox, monkeypatch):
     stand_in = StandInEngine(native_sandbox)
     monkeypatch.setenv("DOCKER_HOST", stand_in.host)
+    monkeypatch.setenv("DOCKER_CONFIG", str(stand_in.folder))
     yield stand_in
     stand_in.close()
 
