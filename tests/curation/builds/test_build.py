@@ -108,7 +108,6 @@ def test_a_runner_that_needs_third_party_packages(program, tmp_path):
 
 
 def test_each_repository_gets_its_verdict_and_the_rest_go_on(program, tmp_path):
-    unstable = TEN + "import uuid\nglobals()['test_' + uuid.uuid4().hex] = lambda: None\n"
     rows = [
         '{"clone_url": "cut sh',
         '{"full_name": "acme/nameless"}',
@@ -116,29 +115,25 @@ def test_each_repository_gets_its_verdict_and_the_rest_go_on(program, tmp_path):
         project(tmp_path / "prose", {"README.md": "Words."}),
         project(tmp_path / "untested", {"shop.py": ""}),
         project(tmp_path / "small", {"tests/test_it.py": "def test_it(): pass\n"}),
-        project(tmp_path / "unstable", {"tests/test_it.py": unstable}),
-        project(tmp_path / "broken", {"tests/test_it.py": TEN, "tests/test_other.py": "def test(:\n"}),
     ]
     command = ("build", listing(tmp_path / "repositories.jsonl", *rows), "--out", tmp_path / "out", "--jobs", 1)
     lines = program.json(*command)
     assert sorted((line["repository"].rpartition("/")[2], line["outcome"], line["category"]) for line in lines) == [
-        ("broken", "failed", "collection_error"),
         ("gone", "failed", "checkout_failed"),
         ("prose", "rejected", "missing_language_evidence"),
         ("repositories.jsonl, line 1", "failed", "bad_row"),
         ("repositories.jsonl, line 2", "failed", "bad_row"),
         ("small", "rejected", "too_few_tests"),
-        ("unstable", "failed", "unstable_collection"),
         ("untested", "rejected", "no_unit_test_framework"),
     ]
     failures = featurebench.check(tmp_path / "out")["failures.jsonl"]
-    assert (len(failures), failures[2]["task_id"], failures[2]["github_id"]) == (8, "acme/gone", 7)
+    assert (len(failures), failures[2]["task_id"], failures[2]["github_id"]) == (6, "acme/gone", 7)
 
     assert all(line["resumed"] for line in program.json(*command))
     project(tmp_path / "gone", {"tests/test_it.py": TEN})
     again = program.json(*command, "--retry-failures", "--limit", 3)
     assert [line["outcome"] for line in again] == ["failed", "failed", "built"]
-    assert [len(records) for records in featurebench.check(tmp_path / "out").values()] == [1, 10, 0]
+    assert [len(records) for records in featurebench.check(tmp_path / "out").values()] == [1, 8, 0]
 
 
 def test_a_killed_run_goes_on_without_redoing_a_success(program, tmp_path):

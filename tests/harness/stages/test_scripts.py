@@ -35,16 +35,16 @@ def test_no_pass_is_reported_from_a_run_that_cannot_be_trusted():
     assert (answer["exit_code"], answer["results"]) == (1, [{"id": "t::a", "outcome": "error", "message": "It lied."}])
 
 
-def bench(*, made_up="error", failing=((), ()), tracked=("a_test.go",), modified=()):
-    """Answers as told. `failing` has the ids that fail in each run of the baseline."""
-    runs = iter(failing)
+def bench(*, made_up="error", failing=((), ()), tracked=("a_test.go",), modified=(), errors=(), later=IDS):
+    """`failing` has the ids that fail in each run of the baseline, `later` the second listing."""
+    runs, listings = iter(failing), iter([IDS, later])
 
     def ask(phase, ids=()):
         failed = next(runs) if phase == "baseline" else ()
         outcomes = {each: made_up if each not in IDS else "failed" if each in failed else "passed" for each in ids}
         results = [Result(id=each, outcome=outcome, message="") for each, outcome in outcomes.items()]
-        collected = [Point(id=each, path="a_test.go") for each in IDS]
-        return SimpleNamespace(exit_code=int(phase == "probe"), errors=[], collected=collected, results=results)
+        collected = [Point(id=each, path="a_test.go") for each in (ids or next(listings))]
+        return SimpleNamespace(exit_code=int(phase == "probe"), errors=errors, collected=collected, results=results)
 
     workspace = SimpleNamespace(files=tracked, dated_tests=lambda *_: set())
     known = {"component": Component("go", "1", "go-test"), "commit": "c", "timeout": 1, "workspace": workspace}
@@ -59,6 +59,8 @@ def test_a_point_passes_in_both_runs():
     ("fault", "category"),
     [
         ({"made_up": "passed"}, "dishonest_runner"),
+        ({"errors": ["b_test.go cannot be loaded"]}, "collection_error"),
+        ({"later": IDS[1:]}, "unstable_collection"),
         ({"tracked": ()}, "untracked_test_path"),
         ({"modified": ["dist/index.js"]}, "dirty_tree"),
         ({"failing": (IDS[:2], IDS[2:4])}, "too_few_passing_tests"),
