@@ -4,6 +4,8 @@ import os
 import shutil
 import sys
 
+DEBIAN_NAME = r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]"
+"""apt reads a hyphen at the end as an order to remove the package."""
 _COMMANDS = {
     "apt-get": "apt-get install",
     "dnf": "dnf install",

@@ -80,7 +80,7 @@ def _sandbox() -> Diagnosis:
             f"PATCHMILL_SANDBOX is {choice!r}: not auto, native, docker or none.",
             "unset PATCHMILL_SANDBOX",
         )
-    sandbox = choose_sandbox(choice, scratch=open_home())
+    sandbox = choose_sandbox(choice, scratch=doctor_services.scratch_folder())
     if choice == "none":
         return "warning", "None: repository code runs with all of your rights.", ""
     if sandbox.name == "docker":

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic import BaseModel
 
-from curation.home import open_home
+from curation.home import disk_of, open_home
 from harness.github import host
 from harness.llm import check_prices, require_model
 
@@ -27,6 +28,12 @@ def configured() -> dict[str, Callable[[], str]]:
     return {name: check for name, wanted, check in checks if wanted}
 
 
+def scratch_folder() -> Path:
+    folder = disk_of(open_home()).scratch
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def _github() -> str:
     from harness.github import client
 
@@ -43,4 +50,4 @@ def _model() -> str:
 def _docker() -> str:
     from harness.sandbox import docker
 
-    return docker.check(open_home())
+    return docker.check(scratch_folder())

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from harness.git.locations import without_credentials
 from harness.languages.base import Registry
-from harness.sandbox.base import Command
 
 SECRET_NAME = re.compile(r"(?i)token|passw|secret|_auth|credential|username|_key\b")
 
@@ -23,7 +22,3 @@ def without_secrets(registry: Registry) -> Registry:
         }
 
     return replace(registry, variables=clean(registry.variables), files=clean(registry.files))
-
-
-def without_proxy_credentials(command: Command) -> Command:
-    return replace(command, variables={name: without_credentials(value) for name, value in command.variables.items()})

@@ -196,7 +196,7 @@ class Environments:
         registry = language.registry()
         with locked(inventory.use_lock(self.downloads), self.stop, shared=True):
             self.downloads.mkdir(exist_ok=True)
-            finished = self.sandbox.run(network.online(command, registry), self.stop)
+            finished = self.sandbox.run(network.online(command, registry, anonymous=component.anonymous), self.stop)
             sizes.note(self.downloads)
         remove_tree(workspace)
         log = network.redact(finished.output, registry)

@@ -8,6 +8,7 @@ from harness.environments import plain, services
 from harness.environments.toolchains import check_versions
 from harness.errors import SetupError
 from harness.git.locations import without_credentials
+from harness.host_packages import DEBIAN_NAME
 from harness.languages.base import Packaged
 from harness.languages.registry import language_named
 from harness.records import Component, Setup, digest
@@ -85,7 +86,7 @@ def script_variables(component: Component) -> dict[str, str]:
 def system_packages(component: Component) -> tuple[str, ...]:
     """Recipes also come from datasets and models, and the names become part of a command. Raises SetupError."""
     for name in component.system_packages:
-        if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]*", name):
+        if not re.fullmatch(DEBIAN_NAME, name):
             raise SetupError(f"{name!r} is not the name of a Debian package. Correct the recipe.")
     return component.system_packages
 

@@ -10,6 +10,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
+from harness.environments.anonymous import without_secrets
+from harness.git.locations import without_credentials
 from harness.languages.base import Registry
 from harness.sandbox.base import Command, Mount
 
@@ -24,8 +26,10 @@ _SYSTEM_BUNDLES = (
 _CREDENTIALS = re.compile(r"://([^/\s@]+)@")
 
 
-def online(command: Command, registry: Registry) -> Command:
+def online(command: Command, registry: Registry, *, anonymous: bool = False) -> Command:
     variables = _proxies()
+    if anonymous:
+        registry, variables = without_secrets(registry), {name: without_credentials(v) for name, v in variables.items()}
     mounts = registry.mounts
     bundles = (Path(path) for path in (*map(os.environ.get, _CERTIFICATES), *_SYSTEM_BUNDLES) if path)
     if bundle := next((path.resolve() for path in bundles if path.is_file()), None):

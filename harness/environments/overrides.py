@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from harness.environments.services import KNOWN
 from harness.errors import PatchmillError
+from harness.host_packages import DEBIAN_NAME
 from harness.records import Component, Recipe, Service
 from harness.runners.registry import RUNNERS
 
@@ -51,7 +52,7 @@ class Changes(BaseModel):
     arguments: _Words | None = None
     paths: _Words | None = None
     services: tuple[_Text | _Service, ...] | None = None
-    system_packages: tuple[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]*$")], ...] | None = None
+    system_packages: tuple[Annotated[str, Field(pattern=f"^{DEBIAN_NAME}$")], ...] | None = None
     tools: dict[_Text, _Version] = {}
     variables: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], _Text] = {}
     extra_install: _Words = ()

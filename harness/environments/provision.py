@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.environments import dockerfile, network, shell, system_packages
 from harness.environments.toolchains import check_versions
 from harness.errors import SetupError
+from harness.git.locations import without_credentials
 from harness.languages.base import Registry, Toolchain
 from harness.languages.registry import language_named
 from harness.records import Component
@@ -20,14 +21,15 @@ def toolchain_for(component: Component, folder: Path, sandbox: Sandbox, stop: th
     check_versions(component)
     names = dockerfile.system_packages(component)
     toolchain = language_named(component.language).toolchain(component, folder, stop)
-    return system_packages.added_to(toolchain, names, folder, sandbox, stop)
+    return system_packages.added_to(toolchain, names, folder, sandbox, stop, anonymous=component.anonymous)
 
 
 def _from_image(
     component: Component, folder: Path, sandbox: Sandbox, images: Images, stop: threading.Event
 ) -> Toolchain:
     def redacted(text: bytes) -> bytes:
-        return network.redact(text, Registry({}))
+        # Docker's own settings can add a proxy that the host's variables do not name.
+        return without_credentials(network.redact(text, Registry({})).decode(errors="replace")).encode()
 
     text = dockerfile.toolchain_dockerfile([component])
     try:

@@ -73,7 +73,13 @@ _LIMITS = Limits(seconds=1800, memory_bytes=8 << 30)
 
 
 def added_to(
-    toolchain: Toolchain, names: Sequence[str], toolchains: Path, sandbox: Sandbox, stop: threading.Event
+    toolchain: Toolchain,
+    names: Sequence[str],
+    toolchains: Path,
+    sandbox: Sandbox,
+    stop: threading.Event,
+    *,
+    anonymous: bool = False,
 ) -> Toolchain:
     """Raises SetupError if one can be had from neither place."""
     missing = [name for name in names if not on_host(name)]
@@ -83,7 +89,7 @@ def added_to(
     folder = toolchains / f"system-{digest(*packages)[:16]}"
     with locked(folder.with_suffix(".lock"), stop):
         if not folder.with_suffix(".ready").exists():
-            _install(missing, packages, folder, sandbox, stop)
+            _install(missing, packages, folder, sandbox, stop, anonymous)
             folder.with_suffix(".ready").touch()
     # Last in each, so that the toolchain's own programs still win.
     prelude = "".join(
@@ -106,7 +112,9 @@ def on_host(name: str) -> bool:
     return b"installed" in answer.stdout.split()
 
 
-def _install(missing: list[str], packages: list[str], folder: Path, sandbox: Sandbox, stop: threading.Event) -> None:
+def _install(
+    missing: list[str], packages: list[str], folder: Path, sandbox: Sandbox, stop: threading.Event, anonymous: bool
+) -> None:
     """In the sandbox: a recipe can name any package, and a package can run scripts as it is installed."""
     lacks = f"This machine lacks the system package{'s' * (len(missing) > 1)} {', '.join(missing)}"
     cure = f"Use `--sandbox docker`, or run `{install_command(' '.join(missing))}`."
@@ -119,7 +127,7 @@ def _install(missing: list[str], packages: list[str], folder: Path, sandbox: San
     words += ["--prefix", str(folder / "prefix"), "--override-channels", "-c", "conda-forge", *packages]
     command = Command(shlex.join(words), (micromamba, Mount(folder, str(folder), "write")), limits=_LIMITS)
     registry = Registry({}, files={name: network.host_setting(f"~/{name}") for name in (".condarc", ".mambarc")})
-    finished = sandbox.run(network.online(command, registry), stop)
+    finished = sandbox.run(network.online(command, registry, anonymous=anonymous), stop)
     if finished.exit_code or finished.exceeded:
         remove_tree(folder)
         log = network.redact(finished.output, registry)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import docker
+from docker.credentials.errors import StoreError
 from docker.errors import APIError, DockerException
 from urllib3.exceptions import HTTPError
 
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 HOME_LABEL = "patchmill.home"
 RUN_LABEL = "patchmill.run"
-ENGINE_ERRORS = (DockerException, OSError, HTTPError)
+ENGINE_ERRORS = (DockerException, StoreError, OSError, HTTPError)
 """Those of `requests` are OSErrors."""
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -24,6 +25,11 @@ USE_LOCK = "docker-images.use"
 """In the scratch folder. Shared by all who run the home's images, and taken alone to remove any."""
 BUILD_SECONDS = 3600.0
 _LONGEST_LOG = 16 << 20
+_PASSING_FAULT = re.compile(
+    rb"(?i)no space left|OCI runtime|failed to create|temporary failure (in name|resolving)|could not resolve"
+    rb"|failed to fetch|download error"
+)
+"""Of the engine or its network. Another commit's build would meet it too."""
 # The engine keeps the values of these build arguments out of an image and its history.
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
@@ -75,6 +81,10 @@ class DockerImages:
                     return Image(found.id, found.platform, log)
         if not failure:
             raise SandboxError("Docker ended a build with neither an image nor an error. Run `patchmill doctor`.")
+        if _PASSING_FAULT.search(failure.encode(errors="replace") + log.rpartition(b"\nStep ")[2]):
+            raise SandboxError(
+                f"Docker could not build an image: {failure}. Check its disk and network, and try again."
+            )
         raise SetupError(f"The image could not be built: {failure}. See the log, and override the recipe.", log)
 
     def _find(self, name: str) -> Image | None:

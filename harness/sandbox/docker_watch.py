@@ -14,6 +14,7 @@ from harness.sandbox.docker_engine import ENGINE_ERRORS, Reader
 
 _CHECK_SECONDS = 0.5
 _STARTED = b"\x01"
+_ENDED = b"\x02patchmill\n"
 _TIMES = re.compile(rb"\x02patchmill\n((?:\d{1,9}m\d{1,2}\.\d+s\s){4})")
 # As process 1, it takes every other process with it when it ends. The marker tells a container that did not
 # start from a command that failed. The sleeper ends a container whose patchmill was killed.
@@ -45,6 +46,9 @@ def watch(api: APIClient, container: str, limits: Limits, stop: threading.Event)
     if not exceeded and _STARTED not in output[:4096]:
         cause = state.get("Error") or output.decode(errors="replace").strip() or f"exit status {state['ExitCode']}"
         raise SandboxError(f"The sandbox could not start: {cause}. Run `patchmill doctor`.")
+    # Nothing inside can end process 1, so this was done from outside, and says nothing about the command.
+    if not exceeded and _ENDED not in output:
+        raise SandboxError("A container was killed from outside, or its output was cut. Check Docker, and try again.")
     text, cpu_seconds = _without_times(bytes(output).replace(_STARTED, b"", 1))
     exit_code = 137 if state["Running"] else state["ExitCode"]
     return Finished(exit_code, text[: limits.output_bytes], seconds, cpu_seconds, exceeded)
@@ -81,12 +85,14 @@ def _processes(api: APIClient, container: str) -> int:
     """The engine's own limit counts threads, and only makes forks fail, which would look like failing tests."""
     try:
         return len(api.top(container).get("Processes") or ())
-    except APIError:
+    except APIError as error:
+        if error.status_code not in (404, 409) and api.inspect_container(container)["State"]["Running"]:
+            raise
         return 0  # It has just ended.
 
 
 def _without_times(output: bytes) -> tuple[bytes, float]:
-    found = _TIMES.match(output, max(0, output.rfind(b"\x02patchmill\n")))
+    found = _TIMES.match(output, max(0, output.rfind(_ENDED)))
     if not found:
         return output, 0.0
     seconds = sum(int(minutes) * 60 + float(rest) for minutes, rest in re.findall(rb"(\d+)m([\d.]+)s", found[1]))

@@ -60,6 +60,7 @@ def test_only_what_steers_the_install_loses_the_credentials():
         {"environment": {"variables": [{"name": "A", "value": "$(sed -i d tests/test_a.py)"}]}},
         {"environment": {"version": "../3"}},
         {"environment": {"system_packages": ["a; b"]}},
+        {"environment": {"system_packages": ["git-"]}},
         {"environment": {"variables": [{"name": "A=1 B", "value": ""}]}},
     ],
 )

@@ -168,3 +168,19 @@ def test_only_this_homes_unneeded_images_are_removed_and_none_during_a_job(engin
         assert remove_images(docker_sandbox.engine, set) == []
     assert remove_images(docker_sandbox.engine, lambda: {needed.id}) == [spare.id]
     assert set(engine.tags.values()) == {docker_sandbox.base.id, needed.id, foreign.id}
+
+
+def test_a_container_that_is_killed_from_outside_is_an_error_and_not_a_result(engine, docker_sandbox):
+    def kill():
+        until(lambda: any(each.state["Running"] for each in list(engine.containers.values())))
+        time.sleep(0.3)
+        next(iter(engine.containers.values())).killed.set()
+
+    threading.Thread(target=kill).start()
+    with pytest.raises(SandboxError):
+        docker_sandbox.run(Command("sleep 600"))
+
+
+def test_an_engines_full_disk_is_not_the_recipes_fault(docker_sandbox):
+    with pytest.raises(SandboxError, match="disk and network"):
+        build(docker_sandbox, "echo No space left on device; false")
