@@ -56,9 +56,11 @@ class JobOut(Schema):
     finished_at: datetime | None
 
     @staticmethod
-    def resolve_options(job: Job) -> dict[str, Any]:
-        """Statements are only counted: a job is polled, and they can be megabytes."""
-        return {name: len(value) if name == "statements" else value for name, value in job.options.items()}
+    def resolve_options(job: Job, context: dict[str, Any]) -> dict[str, Any]:
+        """Statements are only counted: a job is polled, and they can be megabytes. Paths are for curators."""
+        hidden = () if caller(context["request"]).may_curate else ("listing", "out")
+        shown = {name: value for name, value in job.options.items() if name not in hidden}
+        return {name: len(value) if name == "statements" else value for name, value in shown.items()}
 
     @staticmethod
     def resolve_activity(job: Job, context: dict[str, Any]) -> str:

@@ -12,17 +12,20 @@ from django.db import transaction
 from curation.models import Job, Repository
 from curation.models.builds import Build
 from curation.models.packing import pack
-from curation.services import sites
+from curation.services import hosting, sites
 from curation.services.builder import memory
 from curation.services.builds import BuildOptions
+from curation.services.failures import explain
+from curation.services.flaky import excused
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
 from curation.services.repositories import add_repository
 from harness.environments.overrides import parse_override
-from harness.errors import CancelledError, DiskError, PatchmillError
+from harness.errors import CancelledError, PatchmillError
 from harness.git.locations import without_credentials
 from harness.records import digest, printable
-from harness.sandbox.base import Sandbox, SandboxError
+from harness.sandbox.base import Sandbox
+from harness.sandbox.unconfined import Unconfined
 from harness.stages.build import Order, build_environment
 from harness.stages.folder import RunFolder, Selection, open_run
 from harness.stages.inputs import Wanted, read_listing, wanted_at
@@ -94,17 +97,20 @@ class _Run:
         self.pool.report(f"Fetching {wanted.full_name or wanted.url}")
         try:
             repository = attempt.repository = self.job.repository or add_repository(wanted.address, self.job.created_by)
-            if wanted.private:
-                Repository.objects.filter(pk=repository.pk).update(private=True)
             mirror = sites.mirror_of(repository.location)
             mirror.fetch(repository.location)
+            hosting.note_access(repository, mirror)
+            if wanted.private:
+                Repository.objects.filter(pk=repository.pk).update(private=True)
             commit = mirror.commit(self.options.ref or "HEAD")
             override = parse_override(repository.override)
         except PatchmillError as error:
             return self._store(attempt, Failure("failed", "checkout", "checkout_failed", str(error)))
         attempt.commit = commit.sha
-        remembered = tuple(filter(None, [memory.nearest(repository, commit.date)]))
-        order = Order(repository.name, wanted.url, commit, override, self.options.timeout, remembered)
+        nearest = memory.nearest(repository, commit.date)
+        remembered = (nearest,) if nearest and self.sandbox.name != Unconfined.name else ()
+        quarantined = excused.quarantined(repository)
+        order = Order(repository.name, wanted.url, commit, override, self.options.timeout, remembered, quarantined)
         site = sites.site_of(mirror, self.sandbox, self.pool.stop)
         return Slow(f"Building {repository}", partial(self._build, attempt, site, order))
 
@@ -115,10 +121,8 @@ class _Run:
             result = build_environment(site, order, attempt.log)
         except Failure as failure:
             result = failure
-        except (SandboxError, DiskError):
-            raise  # The host's fault, so it would be every repository's.
-        except PatchmillError as error:
-            result = Failure("failed", "checkout", "checkout_failed", str(error))
+        except Exception as error:
+            result = Failure("failed", "checkout", "checkout_failed", explain(error))
         attempt.seconds = time.monotonic() - started
         return partial(self._store, attempt, result)
 

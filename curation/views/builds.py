@@ -4,7 +4,6 @@ import re
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods, require_safe
 
 from curation.models import Repository
@@ -79,10 +78,3 @@ def part_download(pk: int, name: str) -> HttpResponse:
 def _shortened(text: str) -> str:
     text = _PACKED.sub("[Packed code is left out here. The download has it.]\n", text)
     return text[:_SHOWN_CHARACTERS] + "\n[The download has the rest.]" * (len(text) > _SHOWN_CHARACTERS)
-
-
-urlpatterns: list[URLPattern] = [
-    path("builds/", index, name="builds"),
-    path("builds/<int:pk>/", detail, name="build"),
-    path("builds/<int:pk>/<slug:name>", part, name="build-part"),
-]

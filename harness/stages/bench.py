@@ -15,8 +15,9 @@ from harness.environments.dockerfile import toolchain_dockerfile
 from harness.git.process import git, own_environment
 from harness.git.store import Store
 from harness.locking import remove_tree
-from harness.records import Component, Recipe
-from harness.runners.base import Execute, Execution, Report, last_words
+from harness.records import Component, Recipe, printable
+from harness.runners import pytest
+from harness.runners.base import Execute, Execution, Report, from_root, last_words
 from harness.sandbox.base import Mount
 from harness.sandbox.instructions import run as instruction
 from harness.sandbox.instructions import text_of
@@ -77,6 +78,17 @@ class Bench:
             self.log += "\n".join([response.output, *response.errors, ""]).encode(errors="replace")
             return response
         raise Failure("failed", phase, "runner_protocol", f"The runner {fault}")
+
+    def pytest_ids(self) -> list[str]:
+        """As pytest names them, with their parameters."""
+        listed: list[str] = []
+
+        def start(execute: Execute) -> Report:
+            listed.extend(pytest.collect(self.component, [], execute).listed or ())
+            return Report({}, {})
+
+        self.workspace.run_one(self.component, start, self.timeout)
+        return [printable(from_root(self.component, node)) for node in listed]
 
     def _execute(self, phase: str, script: str, files: Mapping[str, bytes]) -> Execution:
         scripts = {"activation": self.scripts.activation.encode(), "runner": self.scripts.runner.encode()}

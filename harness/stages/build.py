@@ -33,6 +33,7 @@ class Order:
     timeout: float
     remembered: Sequence[Recipe] = ()
     """To try after the rules' recipes."""
+    quarantined: frozenset[str] = frozenset()
 
 
 def build_environment(site: Site, order: Order, log: bytearray) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def _validated(
 ) -> dict[str, Any]:
     commit = order.commit.sha
     bench = Bench(site, store, commit, component, order.timeout, log)
-    points = verified_points(bench)
+    points = verified_points(bench, order.quarantined)
     setup = Setup(Recipe((component,)), {component.name: bench.lock})
     dockerfile = project_dockerfile(setup, order.url, commit, image_steps(component, bench.lock))
     image, runtime = image_tag(order.name, commit, dockerfile), runtime_record(bench.scripts, order.timeout)

@@ -8,11 +8,11 @@ from harness.errors import PatchmillError
 from harness.formats.row import Row, RowError
 from harness.formats.rows import read_rows
 from harness.git.locations import without_credentials
+from harness.github import host
 from harness.records import printable
 
 REPOSITORIES = "repositories.jsonl"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".parquet", ".gz")
-_GITHUB = re.compile(r"(https://github\.com/[^/]+/[^/]+?)(\.git)?/?")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,15 @@ def listing_at(typed: str) -> Path | None:
 def wanted_at(address: str) -> Wanted:
     """A repository on GitHub gets its `clone_url`, so that its ids are those that a listing would give."""
     url = without_credentials(address)
-    return Wanted(f"{match[1]}.git" if (match := _GITHUB.fullmatch(url)) else url, address)
+    return Wanted(f"{_without_suffix(url)}.git" if _is_on_github(url) else url, address)
+
+
+def _is_on_github(address: str) -> bool:
+    return address.startswith("https://github.com/") or (address.startswith("http") and bool(host.name_at(address)))
+
+
+def _without_suffix(address: str) -> str:
+    return address.rstrip("/").removesuffix(".git")
 
 
 def read_listing(path: Path) -> list[Wanted]:
@@ -69,9 +77,9 @@ def _wanted(row: Row) -> Wanted:
         raise RowError("its clone_url is empty, or is no address")
     name, number = row.get("full_name"), re.fullmatch(r"([1-9]\d{0,17})(\.0)?", str(row.get("github_id")).strip())
     return Wanted(
-        url=without_credentials(address),
+        url=wanted_at(address).url,
         # As `mine owner/name` spells it, so that both mean one repository.
-        address=match[1] if (match := _GITHUB.fullmatch(address)) else address,
+        address=_without_suffix(address) if _is_on_github(address) else address,
         full_name=printable(name.strip()) if isinstance(name, str) else "",
         github_id=int(number[1]) if number else None,
         private=str(row.get("private")).strip().lower() in ("true", "1"),

@@ -9,6 +9,7 @@ import shlex
 from dataclasses import dataclass
 
 from harness.environments import dockerfile, shell
+from harness.git.locations import without_credentials
 from harness.languages.registry import language_named
 from harness.records import Component
 from harness.runners.registry import RUNNERS
@@ -48,7 +49,8 @@ preparation.make_helpers(pathlib.Path(os.environ["PATCHMILL_JAVA_TOOLS"]), jdk, 
 _ACTIVATION = """#!/bin/bash
 cd "${{PATCHMILL_WORKSPACE:-/testbed}}"
 if [[ -z ${{PATCHMILL_ENTERED:-}} ]]; then
-  eval "$(set +u; {{ {enter}; }} >&2; set -o posix; export -p)"
+  entered=$(set +u; {{ {enter}; }} >&2 || exit; set -o posix; export -p) || return 2> /dev/null || exit
+  eval "$entered"; unset entered
 fi
 cd "${{PATCHMILL_WORKSPACE:-/testbed}}"
 """
@@ -107,11 +109,11 @@ def scripts_for(component: Component, lock: str) -> Scripts:
     runner = _RUNNER.format(
         name=component.runner,
         home=HOME,
-        settings=json.dumps(settings, indent=1),
+        settings=without_credentials(json.dumps(settings, indent=1)),
         unpack=runner_bundle(component).unpack('"$own"'),
         python=_PYTHON.format(code=_ANSWER),
     )
-    return Scripts(_ACTIVATION.format(enter=plain), runner)
+    return Scripts(_ACTIVATION.format(enter=without_credentials(plain)), runner)
 
 
 def python_steps(component: Component) -> list[str]:
@@ -128,10 +130,10 @@ def image_steps(component: Component, lock: str) -> list[str]:
     """They follow the project's own install. The last fails the image's build unless the tree is clean."""
     steps = python_steps(component)
     if _needs_java_helpers(component):
-        steps += _java_steps(component, lock)
+        steps += _java_steps(component, without_credentials(lock))
     elif warm := _WARM.get(component.runner):
         steps.append(f"{_plain_entry(component, lock)} && {warm} {shlex.join(component.arguments)} || true")
-    return [*steps, _LEAVE_CLEAN]
+    return [*map(without_credentials, steps), _LEAVE_CLEAN]
 
 
 def _needs_java_helpers(component: Component) -> bool:

@@ -1,25 +1,27 @@
 """What an environment must show before it is recorded. Each check raises Failure."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from harness.stages.bench import Bench
+from harness.stages.portable.suites import point_ids
 from harness.stages.shapes import Failure
 from harness.wording import count
 
 FEWEST_POINTS = 10
 PHASES = ("environment", "activation", "collection", "probe", "baseline")
+_MOST_GROUPS = 50
 _MANY_IDS = 8192
 _LONG_ID = 384
 """Together 3 MiB, which no command line holds."""
 
 
-def verified_points(bench: Bench) -> dict[str, str]:
+def verified_points(bench: Bench, quarantined: frozenset[str] = frozenset()) -> dict[str, str]:
     """The path of each test that passed in both runs of the baseline."""
     _check_checkout(bench)
     paths = _collected(bench)
     _probe(bench, paths)
-    return {point: paths[point] for point in _baseline(bench, paths)}
+    return {point: paths[point] for point in _baseline(bench, paths, _unsteady(bench, paths, quarantined))}
 
 
 def _some(names: Iterable[str]) -> str:
@@ -69,15 +71,34 @@ def _probe(bench: Bench, paths: Mapping[str, str]) -> None:
             raise Failure("failed", "probe", "dishonest_runner", "The runner did not call a made-up test an error.")
 
 
-def _baseline(bench: Bench, paths: Mapping[str, str]) -> set[str]:
+def _unsteady(bench: Bench, paths: Mapping[str, str], quarantined: frozenset[str]) -> set[str]:
+    """Flaky tests, and ids that may mean another test next time. pytest's count the cases, which may change places."""
+    if bench.component.runner != "pytest":
+        return bench.workspace.dated_tests(sorted(paths), bench.timeout) | quarantined
+    first, second = (dict(zip(point_ids(n), n, strict=True)) for n in (bench.pytest_ids(), bench.pytest_ids()))
+    moved = {point.rpartition("#")[0] for point in paths if first.get(point) != second.get(point)}
+    return {point for point in paths if point.rpartition("#")[0] in moved or first.get(point) in quarantined}
+
+
+def _apart(bench: Bench, paths: Mapping[str, str]) -> list[list[str]]:
+    """A file's tests may pass only after another's import. Only pytest starts quickly enough to find that out."""
+    groups: defaultdict[int, list[str]] = defaultdict(list)
+    most = _MOST_GROUPS if bench.component.runner == "pytest" else 1
+    numbers = {path: number % most for number, path in enumerate(sorted(set(paths.values())))}
+    for point in sorted(paths):
+        groups[numbers[paths[point]]].append(point)
+    return list(groups.values())
+
+
+def _baseline(bench: Bench, paths: Mapping[str, str], unsteady: set[str]) -> set[str]:
     ids = sorted(paths)
-    passing = set(ids) - bench.workspace.dated_tests(ids, bench.timeout)
-    for _ in range(2):
-        response = bench.ask("baseline", ids)
-        passing &= {result.id for result in response.results if result.outcome == "passed"}
-        outcomes = Counter(result.outcome for result in response.results)
+    passing = set(ids) - unsteady
+    for groups in ([ids], _apart(bench, paths)):
+        results = [result for group in groups for result in bench.ask("baseline", group).results]
+        passing &= {result.id for result in results if result.outcome == "passed"}
+        outcomes = Counter(result.outcome for result in results)
         if len(passing) < FEWEST_POINTS or outcomes["passed"] < outcomes["failed"] + outcomes["error"]:
-            messages = (f"{r.id}: {r.message}" for r in response.results if r.outcome in ("failed", "error"))
+            messages = (f"{r.id}: {r.message}" for r in results if r.outcome in ("failed", "error"))
             error = (
                 f"Only {len(passing):,} of {count(len(ids), 'test')} pass in each run. An environment needs "
                 f"{FEWEST_POINTS}, and half of those that are not skipped.\n{next(messages, '')}"

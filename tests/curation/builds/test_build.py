@@ -162,3 +162,20 @@ def test_input_that_cannot_be_used_is_refused(program, tmp_path):
     assert "no field named clone_url" in refusal(listing(tmp_path / "tasks.jsonl", '{"task_id": "a"}'))
     assert "--limit" in refusal(tmp_path / "tasks.jsonl", "--limit", 0, status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_point_is_steady_and_passes_without_the_other_files(program, tmp_path):
+    shuffled = (
+        "import pytest, random\n@pytest.mark.parametrize('n', random.sample(range(30), 30))\ndef test_n(n): pass\n"
+    )
+    files = {
+        "tests/test_a.py": TEN + "import os\nos.environ['READY'] = '1'\ndef test_flaky(): pass\n",
+        "tests/test_b.py": shuffled + "import os\ndef test_after_a(): assert os.environ['READY']\n",
+    }
+    repo, override = project(tmp_path / "shop", files), tmp_path / "override.toml"
+    override.write_text('quarantine = ["tests/test_a.py::test_flaky"]\nvariables = {A = "https://me:hush@a.invalid"}')
+    program.run("recipe", repo.path, "--set", override)
+    program.run("build", repo.path, "--out", tmp_path / "out")
+    (record,) = featurebench.check(tmp_path / "out")["environments.jsonl"]
+    assert {point["id"].partition("#")[0] for point in record["verified_test_points"]} == {"tests/test_a.py::test_it"}
+    assert "me:hush" not in json.dumps(record)
