@@ -41,6 +41,7 @@ def build(
     from curation.models import Job
     from curation.services.builds import BuildOptions
     from curation.services.repositories import add_repository
+    from harness.errors import PatchmillError
     from harness.stages.inputs import listing_at
 
     listing = listing_at(source)
@@ -64,6 +65,8 @@ def build(
             else:
                 _show(lines[-1])
     _sum_up(lines, out)
+    if not listing and lines and lines[0]["category"] == "checkout_failed":
+        raise PatchmillError("The repository could not be checked out. Correct it or --ref, and give a new --out.")
 
 
 def _line(result: "Build | Skipped") -> dict[str, Any]:
@@ -93,5 +96,7 @@ def _sum_up(lines: list[dict[str, Any]], out: Path) -> None:
     note(f"{tally['built']:,} built, {tally['failed']:,} failed, {tally['rejected']:,} rejected. Records are in {out}.")
     if sandbox := next((line["sandbox"] for line in lines if line["image"] and line["sandbox"]), None):
         note(f"Validated {_WHERE[sandbox]}. No record's image was built: build its `dockerfile` under the tag `image`.")
+    if tally["failed"]:
+        note(f"The whole errors are in {out / 'failures.jsonl'}. `patchmill recipe REPO` shows how one is built.")
     if any(line["resumed"] and line["error"] for line in lines):
         note("Earlier failures were not tried again. Add --retry-failures for that.")

@@ -27,7 +27,7 @@ def builder(
 
     if any("=" not in each for each in limit or ()):
         raise typer.BadParameter("write it like rounds=3", param_hint="'--limit'")
-    changes: dict[str, object] = dict(each.split("=", 1) for each in limit or ())
+    changes: dict[str, object] = {each.partition("=")[0]: each.partition("=")[2] for each in limit or ()}
     changes |= {} if allow is None else {"model_allowed": allow}
     start()
     from curation.services.builder import sessions, settings

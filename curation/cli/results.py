@@ -60,6 +60,7 @@ def _show(result: Result) -> None:
     else:
         tests = f"{len(result.fail_to_pass)} fail to pass, {len(result.pass_to_pass)} pass to pass"
         tests += "; a project that it changes was not run" * ("unchecked_project" in result.labels)
+        tests += "; a model wrote part of the recipe" * ("model_made_recipe" in result.labels)
         tests = "no per-test evidence: judged by an exit code" if "exit_code_only" in result.labels else tests
         fault = "  statement leaks the fix" if result.leaks else "  statement is thin" if result.thin else ""
         say(INDENT, *task, (tests, "dim"), (fault, "yellow"))

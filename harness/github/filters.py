@@ -40,7 +40,9 @@ class Search(BaseModel):
         found = [name if re.fullmatch(host.NAME, name) else host.name_at(name) for name in names]
         if None in found:
             wrong = re.sub(r"//\S+@", "//", names[found.index(None)])[:100]
-            raise PydanticCustomError("name", "{name} is not owner/name, or a URL on GitHub", {"name": repr(wrong)})
+            raise PydanticCustomError(
+                "name", "{name} is not owner/name, or a URL on {host}", {"name": repr(wrong), "host": host.web_url()}
+            )
         return tuple(dict.fromkeys(filter(None, found)))
 
     @model_validator(mode="after")

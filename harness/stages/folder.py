@@ -90,15 +90,16 @@ def _resumed(path: Path, command: str, settings: str) -> str:
     try:
         run = yaml.safe_load((path / "run.yaml").read_bytes())
         run_id, was, place = str(run["run_id"]), run["command"], run["output_directory"]
-        earlier = (path / STATE / "settings.json").read_text(encoding="utf-8")
+        earlier = dict(json.loads((path / STATE / "settings.json").read_bytes()))
     except (OSError, yaml.YAMLError, ValueError, KeyError, TypeError) as error:
         raise PatchmillError(f"The run in {path} cannot be resumed ({error}). Choose a new folder.") from error
     if was != command:
         raise PatchmillError(f"{path} holds a run of `{was}`. Choose another folder for `{command}`.")
     if place != str(path):
         raise PatchmillError(f"This run was started in {place}. Move it back to resume it, or choose a new folder.")
-    if earlier != settings:
-        raise PatchmillError(f"The run in {path} had other settings: {earlier}. Repeat those, or choose a new folder.")
+    if earlier != (now := json.loads(settings)):
+        differing = ", ".join(f"{key}={json.dumps(value)}" for key, value in earlier.items() if now.get(key) != value)
+        raise PatchmillError(f"The run in {path} had other settings: {differing}. Repeat those, or use a new folder.")
     return run_id
 
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from harness.runners.base import last_words
 from harness.stages.bench import Bench
 from harness.stages.portable.suites import point_ids
 from harness.stages.shapes import Failure
@@ -40,7 +41,8 @@ def _check_checkout(bench: Bench) -> None:
 def _collect(bench: Bench) -> dict[str, str]:
     response = bench.ask("collection")
     if response.errors or response.exit_code:
-        error = "\n\n".join(response.errors[:5]) or response.output[-2000:]
+        whole = "\n\n".join(response.errors[:5]) or response.output[-2000:]
+        error = f"{last_words(''.join(response.errors[:1] or [whole]).encode(errors='replace'))}\n\n{whole}"
         raise Failure("failed", "collection", "collection_error", error)
     return {point.id: point.path for point in response.collected}
 

@@ -25,7 +25,7 @@ def change(repository: Repository, changes: dict[str, object], by: User | None =
     """Only what differs is stored: a form that repeats "allowed" must not outrank a later "private"."""
     repository.refresh_from_db()
     old = settings_of(repository).model_dump()
-    new = validated(Settings, old | changes)
+    new = validated(Settings, old | changes, "The setting")
     if differing := {key: value for key, value in new.model_dump().items() if value != old[key]}:
         repository.model_allowed = differing.get("model_allowed", repository.model_allowed)
         repository.builder_limits = new.model_dump(exclude_defaults=True, exclude={"model_allowed"})
