@@ -97,7 +97,7 @@ def discover(
     if not json:
         say()
         say((f"{found:,} of {discovery.matches or found:,} found", "bold"), f", in {out / FILE}" if out else "")
-        if not found and search.languages:
+        if not found and language:
             say(f"Check that GitHub spells the language so: {', '.join(search.languages)}")
         advice = "patchmill mine OWNER/NAME --pulls" if found else "--min-stars 0"
         say(f"{'Mine one:' if found else 'Ask for less, as with:':<28}", (advice, "cyan"))
