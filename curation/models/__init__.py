@@ -1,19 +1,23 @@
 from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
+from curation.models.attempts import Attempt
 from curation.models.builder import BuilderSession
 from curation.models.builds import Build
 from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
 from curation.models.github import Discovered, Discovery, GitHubLink, PullRequest
 from curation.models.jobs import Job
+from curation.models.likeness import Trait
 from curation.models.repositories import Commit, Environment, Quarantine, Repository
 from curation.models.reviews import Decision, Lease, PolicyVersion, Settlement, Unfinished, Verdict
-from curation.models.runs import Run, Score, Verification
+from curation.models.runs import Answer, Run, Score, Verification
 from curation.models.spot import SpotMember, SpotReview
 from curation.models.tasks import Revision, Task
 from curation.models.trail import Event
 
 __all__ = [
+    "Answer",
     "ApiToken",
+    "Attempt",
     "Build",
     "BuilderSession",
     "Commit",
@@ -45,6 +49,7 @@ __all__ = [
     "SpotMember",
     "SpotReview",
     "Task",
+    "Trait",
     "Unfinished",
     "User",
     "Verdict",

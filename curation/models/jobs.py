@@ -11,6 +11,9 @@ class Job(models.Model):
         REPAIR = "repair"
         DISCOVER = "discover"
         BUILD = "build"
+        INJECT = "inject"
+        GENERATE = "generate"
+        AUDIT = "audit"
 
     class State(models.TextChoices):
         QUEUED = "queued"

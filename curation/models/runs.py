@@ -71,3 +71,17 @@ class Score(models.Model):
     @cached_property
     def grade(self) -> records.Grade:
         return serialise.load(records.Grade, unpack(self.packed_grade))
+
+
+class Answer(models.Model):
+    """One model's patch for one task. It counts once towards the solve rate, however often it is scored."""
+
+    task = models.ForeignKey("Task", models.CASCADE, related_name="answers")
+    key = models.CharField(max_length=64, help_text="A hash of the model's name and the patch.")
+    resolved = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "key"], name="one_answer_a_key")]
+
+    def __str__(self) -> str:
+        return f"answer {self.pk}"

@@ -37,6 +37,15 @@ class Task(models.Model):
     leaks = models.BooleanField(default=False, help_text="During a blind review, by the screen alone.")
     thin = models.BooleanField(default=False, help_text="The statement says too little.")
     size = models.PositiveIntegerField(default=0, db_index=True, help_text="Lines that the fix adds or removes.")
+    files = models.PositiveIntegerField(default=0, help_text="Files of code that the fix changes.")
+    places = models.PositiveIntegerField(default=0, help_text="Separate runs of code that the fix changes.")
+    solve_rate = models.FloatField(null=True, help_text="The share of the scored patches that resolved it.")
+    difficulty = models.CharField(max_length=8, default="easy")
+    first_alike = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="The first of its group of near-duplicates."
+    )
+    weak = models.BooleanField(null=True, help_text="A wrong patch passes its tests. Null until that is audited.")
+    unfair = models.BooleanField(null=True, help_text="Its tests need what the statement omits. Null until audited.")
     review = models.CharField(max_length=16, choices=Review, default=Review.PENDING)
     basis = models.CharField(max_length=16, choices=Basis, blank=True)
     fault = models.CharField(max_length=16, blank=True, help_text="The rubric's worst scale, on a rejected task.")
@@ -78,6 +87,8 @@ class Revision(models.Model):
         REDACTION = "redaction", "Redacted"
         TESTS = "tests", "Drafted from the tests"
         MODEL = "model", "Drafted by a model"
+        CODE = "code", "Written from the removed code's interface"
+        INTERFACE = "interface", "Interface added"
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField(default=1)

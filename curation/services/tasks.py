@@ -18,11 +18,13 @@ def create_task(
     findings: Sequence[records.Finding],
     origin: str = "history",
     statement_origin: str = Revision.Origin.COMMIT,
+    source: str = "real",
 ) -> Task:
     """Call it inside a transaction."""
     task = Task.objects.create(
         repository=repository,
         language=candidate.language,
+        source=source,
         origin=origin,
         change_hash=change_hash,
         verification=verification,

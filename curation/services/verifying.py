@@ -71,11 +71,11 @@ def _run(task: Task, site: Site, candidate: Candidate, basis: Setup | Override, 
 @transaction.atomic
 def _save(task: Task, found: Unsaved) -> Result:
     verification = found.save(task.repository)
-    commit = task.commit
-    commit.verification = verification
-    commit.outcome, commit.reason, commit.detail = verification.outcome, verification.reason, verification.detail
+    row = task.attempt if task.source == "synthetic" else task.commit
+    row.verification = verification
+    row.outcome, row.reason, row.detail = verification.outcome, verification.reason, verification.detail
     if verification.outcome != Outcome.ERROR:
-        commit.save()
+        row.save()
         task.verification, task.verified = verification, verification.outcome == Outcome.VERIFIED
         task.save(update_fields=["verification", "verified"])
-    return result_of(commit)
+    return result_of(row)
