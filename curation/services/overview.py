@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count
 from django.utils import timezone
 
-from curation.models import Commit, Decision, Task
+from curation.models import Attempt, Commit, Decision, Task
 from curation.services.funnel import NOT_CANDIDATES, NOT_RUN
 from curation.services.review.policy import Rules
 
@@ -50,6 +50,8 @@ class Overview:
 
 def overview() -> Overview:
     reasons = Counter(dict(Commit.objects.values_list("reason").annotate(commits=Count("*"))))
+    commits = reasons.total()
+    reasons.update(dict(Attempt.objects.values_list("reason").annotate(attempts=Count("*"))))
     groups = [each for each in Task.objects.values(*_TALLIED).annotate(tasks=Count("*")) if each["verified"]]
 
     def tally(key: Callable[[Mapping[str, Any]], object]) -> Counter[Any]:
@@ -71,7 +73,7 @@ def overview() -> Overview:
     languages = goals("language", (key for key in targets if key not in sources and targets[key]))
     candidates = reasons.total() - sum(reasons[reason] for reason in NOT_CANDIDATES)
     funnel = {
-        "commits": reasons.total(),
+        "commits": commits,
         "candidates": candidates,
         "ran": candidates - sum(reasons[reason] for reason in NOT_RUN),
         "verified": leaking.total(),

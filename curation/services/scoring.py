@@ -9,7 +9,7 @@ from pathlib import Path
 
 from curation.models import Score
 from curation.models.packing import pack, read_log
-from curation.services import sites
+from curation.services import ranking, sites
 from curation.services.catalogue import Catalogue
 from curation.services.failures import explain
 from curation.services.options import RunOptions
@@ -65,6 +65,8 @@ class _Scorer:
 
     def plan(self, number: int, prediction: Prediction) -> tuple[int, Scored] | Slow[tuple[int, Scored]]:
         def answer(result: Grade) -> tuple[int, Scored]:
+            if result.verdict is not Verdict.ERROR:
+                ranking.count_answer(gold.candidate, prediction, result.verdict is Verdict.RESOLVED)
             return number, Scored(prediction.instance_id, prediction.model, result)
 
         try:

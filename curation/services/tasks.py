@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from curation.models import Repository, Revision, Task, Verification
+from curation.services import ranking
 from curation.services.leaks import screening
 from harness import diffs, records
 from harness.errors import PatchmillError
@@ -51,6 +52,7 @@ def create_task(
     task.public_id = f"patchbench-{task.language}-{task.source}-{task.pk:04d}"
     task.save(update_fields=["public_id", "revision"])
     screening.store(task.revision, findings)
+    ranking.place(task, candidate, verification.evidence.fail_to_pass)
     return task
 
 

@@ -34,8 +34,8 @@ def of_commit(request: HttpRequest, pk: int, sha: str) -> HttpResponse:
 
 @require_safe
 def of_task(request: HttpRequest, task_id: str) -> HttpResponse:
-    commit = get_object_or_404(Commit, task=task_named(task_id))
-    return _report(request, commit.repository, commit)
+    task = task_named(task_id)
+    return _report(request, task.repository, Commit.objects.filter(task=task).first())
 
 
 @require_safe

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from curation.models import Score
+from curation.models import Score, Task
 from curation.services.checkouts import checkout
 from curation.services.exports import export
 from curation.services.options import RunOptions
@@ -37,6 +37,7 @@ def test_a_remembered_grade_is_for_that_patch_alone(task, scores):
     remembered = Score.objects.count()
     assert (scores(*rows), Score.objects.count()) == (first, remembered)
     assert scores((task.id, {"shop.py": FIXED.replace("* 2", "* 3")}))[0].failed_pass_to_pass == (OLD_ID,)
+    assert (Task.objects.get().answers.count(), Task.objects.get().solve_rate) == (2, 0)
 
 
 @pytest.mark.parametrize(
