@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from curation.cli import (
+    audit,
     build,
     builder,
     checkout,
@@ -43,6 +44,7 @@ app.command()(recipe.recipe)
 app.command()(builder.builder)
 app.command()(verify.verify)
 app.command()(screen.screen)
+app.command()(audit.audit)
 app.command()(repair.repair)
 app.add_typer(review.review, name="review")
 app.add_typer(spot.spot, name="spot")

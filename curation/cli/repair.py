@@ -16,12 +16,17 @@ class How(StrEnum):
     MODEL = "model"
     REDACT = "redact"
     JUDGE = "judge"
+    INTERFACE = "interface"
 
 
 def repair(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Default: every verified task.")] = None,
     how: Annotated[
-        How, typer.Option(help="Draft from the failing tests or by a model, redact the leaks, or ask the model judge.")
+        How,
+        typer.Option(
+            help="Draft from the failing tests or by a model, redact the leaks, ask the model judge, "
+            "or add the interface that an audit found unstated."
+        ),
     ] = How.TESTS,
     statement: Annotated[Path | None, typer.Option(metavar="FILE", help="Give one task this statement.")] = None,
     name: AsOption = None,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from curation.models import Job
-from curation.services import building, discovering
+from curation.services import auditing, building, discovering
 from curation.services.flaky.investigating import investigate
 from curation.services.mining import mine
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
@@ -25,4 +25,6 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
         return discovering.work(job, progress)
     if job.kind == Job.Kind.BUILD:
         return building.work(job, progress)
+    if job.kind == Job.Kind.AUDIT:
+        return auditing.work(job, repos, progress)
     return verify(VerifyOptions.model_validate(job.options), progress, repos)

@@ -1,5 +1,6 @@
 from curation.models.accounts import ApiToken, FailedSignIn, Invitation, SignInLink, User
 from curation.models.attempts import Attempt
+from curation.models.audits import Audit
 from curation.models.builder import BuilderSession
 from curation.models.builds import Build
 from curation.models.findings import Finding, Ruling
@@ -18,6 +19,7 @@ __all__ = [
     "Answer",
     "ApiToken",
     "Attempt",
+    "Audit",
     "Build",
     "BuilderSession",
     "Commit",

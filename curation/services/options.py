@@ -13,7 +13,7 @@ from harness.records import printable
 
 SandboxChoice = Literal["auto", "native", "docker", "none"]
 Factor = Literal["alone", "order", "hash_seed", "time_zone", "clock"]
-Repair = Literal["tests", "model", "redact", "judge"]
+Repair = Literal["tests", "model", "redact", "judge", "interface"]
 
 
 def _folder(path: str) -> str:
@@ -112,5 +112,7 @@ class InvestigateOptions(BaseModel):
 class RepairOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    how: Repair = Field(description="Draft from the tests or by a model, redact the leaks, or ask the model judge.")
+    how: Repair = Field(
+        description="Draft from the tests or by a model, redact, ask the model judge, or add the audit's interface."
+    )
     tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all that are verified.")

@@ -59,22 +59,25 @@ class Repairer:
 
     def _rewrite(self, task: Task) -> tuple[bool, str]:
         """Only a statement that needs it, that no person has worked on, and only for one that is better."""
-        if not (task.leaks or (task.thin and self._how != "redact")):
+        is_needed = task.leaks or (task.thin and self._how != "redact")
+        if not (task.unfair is not False if self._how == "interface" else is_needed):
             return False, "Its statement needs no such repair."
         _require_untouched(task)
         number = task.current.number
         if self._how == "redact":
             proposal = statements.propose_redaction(task, None)
+        elif self._how == "interface":
+            proposal = statements.propose_interface(task)
         else:
             proposal = statements.propose_draft(task, "tests" if self._how == "tests" else "model")
             self._model_failures = 0
-        if proposal.leaks or proposal.thin:
+        if (proposal.leaks or proposal.thin) and self._how != "interface":
             return False, "The new statement would leak too." if proposal.leaks else f"Not saved. {proposal.thin}"
         with transaction.atomic():
             lock(task, number)
             _require_untouched(task)
             saved = statements.save(task, self._user, proposal, revision=number, by_hand=False)
-        return saved.number != number, f"{saved.get_origin_display()}."
+        return saved.number != number, f"{saved.get_origin_display()}.{proposal.caveat}"
 
 
 def _require_untouched(task: Task) -> None:

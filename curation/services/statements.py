@@ -1,7 +1,7 @@
 """Repairing a task's statement. Each repair is a new revision: the verification holds, and the reviews go stale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from django.db import transaction
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from curation.errors import NotAllowedError
 from curation.models import Finding, Revision, Task, User
-from curation.services import trail
+from curation.services import audits, trail
 from curation.services.builder.settings import model_for
 from curation.services.leaks import screening
 from curation.services.leaks.seen import findings_of
@@ -17,6 +17,7 @@ from curation.services.review.policy import Rules
 from curation.services.review.settling import lock, settle
 from curation.services.texts import typed
 from harness import records
+from harness.audit.fairness.interface import with_interface
 from harness.errors import PatchmillError
 from harness.statements import drafts
 from harness.statements.redaction import redact
@@ -36,6 +37,12 @@ class Proposal:
     leaks: bool
     thin: str
     """Why it says too little, if it does."""
+    withheld: tuple[str, ...] = ()
+    """What an added interface leaves out, because to name it would give the fix away."""
+
+    @property
+    def caveat(self) -> str:
+        return f" Left out, as it would give the fix away: {', '.join(self.withheld)}." if self.withheld else ""
 
 
 def revisions(task: Task) -> QuerySet[Revision]:
@@ -49,7 +56,7 @@ def propose(task: Task, statement: str, origin: str = Revision.Origin.EDIT) -> P
 
 def _screened(statement: str, origin: str, screen: screening.Screen) -> Proposal:
     if origin not in Revision.Origin.values or origin == Revision.Origin.COMMIT:
-        raise PatchmillError("The origin must be edit, redaction, tests or model.")
+        raise PatchmillError("The origin must be edit, redaction, tests, model or interface.")
     statement = typed(statement, "statement", LONGEST_STATEMENT)
     findings = screen(statement)
     return Proposal(statement, origin, findings, any(f.severity == "leak" for f in findings), thinness(statement))
@@ -82,6 +89,21 @@ def propose_draft(task: Task, drafter: Drafter) -> Proposal:
         if not text:
             raise PatchmillError("The failing tests say too little for a draft. Write the statement, or ask a model.")
         return _screened(text, drafter, screen)
+
+
+def propose_interface(task: Task) -> Proposal:
+    """With the names and texts that the audit found unstated."""
+    needed = audits.report(task).unstated
+    if needed is None:
+        raise PatchmillError(f"Its fairness has not been audited. Run `patchmill audit {task} --fairness-only` first.")
+    if not needed:
+        raise PatchmillError("The statement already gives all that the tests need.")
+    with screening.screen_of(task) as screen:
+        stated = with_interface(task.current.statement, needed, screen)
+        withheld = tuple(each.name for each in stated.withheld)
+        if len(withheld) == len(needed):
+            raise PatchmillError(f"To state {', '.join(withheld)} would give the fix away. Edit or reject the task.")
+        return replace(_screened(stated.statement, Revision.Origin.INTERFACE, screen), withheld=withheld)
 
 
 def _failures(task: Task) -> dict[str, str]:
@@ -123,6 +145,7 @@ def save(
     task.save(update_fields=["revision", "thin", "known_answer", "known_reason"])
     task.unfinished.update(skipped=False)
     settle(task)
+    audits.settle(task)
     trail.record(author, "edited", f"revision {new.number}: {new.get_origin_display().lower()}", task)
     return new
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 from django.db import transaction
 
 from curation.models import Repository, Task
-from curation.services import sites
+from curation.services import audits, sites
 from curation.services.failures import could_not_verify
 from curation.services.flaky import excused, history
 from curation.services.options import VerifyOptions
@@ -78,4 +78,5 @@ def _save(task: Task, found: Unsaved) -> Result:
         row.save()
         task.verification, task.verified = verification, verification.outcome == Outcome.VERIFIED
         task.save(update_fields=["verification", "verified"])
+        audits.settle(task)
     return result_of(row)
