@@ -28,6 +28,6 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _back(request: HttpRequest, job: Job) -> HttpResponse:
-    if job.repository_id and request.POST.get("from") == "repository":
-        return redirect("repository", job.repository_id)
+    if job.repository_id and (page := request.POST.get("from")) in ("repository", "synthetic"):
+        return redirect(str(page), job.repository_id)
     return redirect("jobs")

@@ -1,4 +1,4 @@
-"""The rows for GitHub, the builder and builds in the tables of test_access.py and api/test_api_access.py."""
+"""The rows for GitHub, the builder, builds and synthetic tasks in the access tables of the pages and the API."""
 
 from django.utils import timezone
 
@@ -23,6 +23,11 @@ PAGES = [
     ("post", "/builds/", {"location": "acme/other"}, 302, 403),
     ("get", "/builds/{build.pk}/", {}, 200, 403),
     ("get", "/builds/{build.pk}/log", {}, 200, 403),
+    ("get", f"/{REPOSITORY}/synthetic/", {}, 200, 200),
+    *(("post", f"/{REPOSITORY}/synthetic/", {"start": kind}, 302, 403) for kind in ("inject", "generate", "audit")),
+    ("get", f"/{REPOSITORY}/tasks.jsonl", {}, 200, 403),
+    ("get", f"/{REPOSITORY}/failures.jsonl", {}, 200, 403),
+    ("get", "/attempts/{attempt.pk}/", {}, 200, 200),
 ]
 ROUTES = [
     ("GET", f"{REPOSITORY}/builder", None, 200, 200),
@@ -38,6 +43,11 @@ ROUTES = [
     ("POST", "builds", {"location": "acme/other"}, 202, 403),
     ("GET", "builds/{build.pk}", None, 200, 403),
     ("GET", "builds/{build.pk}/log", None, 200, 403),
+    ("POST", f"{REPOSITORY}/inject", {"count": 5}, 202, 403),
+    ("POST", f"{REPOSITORY}/generate", {"count": 5}, 202, 403),
+    ("GET", f"{REPOSITORY}/yields", None, 200, 200),
+    ("GET", f"{REPOSITORY}/attempts", None, 200, 200),
+    ("GET", f"{REPOSITORY}/features/tasks.jsonl", None, 200, 403),
 ]
 
 
@@ -53,4 +63,5 @@ def rows(repository):
     build = Build.objects.create(
         repository=repository, outcome="failed", packed_record=pack({"error": "No tests"}), packed_log=pack("log")
     )
-    return {"session": session, "build": build, "discovery": discovering.begin(Search(), "run")}
+    attempt = repository.attempts.create(method="injection", outcome="rejected", reason="unsupported", cause="hangs")
+    return {"session": session, "build": build, "attempt": attempt, "discovery": discovering.begin(Search(), "run")}
