@@ -16,6 +16,7 @@ _NOT_LOGIC = re.compile(
 )
 # Any reproduction has these, whatever the fix.
 _IDIOM = re.compile(r"\s*(if err != nil|return (nil, )?err|(return )?Ok\(\(\)\)|\} catch \([\w ]+\))[\s;{]*$")
+_OPEN_PARAMETERS = re.compile(r"[^()=]*\([^()]*|[^()]*,\s*")
 _LINE_END = re.compile(r"[:;,{]?(\s+(#|//) .*)?$")
 _LITERAL = re.compile(r"""(["'`]|(?<=[=(] )/|(?<=\()/)((?:\\.|(?!\1)[^\\])*)\1""")
 _PATTERN_SIGN = re.compile(r"[\\^$*+?|%\[\]]")
@@ -79,9 +80,13 @@ def literal_findings(statement: Statement, file: ChangedFile) -> Iterator[Findin
 def changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
     """The changed lines that are logic, with their tokens."""
     syntax = syntax_for(file.path)
+    parameters_go_on = 0
     for line in file.lines:
         # A new signature says what is wanted, not how it is done.
-        is_signature = line.kind == "added" and syntax and syntax.declared_name(line.text)
+        is_next = line.new_number == parameters_go_on
+        is_signature = line.kind == "added" and syntax and (is_next or syntax.declared_name(line.text))
+        if is_signature and _OPEN_PARAMETERS.fullmatch(line.text):
+            parameters_go_on = (line.new_number or 0) + 1
         if not is_signature and not _NOT_LOGIC.match(line.text) and not _IDIOM.match(line.text):
             yield line, tokens(_LINE_END.sub("", line.text[:_MAX_LINE_CHARACTERS].strip().removeprefix("} else ")))
 
