@@ -4,6 +4,7 @@ from ninja.errors import AuthenticationError
 
 from curation.api import (
     access,
+    audits,
     builder,
     builds,
     discover,
@@ -17,6 +18,7 @@ from curation.api import (
     runs,
     spot,
     statements,
+    synthetic,
     tasks,
     team,
 )
@@ -32,8 +34,8 @@ api = NinjaAPI(
     docs_decorator=access.token_or_session,
 )
 for module in (
-    *(repositories, discover, builder, builds, jobs),
-    *(tasks, reviews, statements, leaks, spot, flaky, team, runs, environments, exports),
+    *(repositories, discover, builder, builds, synthetic, jobs),
+    *(tasks, reviews, statements, audits, leaks, spot, flaky, team, runs, environments, exports),
 ):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)

@@ -75,7 +75,16 @@ class TaskOut(Schema):
     verified: bool
     leaks: bool
     thin: bool
+    weak: bool | None = Field(description="A wrong patch passes its tests. Null: not known.")
+    unfair: bool | None = Field(description="Its tests need what the statement does not give. Null: not known.")
+    difficulty: str
     size: int
+    files: int
+    places: int
+    solve_rate: float | None
+    first_alike: str | None = Field(
+        None, alias="first_alike.public_id", description="The first task of its group of near-duplicates, if any."
+    )
     review: Task.Review
     basis: str
     created_at: datetime

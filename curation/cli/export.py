@@ -1,3 +1,4 @@
+from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +29,15 @@ def export(
     keep_exit_code: Annotated[
         bool, typer.Option("--keep-exit-code", help="Keep tasks that are judged by an exit code alone.")
     ] = False,
+    require_strong: Annotated[
+        bool, typer.Option("--require-strong", help="Only tasks whose audit found no wrong patch that passes.")
+    ] = False,
+    require_fair: Annotated[
+        bool, typer.Option("--require-fair", help="Only tasks whose audit found nothing unstated.")
+    ] = False,
+    one_per_group: Annotated[
+        bool, typer.Option("--one-per-group", help="Only one task of each group of near-duplicates.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Write the tasks as a dataset."""
@@ -37,15 +47,20 @@ def export(
 
     start()
     from curation.services import exports
+    from curation.services.gates import Gates
 
     report = exports.export(
         out,
         status="accepted" if status == Status.ACCEPTED else "verified",
         keep_leaks=keep_leaks,
         keep_exit_code=keep_exit_code,
+        gates=Gates(require_strong, require_fair, one_per_group),
     )
     for task in report.left_out:
         note(("left out ", "yellow"), f"{task.id}: {task.why}")
+    if require_strong or require_fair or one_per_group:
+        for why, number in Counter(task.why for task in report.left_out).most_common():
+            note(f"{count(number, 'task')} left out: {why}")
     if json:
         emit({"out": str(out), "format": format, **asdict(report)})
     else:

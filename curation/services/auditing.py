@@ -24,7 +24,7 @@ from harness.audit.strength import STRENGTH_VERSION, Strength, measure_strength
 from harness.errors import PatchmillError
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
-from harness.records import Gold
+from harness.records import Candidate, Gold
 
 
 class AuditOptions(RunOptions):
@@ -37,6 +37,7 @@ class AuditOptions(RunOptions):
 @dataclass(frozen=True)
 class _Plan:
     task: Task
+    candidate: Candidate
     keys: tuple[str, str]
     """As they were when the work began, so that a verification meanwhile leaves the result stale."""
     mirror: Mirror | None
@@ -45,11 +46,10 @@ class _Plan:
 
 def submit(options: AuditOptions, user: User | None) -> Job:
     """Queues the audit, or returns the identical job that is under way."""
-    ids = tuple(find_task(task_id).public_id for task_id in options.tasks)
     repository = Repository.objects.filter(pk=options.repository).first() if options.repository else None
     if options.repository and repository is None:
         raise PatchmillError(f"There is no repository {options.repository}.")
-    return jobs.submit(Job.Kind.AUDIT, repository, options.model_dump(mode="json") | {"tasks": list(ids)}, user)
+    return jobs.submit(Job.Kind.AUDIT, repository, options.model_dump(mode="json"), user)
 
 
 def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Report]:
@@ -86,7 +86,7 @@ def audit(options: AuditOptions, progress: Progress, repos: Mapping[str, str] | 
             measure = strength_of(task, mirror, gold_of(task)) if is_wanted else None
         except PatchmillError as refusal:
             error = explain(refusal) if is_wanted else ""
-        return Slow(task.public_id, partial(_run, _Plan(task, keys, mirror, error), measure))
+        return Slow(task.public_id, partial(_run, _Plan(task, task.current.candidate, keys, mirror, error), measure))
 
     items: Iterator[Report | Slow[Report]] = (plan(find_task(task_id)) for task_id in ids)
     yield from pool.run(items)
@@ -103,7 +103,7 @@ def _chosen(options: AuditOptions) -> list[str]:
 def _run(plan: _Plan, measure: Callable[[], Strength] | None) -> Callable[[], Report]:
     needs, strength, errors = None, None, [plan.error]
     try:
-        needs = _needs(plan.task, plan.mirror)
+        needs = _needs(plan)
     except Exception as error:
         errors.append(explain(error))
     try:
@@ -114,8 +114,8 @@ def _run(plan: _Plan, measure: Callable[[], Strength] | None) -> Callable[[], Re
     return partial(_save, plan, needs, strength, has_failed, " ".join(dict.fromkeys(filter(None, errors))))
 
 
-def _needs(task: Task, mirror: Mirror | None) -> tuple[Need, ...]:
-    candidate = task.current.candidate
+def _needs(plan: _Plan) -> tuple[Need, ...]:
+    task, candidate, mirror = plan.task, plan.candidate, plan.mirror
     fail_to_pass = task.verification.evidence.fail_to_pass if task.verification else ()
     find = partial(find_needs, candidate.gold_patch, candidate.test_patch, fail_to_pass)
     if mirror is None or not candidate.test_patch:

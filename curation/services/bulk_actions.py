@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.models import Job, Task, User
-from curation.services import jobs, listings
+from curation.services import auditing, jobs, listings
 from curation.services.options import RepairOptions, VerifyOptions
 from curation.services.review import bulk
 from curation.services.review.decisions import require_curator
@@ -21,7 +21,7 @@ class ExactFilter(listings.TaskFilter):
 class BulkAction(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    action: Literal["accept", "reject", "reopen", "verify", "tests", "model", "redact", "judge"]
+    action: Literal["accept", "reject", "reopen", "verify", "audit", "tests", "model", "redact", "judge", "interface"]
     tasks: list[Annotated[str, Field(max_length=80)]] = Field(default=[], max_length=10_000)
     filter: ExactFilter | None = Field(default=None, description="All that match, in place of `tasks`.")
     reason: str = Field(default="", description="Needed to accept or reject.")
@@ -50,4 +50,6 @@ def act(wanted: BulkAction, curator: User) -> Done:
         return Done(len(ids), settled=bulk.reopen(tasks, curator))
     if wanted.action == "verify":
         return Done(len(ids), job=jobs.submit_verify(VerifyOptions(tasks=ids), curator))
+    if wanted.action == "audit":
+        return Done(len(ids), job=auditing.submit(auditing.AuditOptions(tasks=ids), curator))
     return Done(len(ids), job=jobs.submit_repair(RepairOptions(how=wanted.action, tasks=ids), curator))

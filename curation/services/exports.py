@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from curation.models import Finding, Task, User
 from curation.services import sites
 from curation.services.failures import explain
+from curation.services.gates import Gatekeeper, Gates
 from curation.services.review.policy import Rules
 from curation.services.review.spot import overturned_tasks
 from curation.services.tasks import gold_of
@@ -53,11 +54,17 @@ def selection(status: Status) -> QuerySet[Task]:
 
 
 def export(
-    directory: Path, *, status: Status = "accepted", keep_leaks: bool = False, keep_exit_code: bool = False
+    directory: Path,
+    *,
+    status: Status = "accepted",
+    keep_leaks: bool = False,
+    keep_exit_code: bool = False,
+    gates: Gates | None = None,
 ) -> ExportReport:
     """Raises PatchmillError, and writes nothing, when no task can be exported."""
     left_out: list[LeftOut] = []
     rules, overturned = Rules.now(), overturned_tasks()
+    keeper = Gatekeeper(gates or Gates())
 
     def rows() -> Iterator[patchbench.ExportedTask]:
         tasks = selection(status).select_related("repository", "revision", "verification__environment")
@@ -72,9 +79,12 @@ def export(
                 left_out.append(LeftOut(task.public_id, EXIT_CODE_ONLY))
             elif not task.current.statement:
                 left_out.append(LeftOut(task.public_id, NO_STATEMENT))
+            elif why := keeper.objection(task):
+                left_out.append(LeftOut(task.public_id, why))
             else:
                 try:
                     yield _exported(task)
+                    keeper.admit(task)
                 except Exception as error:
                     left_out.append(LeftOut(task.public_id, explain(error)))
 

@@ -28,19 +28,30 @@ class TaskFilter(BaseModel):
     verified: bool | None = None
     leaks: bool | None = None
     thin: bool | None = None
+    weak: bool | None = Field(default=None, description="A wrong patch passes. Neither value takes in the unaudited.")
+    unfair: bool | None = Field(default=None, description="The tests need what the statement does not give.")
+    audited: bool | None = Field(default=None, description="Both `weak` and `unfair` are known.")
+    difficulty: Literal["easy", "medium", "hard"] | None = None
+    alike: str | None = Field(default=None, max_length=80, description="A task's id: its group of near-duplicates.")
     reviewer: str | None = Field(default=None, max_length=150, description="Whose decision stands on the task.")
     q: str | None = Field(default=None, max_length=200, description="Text in the id or the statement.")
     sort: Literal["oldest", "newest", "smallest", "largest", "repository"] = "oldest"
 
 
 def tasks(wanted: TaskFilter, viewer: User) -> QuerySet[Task]:
-    columns = wanted.model_dump(exclude_none=True, exclude={"q", "environment", "reviewer", "sort"})
+    columns = wanted.model_dump(exclude_none=True, exclude={"q", "environment", "reviewer", "sort", "audited", "alike"})
     found = Task.objects.filter(**columns)
     if wanted.environment:
         found = found.filter(verification__environment=wanted.environment)
     if wanted.reviewer:
         decided = Decision.objects.filter(reviewer__name=wanted.reviewer, stands=True).values("revision")
         found = found.filter(revision__in=decided).exclude(Rules.now().sealed(viewer))
+    if wanted.audited is not None:
+        known = Q(weak__isnull=False, unfair__isnull=False)
+        found = found.filter(known if wanted.audited else ~known)
+    if wanted.alike:
+        named = Task.objects.filter(public_id=wanted.alike)
+        found = found.filter(Q(pk__in=named.values("pk")) | Q(first_alike__in=named.values("first_alike")))
     if wanted.q:
         found = found.filter(_has_text(wanted.q))
     return with_details(found.order_by(*_ORDERS[wanted.sort]))
@@ -50,9 +61,16 @@ def with_details(tasks: QuerySet[Task]) -> QuerySet[Task]:
     """Prefetched, since a join would be made for every row that a late page skips."""
     return tasks.prefetch_related(
         "repository",
+        "first_alike",
         Prefetch("revision", Revision.objects.defer(*Revision.patch_fields())),
         Prefetch("verification", Verification.objects.defer("packed_evidence")),
     )
+
+
+def near_duplicates(task: Task) -> QuerySet[Task]:
+    if task.first_alike_id is None:
+        return Task.objects.none()
+    return Task.objects.filter(first_alike=task.first_alike_id).exclude(pk=task.pk).order_by("pk")
 
 
 def _has_text(text: str) -> Q:

@@ -66,6 +66,9 @@ class ExportForm(forms.Form):
     status = forms.ChoiceField(choices=[("accepted", "accepted"), ("verified", "verified")], required=False)
     keep_leaks = forms.BooleanField(required=False)
     keep_exit_code = forms.BooleanField(required=False)
+    require_strong = forms.BooleanField(required=False)
+    require_fair = forms.BooleanField(required=False)
+    one_per_group = forms.BooleanField(required=False)
 
     def clean_status(self) -> str:
         return self.cleaned_data["status"] or "accepted"

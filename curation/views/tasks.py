@@ -8,13 +8,14 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from curation.models import Task
-from curation.services import exports, jobs, offers, trail
+from curation.services import exports, jobs, listings, offers, trail
 from curation.services.leaks.seen import group_repeats
 from curation.services.options import VerifyOptions
 from curation.services.review import rubric
 from curation.services.tasks import failed_recheck
 from curation.services.workbench import Bench, bench
 from curation.views import diffs, spans
+from curation.views.audits import panel_context
 from curation.views.common import download, render, require_curator, signed_in, task_named
 from curation.views.reviews import back_to, scope_query
 from curation.views.runs import grid_context
@@ -24,6 +25,7 @@ from harness.statements.thin import thinness
 
 _PATCHES = {"gold": "Gold patch", "test": "Test patch", "bug": "Bug patch"}
 _MOST_FINDINGS = 200
+_MOST_ALIKE = 5
 
 
 @require_safe
@@ -47,6 +49,7 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "segments": spans.of_task(task.current.statement, seen.findings),
         "thin": thinness(task.current.statement),
         "pull": offers.provenance(task),
+        "alike": listings.near_duplicates(task)[:_MOST_ALIKE],
         "patches": [
             (kind, title, diffs.display(patch, **_shown(request, seen, kind)))
             for kind, title in _PATCHES.items()
@@ -59,7 +62,7 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "query": scope_query(request),
         "last": request.session.get("last_review"),
     }
-    return render(request, "tasks/detail.html", context | grid_context(task.verification))
+    return render(request, "tasks/detail.html", context | grid_context(task.verification) | panel_context(task, user))
 
 
 def _shown(request: HttpRequest, seen: Bench, kind: str) -> dict[str, Any]:

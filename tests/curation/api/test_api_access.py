@@ -47,6 +47,9 @@ ROUTES = [
     ("GET", TASK + "/revisions", None, 200, 200),
     ("POST", TASK + "/revisions", {"statement": "Wrong sums", "revision": 1}, 409, 200),
     ("POST", TASK + "/proposals", {"origin": "redaction"}, 200, 200),
+    ("POST", "audits", {"fairness_only": True}, 202, 403),
+    ("GET", TASK + "/audit", None, 200, 200),
+    ("POST", TASK + "/interface", {"revision": 1}, 400, 400),  # It has not been audited.
     ("POST", "bulk", {"action": "verify", "filter": {}}, 200, 403),
     ("GET", "overview", None, 200, 200),
     ("GET", "review/queue", None, 200, 200),

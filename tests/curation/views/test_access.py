@@ -66,6 +66,10 @@ PAGES = [
     ("post", "/team/users/{person.pk}/link/", {}, (403, 200), 403),
     ("post", "/team/tokens/", {}, 200, 200),
     ("post", "/team/tokens/{token.pk}/revoke/", {}, (404, 302), 404),
+    ("get", TASK + "/audit/", {}, 200, 200),
+    ("post", TASK + "/audit/", {}, 302, 403),
+    ("get", TASK + "/survivors/1.patch", {}, 404, 404),  # It has not been audited.
+    ("post", TASK + "/interface/", {}, 400, 400),
     ("post", TASK + "/verify/", {}, 302, 403),
     ("get", "/verifications/{verification.pk}/log/", {}, 200, 200),
     ("get", "/verifications/{verification.pk}/tests/pass_to_pass/", {}, 200, 200),
