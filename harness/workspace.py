@@ -111,6 +111,10 @@ class Workspace:
         if edited or planted:
             self.log += printable(f"patchmill undid the build's changes to: {', '.join(edited + planted)}\n").encode()
 
+    def build_cache(self, component: Component) -> Path:
+        """What its build and runs have written to $PATCHMILL_BUILD_CACHE. Follow no link in it."""
+        return self._own("build-cache", component)
+
     def _own(self, kind: str, component: Component) -> Path:
         return self.folder / f"{kind}-{self.recipe.components.index(component)}"
 

@@ -1,0 +1,95 @@
+"""Scores variants of one gold patch by the grader's own steps, and stops as soon as one has failed."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from harness.errors import PatchError, PatchmillError, SetupError
+from harness.git.store import Store
+from harness.grade.grader import judge_run
+from harness.grade.restore import with_tests_restored
+from harness.locking import remove_tree
+from harness.records import Gold, Reason, Run, Status, Verdict
+from harness.runners.base import file_of
+from harness.runners.registry import RUNNERS
+from harness.states import States
+from harness.workspace import Site, Workspace
+
+Outcome = Literal["caught", "survived", "unbuilt"]
+_SLOWER = 3
+_SPARE_SECONDS = 5
+
+
+class StrengthError(PatchmillError):
+    """The gold patch does not resolve its task here, so a wrong patch that fails would prove nothing."""
+
+
+class Bench:
+    """Raises StrengthError unless the gold patch resolves the task."""
+
+    def __init__(self, site: Site, store: Store, gold: Gold, timeout: float) -> None:
+        self.site, self.gold, self.timeout = site, gold, timeout
+        evidence, recipe = gold.evidence, gold.setup.recipe
+        if not evidence.fail_to_pass:
+            raise StrengthError("The task has no fail_to_pass test, so nothing could show a fix. Verify it again.")
+        try:
+            self.states = States(store, gold.candidate)
+            self.fixed = store.apply(self.states.start, gold.candidate.gold_patch)
+            self.environments = {
+                each.name: site.environments.get(each, store, self.states.to_install(each), gold.setup.locks[each.name])
+                for each in recipe.components
+            }
+            self.tested, _ = with_tests_restored(self.states, self.fixed, recipe)
+            workspace = Workspace(site, store, self.tested, recipe, self.environments)
+        except PatchError as error:
+            raise StrengthError(f"The task's own patches do not apply ({error}). Check the repository.") from None
+        except SetupError as error:
+            raise StrengthError(f"The task could not be built with its gold patch. {error}") from None
+        run = self._run(workspace, evidence.targets, timeout)
+        remove_tree(workspace.folder)
+        if (grade := judge_run(run, evidence)).verdict is not Verdict.RESOLVED:
+            raise StrengthError(f"The gold patch does not resolve the task here: {grade.detail} Verify it again.")
+        self._limit = min(timeout, run.seconds * _SLOWER + _SPARE_SECONDS)
+        self._listed = evidence.fail_to_pass + evidence.pass_to_pass
+        selects = all(RUNNERS[each.runner].SELECTS_FILES for each in recipe.components)
+        first = sorted(set(map(file_of, set(evidence.fail_to_pass) - set(evidence.dragged_down))))
+        self._first = first if selects and all(path in workspace.files for path in first) else []
+
+    def tree_with(self, path: str, content: bytes) -> str:
+        """The gold patch's result, with this file in place of its own."""
+        store = self.states.store
+        is_unwritten = not content and path not in store.files(self.states.start)
+        mode = store.files(self.fixed).entries[path].mode
+        return store.edit(self.fixed, {path: None if is_unwritten else store.write(content, mode)})
+
+    def outcome(self, tree: str) -> Outcome:
+        recipe = self.gold.setup.recipe
+        tested, _ = with_tests_restored(self.states, tree, recipe)
+        try:
+            workspace = Workspace(self.site, self.states.store, tested, recipe, self.environments)
+        except SetupError:
+            return "unbuilt"
+        try:
+            if self._first and (failure := self._failure(self._run(workspace, self._first, self._limit, early=True))):
+                return failure
+            run = self._run(workspace, self.gold.evidence.targets, self._limit)
+        finally:
+            remove_tree(workspace.folder)
+        if judge_run(run, self.gold.evidence).verdict is Verdict.RESOLVED:
+            return "survived"
+        return self._failure(run) or "caught"
+
+    def _failure(self, run: Run) -> Outcome | None:
+        """A test that is merely missing shows nothing, as the run may have stopped at one that is in neither list."""
+        if any(test in run.results and run.status(test).failing for test in self._listed):
+            return "caught"
+        if any(run.status(test) is Status.ERROR for test in self._listed):
+            return "unbuilt"
+        return "caught" if run.problem and run.problem.reason is Reason.TIMEOUT else None
+
+    @staticmethod
+    def _run(workspace: Workspace, targets: Sequence[str], seconds: float, early: bool = False) -> Run:
+        run = workspace.run("candidate", targets, seconds, early=early)
+        # A server may miss its start on a busy machine.
+        if run.problem and run.problem.reason is Reason.ENVIRONMENT:
+            return workspace.run("candidate", targets, seconds, early=early)
+        return run
