@@ -15,6 +15,8 @@ from curation.cli import (
     export,
     flaky,
     gc,
+    generate,
+    inject,
     mine,
     recipe,
     repair,
@@ -38,8 +40,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(mine.mine)
+app.command()(inject.inject)
 app.command()(discover.discover)
 app.command()(build.build)
+app.command()(generate.generate)
 app.command()(recipe.recipe)
 app.command()(builder.builder)
 app.command()(verify.verify)

@@ -57,7 +57,7 @@ def checked(model: type[Options], **given: object) -> Options:
         return model.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        name = {"paths": "path"}.get(str(first["loc"][0]), first["loc"][0])
+        name = {"paths": "path", "kinds": "kind"}.get(str(first["loc"][0]), first["loc"][0])
         raise typer.BadParameter(first["msg"], param_hint=f"'--{name}'") from error
 
 

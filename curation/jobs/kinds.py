@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from curation.models import Job
-from curation.services import auditing, building, discovering
+from curation.services import auditing, building, discovering, generating, injecting
 from curation.services.flaky.investigating import investigate
 from curation.services.mining import mine
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
@@ -23,6 +23,10 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
         return repair(RepairOptions.model_validate(job.options), progress, job.created_by)
     if job.kind == Job.Kind.DISCOVER:
         return discovering.work(job, progress)
+    if job.kind == Job.Kind.INJECT:
+        return injecting.work(job, progress)
+    if job.kind == Job.Kind.GENERATE:
+        return generating.work(job, progress)
     if job.kind == Job.Kind.BUILD:
         return building.work(job, progress)
     if job.kind == Job.Kind.AUDIT:

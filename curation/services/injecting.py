@@ -1,35 +1,47 @@
 """Making tasks by injecting bugs into a repository's newest commit."""
 
-from pydantic import Field, field_validator
-from pydantic_core import PydanticCustomError
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
 
 from curation.models import Job, Repository, User
-from curation.services import jobs
+from curation.services import jobs, sites
+from curation.services.builder import memory
 from curation.services.builder.settings import model_for
-from curation.services.options import ContractOptions, _folder
+from curation.services.flaky import excused
+from curation.services.injector import Injector
+from curation.services.options import InjectOptions as InjectOptions
+from curation.services.parallel import Pool, Slow
+from curation.services.progress import Progress
+from curation.services.results import Result
+from harness.environments.overrides import parse_override
+from harness.environments.planning import RULES_VERSION, plan_for
+from harness.environments.projects import is_within
+from harness.errors import PatchmillError, SetupError
+from harness.git.mirror import Commit
+from harness.git.store import Store, open_store
 from harness.injection.kinds import KINDS, REWRITE
+from harness.injection.suite import Suite, open_suite
+from harness.injection.survey import schedule_for
+from harness.injection.targets import Target, targets_in
+from harness.languages.registry import LANGUAGES, task_languages
+from harness.records import Candidate, Recipe, digest
+from harness.sandbox.unconfined import Unconfined
+from harness.sources.history import main_language
+from harness.states import States
+from harness.verify.trial import Terms
+from harness.workspace import Site
+
+_MOST_PROJECTS = 8
+"""Each costs an install and a run of its suite before the first bug is tried."""
 
 
-class InjectOptions(ContractOptions):
-    count: int = Field(default=20, ge=1, le=100_000, description="Verified tasks wanted, with those already made.")
-    seed: int = Field(default=0, ge=0, le=10**18, description="The same seed gives the same tasks.")
-    kinds: tuple[str, ...] = Field(default=(), description="Default: all but `rewrite`, which asks a model.")
-    paths: tuple[str, ...] = Field(default=(), description="Only edit these files, or those in these folders.")
-    retry: bool = Field(default=False, description="Try again the bugs that ran and were not verified.")
+@dataclass(frozen=True)
+class Remark:
+    """What the person should know of the run, beside its results."""
 
-    @field_validator("kinds")
-    @classmethod
-    def _known(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
-        if unknown := [kind for kind in kinds if kind not in KINDS]:
-            names = {"kind": repr(unknown[0]), "known": ", ".join(KINDS)}
-            raise PydanticCustomError("kind", "{kind} is not a kind of bug. Choose from: {known}", names)
-        return tuple(kind for kind in KINDS if kind in kinds)
-
-    @field_validator("paths")
-    @classmethod
-    def _from_the_root(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
-        folders = sorted(set(map(_folder, paths)))
-        return () if "." in folders else tuple(folders)
+    text: str
 
 
 def submit(repository: Repository, options: InjectOptions, user: User | None) -> Job:
@@ -37,3 +49,97 @@ def submit(repository: Repository, options: InjectOptions, user: User | None) ->
     if REWRITE in options.kinds:
         model_for(repository)
     return jobs.submit(Job.Kind.INJECT, repository, options.model_dump(mode="json"), user)
+
+
+def work(job: Job, progress: Progress) -> Iterator[Result | Remark]:
+    """One result for each bug tried, in the seed's order, until enough are verified. Stored ones are not run again."""
+    options, repository = InjectOptions.model_validate(job.options), job.repository
+    assert repository is not None
+    kinds = options.kinds or tuple(kind for kind in KINDS if kind != REWRITE)
+    model = model_for(repository) if REWRITE in kinds else None
+    pool = Pool(options.jobs, progress, options.count)
+    mirror = sites.mirror_of(repository.location)
+    site = sites.site_of(mirror, pool.sandbox(options.sandbox), pool.stop)
+    pool.report(f"Fetching {repository}")
+    mirror.fetch(repository.location)
+    head = mirror.commit("HEAD")
+    repository.refresh_from_db()
+    terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
+    toolchains = (language.available_toolchains() for language in LANGUAGES.values())
+    limits = f"{options.timeout:g} {options.budget:g} {site.sandbox.name}"
+    conditions = digest(RULES_VERSION, repository.override, limits, *toolchains, *sorted(terms.quarantine))
+    with ExitStack() as held:
+        store = held.enter_context(open_store(mirror, site.scratch))
+        states = _untouched(store, head)
+        targets = _targets(states, options.paths)
+        if len(targets) > _MOST_PROJECTS:
+            yield Remark(f"Only the {_MOST_PROJECTS} largest of {len(targets)} projects are used. Choose with --path.")
+        opener = _Opener(repository, site, states, terms, held)
+        for _ in pool.in_order(map(opener.item, targets[:_MOST_PROJECTS])):
+            pass
+        if not opener.suites:
+            raise PatchmillError(f"{opener.failures[0]} `patchmill recipe` shows how it is built and run.")
+        yield from (Remark(f"Left out: {failure}") for failure in opener.failures)
+        schedule = schedule_for(store, head, opener.suites, kinds, options.seed, lambda _: pool.report("Finding edits"))
+        injector = Injector(repository, store, head, opener.suites, schedule, kinds, conditions, options.retry, model)
+        with closing(pool.in_order(injector.items())) as results:
+            for result in filter(None, results):
+                pool.done += result.reason is None
+                pool.report("")
+                yield result
+                if pool.done == options.count:
+                    return
+        yield Remark(f"The edits ran out at {pool.done:,} of the {options.count:,} tasks wanted.")
+
+
+def _untouched(store: Store, head: Commit) -> States:
+    if not (language := main_language(store.files(head.sha))):
+        raise PatchmillError(f"The repository has no code in a supported language ({', '.join(task_languages())}).")
+    return States(store, Candidate(head.sha, b"", b"", language, date=head.date))
+
+
+def _targets(states: States, paths: tuple[str, ...]) -> list[Target]:
+    for path in paths:
+        if not any(is_within(each, [path]) for each in states.layout.tree):
+            raise PatchmillError(f"The newest commit has no file or folder {path!r}. Give --path from its root.")
+    if targets := targets_in(states, paths):
+        return targets
+    where = f" under {' or '.join(paths)}" if paths else ""
+    raise PatchmillError(
+        f"There is no source file to edit{where}. It takes one in a project that has tests; "
+        "tests, examples, and generated or vendored code are left alone."
+    )
+
+
+class _Opener:
+    """Runs each project's suite on the untouched commit."""
+
+    def __init__(self, repository: Repository, site: Site, states: States, terms: Terms, held: ExitStack) -> None:
+        self.repository, self.site, self.states, self.terms, self.held = repository, site, states, terms, held
+        self.suites: dict[str, Suite] = {}
+        self.failures: list[str] = []
+
+    def item(self, target: Target) -> Slow[None]:
+        name = f"{target.project.language.NAME}:{target.project.folder}"
+        label = f"Running the tests of {name} on the untouched code"
+        try:
+            return Slow(label, partial(self._open, target, name, self._recipes(target, name)))
+        except SetupError as error:
+            failed = partial(self.failures.append, f"{name}: {error}")
+            return Slow(label, lambda: failed)
+
+    def _recipes(self, target: Target, name: str) -> list[Recipe]:
+        """The rules' guesses, then what the agents made for a commit of this project."""
+        override = parse_override(self.repository.override)
+        recipes = plan_for(self.states, override, self.site.environments, [target.project])
+        known = memory.remembered(self.repository) if self.site.sandbox.name != Unconfined.name else []
+        if own := [each for each in known if each.component == name]:
+            recipes.append(max(own, key=lambda each: each.date).amendment.apply(recipes[0], name))
+        return recipes
+
+    def _open(self, target: Target, name: str, recipes: list[Recipe]) -> Callable[[], None]:
+        try:
+            suite = open_suite(self.site, self.states.candidate, recipes, target.sources, self.terms, self.held)
+        except SetupError as error:
+            return partial(self.failures.append, f"{name}: {error}")
+        return partial(self.suites.update, dict.fromkeys(target.sources, suite))

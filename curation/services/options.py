@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 from pydantic_core import PydanticCustomError
 
 from harness.github.host import NAME
+from harness.injection.kinds import KINDS
 from harness.records import printable
 
 SandboxChoice = Literal["auto", "native", "docker", "none"]
@@ -82,6 +83,28 @@ class MineOptions(ContractOptions):
         if not all(commit.strip() and text.strip() for commit, text in statements.items()):
             raise PydanticCustomError("statements", "A commit or its statement is empty")
         return {printable(commit).strip(): printable(text) for commit, text in statements.items()}
+
+    @field_validator("paths")
+    @classmethod
+    def _from_the_root(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        folders = sorted(set(map(_folder, paths)))
+        return () if "." in folders else tuple(folders)
+
+
+class InjectOptions(ContractOptions):
+    count: int = Field(default=20, ge=1, le=100_000, description="Verified tasks wanted. Stored ones count.")
+    seed: int = Field(default=0, ge=0, le=10**18, description="The same seed gives the same tasks.")
+    kinds: tuple[str, ...] = Field(default=(), description="Default: all but `rewrite`, which asks a model.")
+    paths: tuple[str, ...] = Field(default=(), description="Only edit these files, or those in these folders.")
+    retry: bool = Field(default=False, description="Try again the bugs that ran and were not verified.")
+
+    @field_validator("kinds")
+    @classmethod
+    def _known(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [kind for kind in kinds if kind not in KINDS]:
+            names = {"kind": repr(unknown[0]), "known": ", ".join(KINDS)}
+            raise PydanticCustomError("kind", "{kind} is not a kind of bug. Choose from: {known}", names)
+        return tuple(kind for kind in KINDS if kind in kinds)
 
     @field_validator("paths")
     @classmethod

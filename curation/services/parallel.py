@@ -2,8 +2,10 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -57,11 +59,7 @@ class Pool:
     def run(self, items: Iterable[T | Slow[T]]) -> Generator[T, None, None]:
         """Results as they are ready. `items` is read only a little ahead of the threads."""
         running: dict[Future[Callable[[], T]], str] = {}
-        # Recipes are made both here, as `items` is read, and on the threads.
-        executor = ThreadPoolExecutor(self.threads, initializer=FROM_IMAGES.set, initargs=(self._from_images,))
-        earlier = FROM_IMAGES.get()
-        FROM_IMAGES.set(self._from_images)
-        try:
+        with self._executor() as executor:
             for item in items:
                 if isinstance(item, Slow):
                     running[executor.submit(item.work)] = item.label
@@ -70,6 +68,33 @@ class Pool:
                     yield item
                 yield from self._collect(running, leave=self.threads + 1)
             yield from self._collect(running, leave=0)
+
+    def in_order(self, items: Iterable[Slow[T] | None]) -> Generator[T, None, None]:
+        """Results in the order of `items`, which yields None to wait for the next. The caller counts what is `done`."""
+        waiting: deque[tuple[Future[Callable[[], T]], str]] = deque()
+
+        def oldest() -> T:
+            while wait([waiting[0][0]], timeout=0.2).not_done:
+                self.report(" · ".join([label for future, label in waiting if future.running()][: self.jobs]))
+            return waiting.popleft()[0].result()()
+
+        with self._executor() as executor:
+            for item in items:
+                if item is None:
+                    yield oldest()
+                else:
+                    waiting.append((executor.submit(item.work), item.label))
+            while waiting:
+                yield oldest()
+
+    @contextmanager
+    def _executor(self) -> Iterator[ThreadPoolExecutor]:
+        # Recipes are made both here, as `items` is read, and on the threads.
+        executor = ThreadPoolExecutor(self.threads, initializer=FROM_IMAGES.set, initargs=(self._from_images,))
+        earlier = FROM_IMAGES.get()
+        FROM_IMAGES.set(self._from_images)
+        try:
+            yield executor
         except BaseException:
             self.stop.set()
             raise

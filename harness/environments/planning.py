@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from harness.environments.cache import Environments
 from harness.environments.ci import with_ci_services
 from harness.environments.overrides import Override
-from harness.environments.projects import touched_projects
+from harness.environments.projects import Project, touched_projects
 from harness.errors import SetupError
 from harness.languages.base import Situation
 from harness.records import Component, Recipe
@@ -22,12 +22,16 @@ def rule_made(states: States, override: Override, within: Sequence[str] = ()) ->
 
     Raises SetupError if the rules can make none for a project whose tests changed.
     """
+    return _for_projects(states, override, touched_projects(states, within))
+
+
+def _for_projects(states: States, override: Override, projects: Sequence[Project]) -> list[Recipe]:
     candidate, store = states.candidate, states.store
     now = datetime.now(UTC).replace(microsecond=0)
     latest_tag = store.mirror.latest_tag(candidate.base_commit)
     needed: list[list[Component]] = []
     others: list[list[Component]] = []
-    for project in touched_projects(states, within):
+    for project in projects:
         own = override.of(project.language.NAME, project.folder)
         situation = Situation(
             start=store.files(states.start),
@@ -62,7 +66,14 @@ def plan(states: States, override: Override, environments: Environments, within:
 
     Call it for older commits first: a commit can only share the environment of an earlier one.
     """
-    guesses = rule_made(states, override, within)
+    return plan_for(states, override, environments, touched_projects(states, within))
+
+
+def plan_for(
+    states: States, override: Override, environments: Environments, projects: Sequence[Project]
+) -> list[Recipe]:
+    """As `plan`, for just these projects."""
+    guesses = _for_projects(states, override, projects)
     tree = states.store.files(states.after)
 
     def shared(recipe: Recipe) -> Recipe:

@@ -91,9 +91,9 @@ def leaves_unset(lost: Node, grammar: Grammar) -> bool:
     for node in walk(lost):
         if node.type not in ("assignment", "assignment_expression") or not (left := node.child_by_field_name("left")):
             continue
-        if function.type == "constructor_declaration":
-            if re.search(rb"\bfinal\b[^=;(]*\b%s\s*;" % re.escape(raw(left).removeprefix(b"this.")), raw(root)):
-                return True
+        final_field = rb"\bfinal\b[^=;(]*\b%s\s*;" % re.escape(raw(left).removeprefix(b"this."))
+        if function.type == "constructor_declaration" and re.search(final_field, raw(root)):
+            return True
         names = [left] if left.type == "identifier" else parts(left) if "pattern" in left.type else []
         for name in names:
             earlier = [use for use in _uses(root).get(raw(name), []) if use.start_byte >= function.start_byte]

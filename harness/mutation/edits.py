@@ -9,7 +9,7 @@ from harness.languages.parsing import parse
 from harness.languages.rust.pieces import Piece, pieces_of
 from harness.mutation.declarations import leaves_unused
 from harness.mutation.expressions import slips
-from harness.mutation.grammars import Grammar, grammar_of
+from harness.mutation.grammars import IFS, Grammar, grammar_of
 from harness.mutation.nodes import function_name
 from harness.mutation.omissions import omissions
 
@@ -42,7 +42,8 @@ def edits_in(path: str, source: bytes) -> list[Edit]:
         for proposal in (*slips(node, source, grammar), *lost):
             start, end, replacement, kind = proposal
             if source[start:end] != replacement and not leaves_unused(node, proposal, source, grammar):
-                line = source.count(b"\n", 0, max(start, node.start_byte)) + 1
+                # A lost `else` starts on the last line of the branch that does not run.
+                line = source.count(b"\n", 0, node.start_byte if node.type in IFS else max(start, node.start_byte)) + 1
                 found.setdefault(proposal[:3], Edit(path, start, end, replacement, kind, line, function or ""))
     return [found[key] for key in sorted(found)]
 

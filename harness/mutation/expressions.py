@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from tree_sitter import Node
 
 from harness.languages.parsing import field_text, text_of
+from harness.mutation.declarations import interchangeable
 from harness.mutation.grammars import BINARY, CALLS, IFS, MEMBERS, STRINGS, Grammar
 from harness.mutation.nodes import Proposal, ancestors, bare, exchange, parts, put, raw, walk
-from harness.mutation.declarations import interchangeable
 
 _OPERATORS = {
     "boundary": {"<": "<=", "<=": "<", ">": ">=", ">=": ">"},
     "condition": {
-        **{"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">", ">": "<", "<=": ">=", ">=": "<="},
-        **{"is": "is not", "is not": "is", "in": "not in", "not in": "in"},
+        "==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">", ">": "<", "<=": ">=", ">=": "<=",
+        "is": "is not", "is not": "is", "in": "not in", "not in": "in",
     },
     "logic": {"&&": "||", "||": "&&", "and": "or", "or": "and"},
     "operator": {
-        **{"+": "-", "-": "+", "*": "/", "/": "*", "//": "%", "%": "/", "<<": ">>", ">>": "<<", "&": "|", "|": "&"},
-        **{"+=": "=", "-=": "+=", "*=": "+=", "/=": "*=", "|=": "&="},
+        "+": "-", "-": "+", "*": "/", "/": "*", "//": "%", "%": "/", "<<": ">>", ">>": "<<", "&": "|", "|": "&",
+        "+=": "=", "-=": "+=", "*=": "+=", "/=": "*=", "|=": "&=",
     },
 }
 _COMPOUND = ("augmented_assignment", "augmented_assignment_expression", "compound_assignment_expr")
@@ -98,7 +99,7 @@ def _is_condition(node: Node) -> bool:
 def _integer(node: Node) -> Iterator[Proposal]:
     if not (number := _DECIMAL.fullmatch(text_of(node))):
         return
-    around = [each for each, _ in zip(ancestors(node), range(2), strict=False)]
+    around = list(islice(ancestors(node), 2))
     if around[0].type == "field_expression" or around[0].child_by_field_name("length") == node:
         return  # A tuple's member, or a part of an array's type.
     if any(_SIZING.fullmatch(text_of(_callee(each))) for each in around if each.type in CALLS):
@@ -147,9 +148,9 @@ def _call(node: Node, source: bytes, grammar: Grammar) -> Iterator[Proposal]:
         yield put(node, raw(receiver), "lost_call")
     listed = node.child_by_field_name("arguments")
     arguments = parts(listed) if listed and listed.type in ("arguments", "argument_list") else []
-    for index, (first, second) in enumerate(zip(arguments, arguments[1:], strict=False)):
+    for index, (first, second) in enumerate(pairwise(arguments)):
         if raw(first) != raw(second) and interchangeable(first, second, text_of(name), index, grammar):
             yield exchange(source, first, second, "swapped_arguments")
-    for before, argument in zip(arguments, arguments[1:], strict=False):
+    for before, argument in pairwise(arguments):
         if argument.type == "keyword_argument" and b"#" not in source[before.end_byte : argument.start_byte]:
             yield Proposal(before.end_byte, argument.end_byte, b"", "lost_argument")

@@ -10,9 +10,7 @@ from harness.mutation.grammars import CALLS, IFS, JUMPS, Grammar
 from harness.mutation.lines import without_lines
 from harness.mutation.nodes import Proposal, bare, parts, put, raw, statements_of
 
-_FAILS = re.compile(
-    rb"(raise|throw)\b|(panic|bail)!?\(|return\b.*(\bErr\(|\berr\b|\bErr[A-Z]|\berrors\.|Errorf)", re.S
-)
+_FAILS = re.compile(rb"(raise|throw)\b|(panic|bail)!?\(|return\b.*(\bErr\(|\berr\b|\bErr[A-Z]|\berrors\.|Errorf)", re.S)
 _ONLY_REPORTS = re.compile(rb"(self\.|this\.)?_?(log|logger|logging|console|debug|super|defer)\b", re.I)
 
 

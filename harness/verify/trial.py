@@ -37,6 +37,16 @@ class Terms:
     """Tests known to be flaky on this candidate. Two failures of one before the fix may be luck."""
 
 
+@dataclass(frozen=True)
+class Begun:
+    """The first of the four runs, which the caller has made, and the built states that the others start from."""
+
+    unfixed: Workspace
+    fixed: Workspace
+    first: Run
+    targets: tuple[str, ...]
+
+
 class _Decided(Exception):
     def __init__(self, reason: Reason, detail: str) -> None:
         self.reason, self.detail = reason, detail
@@ -54,11 +64,11 @@ class Trial:
         self.targets: tuple[str, ...] = ()
         self.evidence = Evidence()
 
-    def hold(self) -> Verification:
+    def hold(self, begun: Begun | None = None) -> Verification:
         reason: Reason | None = None
         failed_log = b""
         try:
-            detail = self._examine()
+            detail = self._examine(begun)
         except _Decided as decided:
             reason, detail = decided.reason, decided.detail
         except SetupError as error:
@@ -75,18 +85,23 @@ class Trial:
             build_cpu_seconds=sum(each.cpu_seconds for each in built),
         )
 
-    def _examine(self) -> str:
+    def _examine(self, begun: Begun | None) -> str:
         states = self.states
         for component in self.recipe.components:
             lock = self.locks.get(component.name)
             tree = states.to_install(component)
             self.environments[component.name] = self.site.environments.get(component, states.store, tree, lock)
-        unfixed = self._workspace(states.before)
-        early = self._look_early(unfixed)
-        before = [self._first_run(unfixed, early)]
+        if begun:
+            self.workspaces.append(begun.unfixed)
+            unfixed, early, self.targets = begun.unfixed, None, begun.targets
+            before = [self._keep(begun.first)]
+        else:
+            unfixed = self._workspace(states.before)
+            early = self._look_early(unfixed)
+            before = [self._first_run(unfixed, early)]
         if early is None and states.changed_tests and self._selects_files:
             self._require_a_failure(before[0])
-        fixed = self._workspace(states.after)
+        fixed = begun.fixed if begun else self._workspace(states.after)
         after = [self._run(fixed, "after")]
         before[0] = self._completed(before[0], unfixed, after[0])
         self.wants.check_both_sides(before[0], after[0])
@@ -114,6 +129,7 @@ class Trial:
             self.evidence = replace(self.evidence, fail_to_pass=sound, flaky=self.evidence.flaky + lucky)
             why = "changed result between like runs in an earlier try, so failing before the fix may be luck"
             raise _Decided(Reason.FLAKY, f"{judge.some(lucky)} {why}.")
+        self._require_the_bug_to_load(before)
         if not self.evidence.fail_to_pass and not self.evidence.flaky:
             self.wants.check_new_failures(after[0])
         if rejection := judge.rejection(self.evidence):
@@ -197,6 +213,12 @@ class Trial:
             why = run.results[skipped[0]].message.removeprefix("Skipped: ")[:200]
             detail += f" {count(len(skipped), 'test')} skipped ({why}); a recipe override may make them run."
         raise _Decided(Reason.NO_FAIL_TO_PASS, detail)
+
+    def _require_the_bug_to_load(self, before: Sequence[Run]) -> None:
+        """New tests may name what only the fix brings. Where there are none, a load error is just broken code."""
+        unloaded = [test for test in self.evidence.fail_to_pass if any(test not in run.results for run in before)]
+        if unloaded and self.states.candidate.bug_patch and not self.states.candidate.test_patch:
+            raise _Decided(Reason.UNSUPPORTED, f"With the bug, {judge.some(unloaded)} cannot be loaded or compiled.")
 
     def _first_run(self, unfixed: Workspace, early: Run | None) -> Run:
         """Also settles which tests all later runs use: the widest choice that fits the budget."""
