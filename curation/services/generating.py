@@ -1,14 +1,23 @@
 """The generate stage: feature tasks from each environment, in a run folder and as rows."""
 
 import json
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from curation.models import Attempt, Job, Repository, User
 from curation.models.packing import unpack
-from curation.services import jobs
+from curation.services import jobs, sites
+from curation.services.features.environment import EnvironmentRun
+from curation.services.features.folder import Folder, Generated
 from curation.services.options import RunOptions
+from curation.services.parallel import Pool
+from curation.services.progress import Progress
+from harness.stages.folder import Selection, open_run
+from harness.stages.inputs import read_environments, wanted_at
+from harness.stages.tasks import ADAPTER
 
 
 class GenerateRequest(BaseModel):
@@ -25,6 +34,23 @@ class GenerateOptions(GenerateRequest, RunOptions):
 def submit(repository: Repository, request: GenerateRequest, user: User | None) -> Job:
     options = GenerateOptions(count=request.count, timeout=request.timeout)
     return jobs.submit(Job.Kind.GENERATE, repository, options.model_dump(mode="json"), user)
+
+
+def work(job: Job, progress: Progress) -> Iterator[Generated]:
+    """A result for each feature that is tried, and one for each environment that gives no task."""
+    options = GenerateOptions.model_validate(job.options)
+    wanted = [wanted_at(job.repository.location)] if job.repository else read_environments(Path(options.listing))
+    source = options.listing or wanted[0].url
+    pool = Pool(options.jobs, progress)
+    sandbox = pool.sandbox(options.sandbox)
+    path = Path(options.out) if options.out else sites.home() / "features" / f"job-{job.pk}"
+    selection: Selection = "non-success" if options.retry_failures else "unseen"
+    sources = {"environment_source" if options.listing else "repository_source": source, "adapter": ADAPTER}
+    with open_run(path, "generate", {"input": source}, selection, **sources) as run:
+        folder = Folder(run)
+        for each in wanted:
+            limits = (options.count, options.timeout, options.retry_failures)
+            yield from EnvironmentRun(job, folder, pool, sandbox, each, *limits).results()
 
 
 def records_of(repository: Repository, name: Literal["tasks", "failures"]) -> bytes:

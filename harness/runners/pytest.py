@@ -110,14 +110,14 @@ def _execute(
         "shift_seconds": shift_seconds,
     }
     plugin = files("harness.runners").joinpath("plugins/patchmill_report.py").read_bytes()
-    command = _command(component, targets, "-p", "patchmill_report", *options)
+    command = command_line(component, targets, "-p", "patchmill_report", *options)
     return execute(
         f'PYTHONPATH="$PATCHMILL_REPORT${{PYTHONPATH:+:$PYTHONPATH}}" {command}',
         {"patchmill_report.py": plugin, "request": json.dumps(request).encode()},
     )
 
 
-def _command(component: Component, targets: Sequence[str], *options: str) -> str:
+def command_line(component: Component, targets: Sequence[str], *options: str) -> str:
     paths = (f"./{path}" if path.startswith(("-", "@")) else path for path in targets or component.paths)
     return shlex.join(["python", "-m", "pytest", *_OPTIONS, *options, *component.arguments, *paths])
 
@@ -148,4 +148,4 @@ def plain_command(component: Component, targets: Sequence[str], tree: Tree, evid
         # --deselect matches by prefix.
         if (test := within(component, failing)) and not any(other.startswith(failing) for other in wanted)
     ]
-    return _command(component, targets, "-rA", *options)
+    return command_line(component, targets, "-rA", *options)

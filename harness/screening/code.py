@@ -61,6 +61,7 @@ def literal_findings(statement: Statement, file: ChangedFile) -> Iterator[Findin
             is_kept = ("added", text) in sides and ("removed", text) in sides
             if (
                 is_kept
+                or line.new_number in file.interface
                 or len(_PATTERN_SIGN.findall(text)) < _MIN_PATTERN_SIGNS
                 or " " in text
                 or _NOT_LOGIC.match(line.text)
@@ -81,7 +82,7 @@ def changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
     """The changed lines that are logic, with their tokens."""
     syntax = syntax_for(file.path)
     parameters_go_on = 0
-    for line in file.lines:
+    for line in (line for line in file.lines if line.new_number not in file.interface):
         # A new signature says what is wanted, not how it is done.
         is_next = line.new_number == parameters_go_on
         is_signature = line.kind == "added" and syntax and (is_next or syntax.declared_name(line.text))

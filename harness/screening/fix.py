@@ -10,6 +10,7 @@ from harness.git.tree import Tree, text
 from harness.languages.conventions import is_named_as_test
 from harness.languages.syntax import Definition, Kind, Syntax, innermost, syntax_for
 from harness.records import Finding
+from harness.screening.interfaces import interface_lines
 from harness.screening.statement import tokens
 
 _DOCUMENTATION = re.compile(
@@ -18,6 +19,8 @@ _DOCUMENTATION = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_CODE = 400
+_MOST_LINES = 100_000
+_PRIVATE = re.compile(r"_(?!_\w+__$)")
 _METHOD = re.compile(r"\((self|cls)\b")
 # For the hunk headings of languages that have no syntax module: the word before the parameters.
 _CALLABLE = re.compile(r"^(?:func \([^)]*\))?[^(=]*?\b(?!(?:if|for|while|switch|func|function)\b)(\w+)\(")
@@ -44,6 +47,8 @@ class ChangedFile:
     diff: diffs.FileDiff
     defined: frozenset[str] = frozenset()
     """The names that the fix defines or changes, in any of its files."""
+    interface: frozenset[int] = frozenset()
+    """The new lines that declare or document a new public definition."""
 
     @cached_property
     def old_tokens(self) -> list[str]:
@@ -82,8 +87,10 @@ def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
     syntax = syntax_for(diff.path)
     names = [name for hunk in diff.hunks for name in _names_in_hunk(hunk, syntax)]
     old_text = "\n".join(line.text for hunk in diff.hunks for line in hunk.lines if line.kind != "added")
+    new_text = _as_shown(diff)
     if start is not None and diff.hunks and diff.old_path in start:
         old_text = text(start, path)
+        new_text = _patched(old_text, list(diffs.edits(diff)))
         if syntax:
             # Syntax trees leave local functions out, but the patch may show the one around a change.
             shown = [name for name in names if name.definition.start_line and not name.is_new]
@@ -95,7 +102,16 @@ def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
     order = {line: index for index, line in enumerate(line for hunk in diff.hunks for line in hunk.lines)}
     names.sort(key=lambda name: order[name.first_change])
     by_name = {name.definition.qualified_name: name for name in reversed(names) if name.definition.kind != "block"}
-    return ChangedFile(path, tuple(diffs.edits(diff)), tuple(by_name.values()), old_text, not diff.old_path, diff)
+    new = {name.definition.name for name in names if name.is_new and not _PRIVATE.match(name.definition.name)}
+    interface = interface_lines(diff.path, new_text, new)
+    edits, changed = tuple(diffs.edits(diff)), tuple(by_name.values())
+    return ChangedFile(path, edits, changed, old_text, not diff.old_path, diff, interface=interface)
+
+
+def _as_shown(diff: diffs.FileDiff) -> str:
+    """The new file with blank lines for what the patch does not show."""
+    shown = {line.new_number: line.text for hunk in diff.hunks for line in hunk.lines if line.new_number}
+    return "\n".join(shown.get(number, "") for number in range(1, min(max(shown, default=0), _MOST_LINES) + 1))
 
 
 def _names_in_file(diff: diffs.FileDiff, old_text: str, syntax: Syntax) -> Iterator[ChangedName]:

@@ -82,6 +82,9 @@ def _finding(statement: Statement, start: int, end: int, changed: ChangedName, f
     if changed.is_new:
         # Tests that use a new name are fair only if the statement gives it, but no test calls a private one.
         is_internal = definition.name.startswith(("_", "#")) and leak.text == definition.name
+        if definition.name.startswith("__") and definition.name.endswith("__"):
+            # The constructor of a new class is how it is called. A special method for an old class is a fix.
+            is_internal &= not any(each.is_new and each.definition.name == definition.owner for each in file.names)
         return leak if definition.kind == "function" and (is_internal or _is_frame(before, after)) else hint
     if definition.kind == "variable" and definition.end_line - definition.start_line < _SHORT_VARIABLE_LINES:
         return replace(leak, kind="line")

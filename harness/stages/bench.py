@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from harness.environments.cache import Environment
 from harness.environments.dockerfile import toolchain_dockerfile
 from harness.git.process import git, own_environment
+from harness.git.snapshot import write_repository
 from harness.git.store import Store
 from harness.locking import remove_tree
 from harness.records import Component, Recipe, printable
@@ -21,7 +22,7 @@ from harness.runners.base import Execute, Execution, Report, from_root, last_wor
 from harness.sandbox.base import Mount
 from harness.sandbox.instructions import run as instruction
 from harness.sandbox.instructions import text_of
-from harness.stages.scripts import HOME, python_steps, runner_bundle, scripts_for
+from harness.stages.scripts import HOME, Scripts, python_steps, runner_bundle, scripts_for
 from harness.stages.shapes import Failure, Response
 from harness.workspace import Site, Workspace
 
@@ -38,17 +39,34 @@ _LARGEST_RESPONSE = 50_000_000
 class Bench:
     """Raises SetupError if the component cannot be installed or built. All that happens is added to `log`."""
 
-    def __init__(self, site: Site, store: Store, commit: str, component: Component, timeout: float, log: bytearray):
+    def __init__(
+        self,
+        site: Site,
+        store: Store,
+        commit: str,
+        component: Component,
+        timeout: float,
+        log: bytearray,
+        *,
+        state: str = "",
+        scripts: Scripts | None = None,
+    ) -> None:
+        """A `state` is a tree to build in the commit's environment. It gets a history of its own, as a solver's has."""
         self.component, self.commit, self.timeout, self.log = component, commit, timeout, log
         environment = site.environments.get(component, store, commit)
         log += environment.log
-        self.lock = environment.lock
-        self.scripts = scripts_for(component, self.lock)
+        self.environment, self.lock = environment, environment.lock
+        self.scripts = scripts or scripts_for(component, self.lock)
         environments = {component.name: _with_runner(environment, site, store, component)}
-        self.workspace = Workspace(site, store, commit, Recipe((component,)), environments)
+        self.workspace = Workspace(site, store, state or commit, Recipe((component,)), environments)
         log += self.workspace.log
-        self.modified = _make_clone(store, commit, self.workspace.folder / "testbed")
-        """Tracked files that the build changed."""
+        checkout = self.workspace.folder / "testbed"
+        self.modified = [] if state else _make_clone(store, commit, checkout)
+        """Tracked files that the build of the commit changed."""
+        if state:
+            (apart := store.new_path("state")).mkdir()
+            write_repository(store, state, apart)
+            _plant(apart / ".git", checkout)
 
     def head(self) -> str:
         """The commit that git finds after the activation."""
@@ -135,11 +153,15 @@ def _make_clone(store: Store, commit: str, checkout: Path) -> list[str]:
     ask("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--depth=1", store.mirror.path, commit)
     ask("update-ref", "--no-deref", "HEAD", commit)
     ask("read-tree", commit)
+    modified = ask("diff", "--name-only", "-z", "--ignore-submodules", "HEAD")
+    _plant(folder, checkout)
+    return [os.fsdecode(path) for path in modified.split(b"\0") if path]
+
+
+def _plant(folder: Path, checkout: Path) -> None:
     planted = checkout / ".git"
     if planted.is_dir() and not planted.is_symlink():
         remove_tree(planted)
     else:
         planted.unlink(missing_ok=True)
-    modified = ask("diff", "--name-only", "-z", "--ignore-submodules", "HEAD")
     folder.rename(planted)
-    return [os.fsdecode(path) for path in modified.split(b"\0") if path]

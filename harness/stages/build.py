@@ -1,6 +1,6 @@
 """From one commit to an environment record: the recipes in order, until one passes validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -39,32 +39,39 @@ class Order:
 def build_environment(site: Site, order: Order, log: bytearray) -> dict[str, Any]:
     """Raises the Failure of the recipe that came furthest. A fault of the host is a PatchmillError."""
     with open_store(site.mirror, site.scratch) as store:
-        language, components = _components(site, store, order)
-        failures: list[Failure] = []
-        for attempt, component in enumerate(components, 1):
-            log += f"=== Recipe {attempt}: {component.name} {component.version}, with {component.runner}\n".encode()
-            try:
-                return _validated(site, store, order, language, component, log)
-            except SetupError as error:
-                log += error.log
-                failures.append(Failure("failed", "environment", "setup_failed", str(error)))
-            except Failure as failure:
-                failures.append(failure)
-            log += f"\n{failures[-1].error}\n\n".encode(errors="replace")
-            # Another recipe would take as long, and find no more tests.
-            if failures[-1].category in ("tests_timeout", "too_few_tests"):
-                break
+        return validated_bench(site, store, order, log)[1]
+
+
+def validated_bench(
+    site: Site, store: Store, order: Order, log: bytearray, known: Mapping[str, Any] | None = None
+) -> tuple[Bench, dict[str, Any]]:
+    """As `build_environment`. A `known` record is not validated again if a recipe gives its very Dockerfile."""
+    language, components = _components(site, store, order)
+    failures: list[Failure] = []
+    for attempt, component in enumerate(components, 1):
+        log += f"=== Recipe {attempt}: {component.name} {component.version}, with {component.runner}\n".encode()
+        try:
+            bench = Bench(site, store, order.commit.sha, component, order.timeout, log)
+            return bench, _record(bench, order, language, known)
+        except SetupError as error:
+            log += error.log
+            failures.append(Failure("failed", "environment", "setup_failed", str(error)))
+        except Failure as failure:
+            failures.append(failure)
+        log += f"\n{failures[-1].error}\n\n".encode(errors="replace")
+        # Another recipe would take as long, and find no more tests.
+        if failures[-1].category in ("tests_timeout", "too_few_tests"):
+            break
     raise replace(max(failures, key=lambda each: PHASES.index(each.phase)), attempts=len(failures))
 
 
-def _validated(
-    site: Site, store: Store, order: Order, language: str, component: Component, log: bytearray
-) -> dict[str, Any]:
-    commit = order.commit.sha
-    bench = Bench(site, store, commit, component, order.timeout, log)
-    points = verified_points(bench, order.quarantined)
+def _record(bench: Bench, order: Order, language: str, known: Mapping[str, Any] | None) -> dict[str, Any]:
+    commit, component = bench.commit, bench.component
     setup = Setup(Recipe((component,)), {component.name: bench.lock})
     dockerfile = project_dockerfile(setup, order.url, commit, image_steps(component, bench.lock))
+    if known and known["dockerfile"] == dockerfile:
+        return dict(known)
+    points = verified_points(bench, order.quarantined)
     image, runtime = image_tag(order.name, commit, dockerfile), runtime_record(bench.scripts, order.timeout)
     return environment_record(order.url, commit, language, image, dockerfile, runtime, points)
 

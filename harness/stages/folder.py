@@ -1,4 +1,4 @@
-"""The folder of one run of `discover` or `build`, laid out as FeatureBench's are. A killed run can go on in it."""
+"""The folder of one run of a stage, laid out as FeatureBench's are. A killed run can go on in it."""
 
 import fcntl
 import json

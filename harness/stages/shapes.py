@@ -1,4 +1,4 @@
-"""FeatureBench's records for the build stage, and its runner's response."""
+"""FeatureBench's records for environments and failures, and its runner's response."""
 
 import hashlib
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from harness.records import printable
 from harness.stages.scripts import Scripts
@@ -43,6 +43,27 @@ class Response(_Strict):
     output: str
 
 
+class _Runtime(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    activation: str
+    runner: str
+
+
+class Environment(BaseModel):
+    """A line of environments.jsonl, whoever wrote it."""
+
+    environment_id: str = Field(min_length=1)
+    repository: str = Field(pattern=r"^[^\x00-\x1f]+$")
+    commit: str = Field(pattern=r"^[0-9a-f]{40}$")
+    language: str
+    gpu_requirement: str
+    image: str = Field(min_length=1)
+    dockerfile: str
+    runtime: _Runtime
+    verified_test_points: list[Point]
+
+
 @dataclass
 class Failure(Exception):
     """`rejected` says that the repository is unsuitable, and `failed` that something broke."""
@@ -62,9 +83,12 @@ class Failure(Exception):
             "failed_phase": self.phase,
             "attempts": self.attempts,
             "error_type": _ERROR_TYPES[self.disposition],
-            "error": printable(self.error)[-_LONGEST_ERROR:],
-            "failed_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            **error_fields(self.error),
         }
+
+
+def error_fields(error: str) -> dict[str, str]:
+    return {"error": printable(error)[-_LONGEST_ERROR:], "failed_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
 
 
 def environment_id(url: str, commit: str) -> str:

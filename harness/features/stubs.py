@@ -1,0 +1,73 @@
+"""A definition as a statement shows it: its signature and its docstring, without its body."""
+
+import ast
+import copy
+import re
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+
+from harness.features.units import Definition, Function, Module, assigned_name, is_private, lines_of
+
+_STEP = "    "
+_PLAIN_VALUE = re.compile(r"""-?[\d.]+|True|False|None|(["'])[\w .-]*\1""")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    instead: "tuple[Line, ...] | None" = None
+    """What takes its place if it gives code away. None if the statement cannot do without it."""
+
+
+def stub(module: Module, node: ast.stmt, attributes: Set[str], indent: str = "") -> Iterator[Line]:
+    """Private members of a class are left out, unless they are among `attributes`."""
+    if not isinstance(node, Definition):
+        if name := assigned_name(node):
+            yield Line(f"{indent}{name} = ...")
+        return
+    yield from (Line(indent + line) for line in header(module, node))
+    inner = indent + _STEP
+    body = list(docstring(node, inner))
+    for member in node.body if isinstance(node, ast.ClassDef) else ():
+        name = member.name if isinstance(member, Definition) else assigned_name(member)
+        if name and (name in attributes or not is_private(name)) and name != "__slots__":
+            if isinstance(member, Definition):
+                body += [Line("")] * bool(body) + list(stub(module, member, attributes, inner))
+            else:
+                body.append(_field(member, name, inner))
+    yield from body
+    if not body or isinstance(node, Function):
+        yield Line(f"{inner}...")
+
+
+def header(module: Module, node: Definition) -> list[str]:
+    """As it is written, but for comments."""
+    first = node.body[0]
+    lines = [line.rstrip() for line in module.lines[lines_of(node).start - 1 : lines_of(first).start - 1]]
+    while lines and lines[-1].lstrip()[:1] in ("", "#"):
+        lines.pop()
+    if module.stands_alone(first) and not any("#" in line for line in lines):
+        margin = len(lines[0]) - len(lines[0].lstrip())
+        return [line[min(margin, len(line) - len(line.lstrip())) :] for line in lines]
+    bare = copy.copy(node)
+    bare.body = [ast.Pass()]
+    return ast.unparse(bare).splitlines()[:-1]
+
+
+def docstring(node: Definition | ast.Module, indent: str) -> Iterator[Line]:
+    lines = (ast.get_docstring(node) or "").strip().splitlines()
+    quotes = Line(f'{indent}"""')
+    if len(lines) == 1:
+        yield Line(f'{quotes.text}{lines[0]}"""', ())
+    elif lines:
+        yield Line(quotes.text + lines[0], (quotes,))
+        yield from (Line((indent + line).rstrip(), ()) for line in lines[1:])
+        yield quotes
+
+
+def _field(node: ast.stmt, name: str, indent: str) -> Line:
+    value = getattr(node, "value", None)
+    typed = f"{name}: {ast.unparse(node.annotation)}" if isinstance(node, ast.AnnAssign) else name
+    written = ast.unparse(value) if value else ""
+    ending = "" if value is None else f" = {written if _PLAIN_VALUE.fullmatch(written) else '...'}"
+    return Line(indent + typed + ending, (Line(f"{indent}{name} = ..."),))
