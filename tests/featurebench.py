@@ -114,6 +114,88 @@ class Failure(Shape):
     failed_at: Moment = None
 
 
+class GenerateFailure(Shape):
+    run_id: Text
+    adapter: Text
+    environment_id: Text
+    repository: Text
+    image: Text
+    disposition: Literal["failed", "rejected", "interrupted"]
+    error_type: Text
+    error: str
+    task_ids: list[str] = []
+    failed_at: Moment = None
+
+
+class PatchMetrics(Shape):
+    lines: Annotated[int, Field(ge=1)]
+    files: Annotated[int, Field(ge=1)]
+
+
+class TestMetrics(Shape):
+    f2p: Count
+    p2p: Count
+
+
+class TopMetrics(Shape):
+    objects: Annotated[int, Field(ge=1)]
+    gold_patch_lines: Count
+    gold_patch_ratio: Annotated[float, Field(ge=0, le=1)]
+
+
+class Metrics(Shape):
+    gold_patch: PatchMetrics
+    tests: TestMetrics
+    top: TopMetrics
+
+
+class Payload(Shape):
+    type: Literal["featurebench"]
+    prompt: Text
+    test_timeout_seconds: Positive
+    gold_patch: Text
+    hidden_tests_patch: Text
+    fail_to_pass: Annotated[list[Point], Field(min_length=1)]
+    pass_to_pass: Annotated[list[Point], Field(min_length=1)]
+    metrics: Metrics
+
+    @model_validator(mode="after")
+    def _holds_together(self):
+        ids = [point.id for point in self.fail_to_pass + self.pass_to_pass]
+        require(len(ids) == len(set(ids)), "a test is listed twice")
+        tests, patch, top = self.metrics.tests, self.metrics.gold_patch, self.metrics.top
+        require((tests.f2p, tests.p2p) == (len(self.fail_to_pass), len(self.pass_to_pass)), "tests are miscounted")
+        require(patch.lines == len(re.findall(r"(?m)^\+(?!\+\+)", self.gold_patch)), "lines are miscounted")
+        require(patch.files == len(re.findall(r"(?m)^diff --git ", self.gold_patch)), "files are miscounted")
+        require(abs(top.gold_patch_ratio - top.gold_patch_lines / patch.lines) <= 1e-12, "the ratio is wrong")
+        listed = {point.path for point in self.fail_to_pass + self.pass_to_pass}
+        for path in re.findall(r"(?m)^diff --git a/(.*) b/", self.gold_patch):
+            is_test = path in listed or re.search(r"(^|/)(tests/|test_[^/]*$)|_test\.py$", path)
+            require(not is_test, "the gold patch touches tests")
+        return self
+
+
+class Task(Shape):
+    task_id: Annotated[str, Field(pattern=r"^featurebench-[0-9a-f]{24}$")]
+    environment_id: Text
+    image: Text
+    runtime: Runtime
+    adapter: Payload
+
+
+def _check_task(task, environments):
+    """Against its environment. The record does not name its seed, which is one of the files of hidden tests."""
+    environment, payload = environments.get(task["environment_id"]), task["adapter"]
+    require(environment, "a task has no environment")
+    require(all(task[name] == environment[name] for name in ("image", "runtime")), "a task's runtime was changed")
+    points = payload["fail_to_pass"] + payload["pass_to_pass"]
+    require(all(point in environment["verified_test_points"] for point in points), "a test is no verified point")
+    patches = (payload["gold_patch"], payload["hidden_tests_patch"])
+    seeds = {point["path"] for point in environment["verified_test_points"]}
+    ids = (hashlib.sha256("\0".join((task["environment_id"], seed, *patches)).encode()).hexdigest() for seed in seeds)
+    require(task["task_id"] in {f"featurebench-{each[:24]}" for each in ids}, "the id is not that of the task")
+
+
 class Repository(Shape):
     discovery_run_id: Text
     github_id: Annotated[int, Field(gt=0)]
@@ -187,7 +269,8 @@ def check(folder):
     require(Path(run.output_directory) == folder.resolve(), "the folder was moved")
     require((folder / ".featurebench").is_dir(), "there is no state folder")
     found = {}
-    for name, shape in FILES.items():
+    generated = {"tasks.jsonl": Task, "failures.jsonl": GenerateFailure} if run.command == "generate" else {}
+    for name, shape in (FILES | generated).items():
         *lines, rest = (folder / name).read_bytes().decode().split("\n") if (folder / name).exists() else [""]
         require(not rest, f"{name} does not end in a newline")
         found[name] = list(map(json.loads, lines))
@@ -196,6 +279,10 @@ def check(folder):
             require(line == json.dumps(value, ensure_ascii=False, separators=(",", ":")), "a line is not compact")
     ids = [record["environment_id"] for record in found["environments.jsonl"]]
     require(len(ids) == len(set(ids)), "an environment is repeated")
+    tasks = found.get("tasks.jsonl", [])
+    require(len(tasks) == len({task["task_id"] for task in tasks}), "a task is repeated")
+    for task in tasks:
+        _check_task(task, dict(zip(ids, found["environments.jsonl"], strict=True)))
     return found
 
 

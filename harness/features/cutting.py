@@ -38,6 +38,7 @@ class _Cut:
         if members := self._members(node):
             return all(each in self.dead for each in members)
         inner = [each for block in blocks_of(node) for each in block if not isinstance(each, ast.Pass)]
+        inner = [each for each in inner if each not in self.module.fallbacks]
         return node in self.dead or (bool(inner) and all(map(self._is_dead, inner)))
 
     def block(self, nodes: Sequence[ast.stmt], above: int) -> None:

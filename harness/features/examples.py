@@ -13,6 +13,7 @@ _MOST = 4
 _LONGEST = 240
 # What such a test sees depends on more than the arguments.
 _ARRANGED = re.compile(r"patch|mock|freeze|tmp|environ|chdir|open\(", re.IGNORECASE)
+_NAMES_A_FILE = re.compile(r"'/(testbed|tmp)\b")
 
 
 def examples_of(survey: Survey, unit: Unit) -> list[tuple[str, str]]:
@@ -29,6 +30,7 @@ def examples_of(survey: Survey, unit: Unit) -> list[tuple[str, str]]:
                         results[_written(node, call)].add(call.result)
     steady = [(call, *seen) for call, seen in results.items() if len(seen) == 1]
     short = [(call, result) for call, result in steady if len(call) + len(result) <= _LONGEST]
+    short = [example for example in short if not _NAMES_A_FILE.search(example[0])]
     number = min(_MOST, len(short) // 2)
     return [short[at * len(short) // number] for at in range(number)]
 

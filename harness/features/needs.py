@@ -11,6 +11,7 @@ from harness.features.units import Unit, is_text
 
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0]?\d*(?:\.\d+)?[sdrfigx]|\{[^{}]*\}")
 _SHORTEST_QUOTE = 8
+_FRONTS = ("__init__.py", "__main__.py")
 
 
 class Needs:
@@ -37,6 +38,12 @@ class Needs:
     def _test_texts(self) -> set[str]:
         own = (unit for unit in self.tests if unit.kind != "class" or unit in self.removal.units)
         return {text for unit in own for node in unit.nodes for text in _texts(node)}
+
+    @cached_property
+    def _keywords(self) -> set[str]:
+        """The code may look them up by a string, in its `**options`."""
+        nodes = (each for unit in self.tests for node in unit.nodes for each in ast.walk(node))
+        return {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg}
 
     @cached_property
     def _all_test_text(self) -> str:
@@ -82,7 +89,7 @@ class Needs:
             unit
             for unit in self.removed
             if unit.kind == "import"
-            and (unit in self.named or (unit.path.endswith("__init__.py") and self.index.uses[unit] & offered))
+            and (unit in self.named or (unit.path.endswith(_FRONTS) and self.index.uses[unit] & offered))
         ]
 
     def texts(self) -> dict[str, list[str]]:
@@ -93,6 +100,7 @@ class Needs:
             for text in _texts(node):
                 pieces = (piece.strip() for piece in PLACEHOLDER.split(text))
                 held = [piece for piece in pieces if _is_held(piece, self._all_test_text, self._test_texts)]
+                held += [text] * (text in self._keywords and not held)
                 if parts := held or sorted(quote for quote in quotes if quote.replace("\\", "") in text):
                     found.setdefault(text, parts)
         return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from harness.features.kinds import Unfit
-from harness.features.removal import Removal, check_share, removal_of
+from harness.features.removal import LINES_WITH_GAPS, Removal, check_share, removal_of
 from harness.features.survey import Survey
 from harness.features.units import Unit
 from harness.runners.base import file_of
@@ -38,17 +38,21 @@ class Plan:
 
 
 def plans_for(survey: Survey, subjects: Callable[[str], Sequence[Unit]]) -> list[Plan]:
-    """Every file's first plan comes before any file's second, and larger ones first."""
+    """Every file's first plan comes before any file's second, and those about more code first."""
     seeds = sorted({file_of(test) for test in survey.points} & survey.index.modules.keys())
     by_seed = [list(_plans_of(survey, seed, subjects(seed)[:_MOST_SUBJECTS])) for seed in seeds]
     plans: list[Plan] = []
     taken: list[frozenset[tuple[str, int]]] = []
     for rank in zip_longest(*by_seed):
-        for plan, lines in sorted(filter(None, rank), key=lambda each: -len(each[1])):
+        for plan, lines in sorted(filter(None, rank), key=lambda each: -_weight(each[0])):
             if not any(len(lines & other) > _MOST_OVERLAP * len(lines | other) for other in taken):
                 plans.append(plan)
                 taken.append(lines)
     return plans
+
+
+def _weight(plan: Plan) -> int:
+    return 0 if plan.unfit else sum(len(unit.lines) for unit in plan.tops)
 
 
 def check_size(survey: Survey, lines: int, *, is_whole: bool = True) -> None:
@@ -61,8 +65,7 @@ def check_size(survey: Survey, lines: int, *, is_whole: bool = True) -> None:
 
 def checked_removal(survey: Survey, tops: Sequence[Unit]) -> Removal:
     removal = removal_of(survey, tops)
-    # The patch also has the comments and blank lines between units.
-    check_size(survey, len(removal.lines) * 11 // 10, is_whole=False)
+    check_size(survey, int(len(removal.lines) * LINES_WITH_GAPS), is_whole=False)
     check_share(survey, removal.hidden)
     functions = [u for u in removal.units if u.kind in ("function", "method") and not survey.index.is_test(u)]
     unrun = sum(len(unit.lines) for unit in functions if not survey.run_by.get(unit))

@@ -9,6 +9,9 @@ from harness.features.survey import MOST_FAILING, Survey, is_unasked
 from harness.features.units import Unit, is_special
 from harness.wording import count
 
+LINES_WITH_GAPS = 1.1
+"""Of a patch for each line of a unit: it also has the comments and blank lines between them."""
+
 
 @dataclass(frozen=True)
 class Removal:
@@ -28,24 +31,50 @@ def removal_of(
     """Raises Unfit. `failing` are tests to hide beyond those that the trace shows, and `kept` are not helpers."""
     index = survey.index
     units = _with_users(survey, tops)
+    while bare := {owner for unit in units if (owner := unit.owner) and _is_left_bare(survey, owner, units)}:
+        units = _with_users(survey, units | bare)
     core = frozenset(unit for unit in units if not index.is_test(unit))
     if copied := min(core & survey.copies.keys(), key=lambda unit: unit.id, default=None):
         raise Unfit("second_copy", f"{copied.name} is also in {survey.copies[copied]}.")
-    tests = {test for unit in core for test in survey.run_by.get(unit, ())}.union(failing)
-    units = _with_users(survey, units.union(filter(None, map(survey.unit_of, tests))))
-    hidden = _tests_in(survey, units)
+    units = _with_tests(survey, units, {test for unit in core for test in survey.run_by.get(unit, ())}.union(failing))
+    kept, room = set(kept), survey.limits.most_lines / LINES_WITH_GAPS
+    while True:
+        helpers = _helpers(survey, units, kept)
+        optional = [unit for unit in helpers if unit.is_code and not unit.owner and not index.is_test(unit)]
+        # What a feature that is too large builds on stays, the largest first. Private code never does.
+        public = [unit for unit in optional if not unit.is_private]
+        if not public or len(_lines(survey, units | helpers)) <= room or len(_lines(survey, core)) > room:
+            break
+        kept.add(max(public, key=lambda unit: (len(unit.lines), unit.id)))
+    units = _with_tests(survey, _emptied_modules(survey, units | helpers), ())
+    units |= _helpers(survey, units, kept)
+    return Removal(core, frozenset(units), frozenset(_tests_in(survey, units)), _lines(survey, units))
+
+
+def _lines(survey: Survey, units: Iterable[Unit]) -> frozenset[tuple[str, int]]:
+    return frozenset((unit.path, line) for unit in units if not survey.index.is_test(unit) for line in unit.lines)
+
+
+def _is_left_bare(survey: Survey, owner: Unit, gone: Set[Unit]) -> bool:
+    is_library = not survey.index.is_test(owner)
+    return is_library and owner not in gone and gone >= set(survey.index.modules[owner.path].methods(owner))
+
+
+def _with_tests(survey: Survey, units: Set[Unit], tests: Collection[str]) -> set[Unit]:
+    holders = {test: unit for test in tests if (unit := survey.unit_of(test))}
+    found = _with_users(survey, {*units, *(unit for unit in holders.values() if unit.kind not in ("class", "import"))})
+    # An inherited test takes its class only if its method has not gone already.
+    hidden = _tests_in(survey, found)
+    found = _with_users(survey, found.union(unit for test, unit in holders.items() if test not in hidden))
+    hidden = _tests_in(survey, found)
     # A class or a file that has no test left goes too.
     spent = [unit for unit, own in survey.tests_in.items() if unit.kind == "class" and own <= hidden]
     left = {unit.path for unit, own in survey.tests_in.items() if not own <= hidden}
     files = sorted({unit.path for unit in survey.tests_in} - left)
-    for unit in [*spent, *(index.modules[path].itself for path in files)]:
-        wider = _with_users_if_possible(survey, unit)
-        if _tests_in(survey, wider) <= hidden:
-            units |= wider
-    units |= _helpers(survey, units, hidden, kept)
-    units |= _emptied_modules(survey, units)
-    lines = frozenset((unit.path, line) for unit in units if not index.is_test(unit) for line in unit.lines)
-    return Removal(core, frozenset(units), frozenset(hidden), lines)
+    for unit in [*spent, *(survey.index.modules[path].itself for path in files)]:
+        if unit not in found and _tests_in(survey, wider := _with_users_if_possible(survey, unit)) <= hidden:
+            found |= wider
+    return found
 
 
 def check_share(survey: Survey, hidden: Set[str]) -> None:
@@ -84,9 +113,9 @@ def _with_users_if_possible(survey: Survey, unit: Unit) -> set[Unit]:
         return set()
 
 
-def _helpers(survey: Survey, gone: Set[Unit], hidden: Set[str], kept: Set[Unit]) -> set[Unit]:
+def _helpers(survey: Survey, gone: Set[Unit], kept: Set[Unit]) -> set[Unit]:
     """The largest set of what the removed units use, that nothing else uses or runs."""
-    index, helpers = survey.index, set[Unit]()
+    index, helpers, hidden = survey.index, set[Unit](), _tests_in(survey, gone)
     pending = list(gone)
     for unit in pending:
         members = index.modules[unit.path].methods(unit) if unit.kind == "class" else ()
@@ -97,6 +126,9 @@ def _helpers(survey: Survey, gone: Set[Unit], hidden: Set[str], kept: Set[Unit])
 
     def is_needed(unit: Unit) -> bool:
         if unit.owner and unit.owner not in helpers and not unit.is_private:
+            return True
+        offers = unit.kind == "import" and unit.path.endswith("__init__.py") and not index.is_test(unit)
+        if offers and any(used.is_code and used not in gone and used not in helpers for used in index.uses[unit]):
             return True
         return any(user not in gone and user not in helpers for user in index.users.get(unit, ()))
 
@@ -140,9 +172,19 @@ def _emptied_modules(survey: Survey, gone: Set[Unit]) -> set[Unit]:
                 continue
         wider = _with_users_if_possible(survey, module.itself)
         rest = wider - found
-        is_dead = all(unit.kind in ("import", "module") or unit.name == "TYPE_CHECKING" for unit in rest)
+        # The tests that name a file of the library go with it.
+        is_dead = all(_is_trimming(unit) or (index.is_test(unit) and path not in index.tests) for unit in rest)
         # Another file may get something that stays by way of this one.
-        passed_on = {used for unit in rest if unit.path != path for used in index.uses[unit]} - wider - found
+        passed_on = (
+            {used for unit in rest if unit.kind == "import" and unit.path != path for used in index.uses[unit]}
+            - wider
+            - found
+        )
         if is_dead and all(unit.kind in ("import", "module") for unit in passed_on):
             found |= wider
     return found
+
+
+def _is_trimming(unit: Unit) -> bool:
+    is_setting = unit.kind == "variable" and (is_special(unit.name) or unit.name == "TYPE_CHECKING")
+    return is_setting or unit.kind in ("import", "module")

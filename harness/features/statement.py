@@ -48,7 +48,9 @@ def _is_described(needs: Needs, unit: Unit) -> bool:
 
 def _opening(needs: Needs, tops: Sequence[Unit]) -> Iterator[Line]:
     package = needs.index.import_name(tops[0].path)[0]
-    names = [f"`{unit.name}`" for unit in tops[:3]] + [f"{len(tops) - 3} more"] * (len(tops) > 3)
+    others = (unit for unit in needs.interfaces if unit.is_code and unit not in tops)
+    units = [*(unit for unit in tops if unit.owner not in needs.removal.units), *others]
+    names = [f"`{unit.name}`" for unit in units[:3]] + [f"{len(units) - 3} more"] * (len(units) > 3)
     listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
     yield Line(f"# Implement {listed} in {package}")
     yield _BLANK
@@ -73,7 +75,7 @@ def _section(needs: Needs, module: Module) -> Iterator[Line]:
     yield from (_BLANK, Line(f"## `{module.path}` ({'new ' * is_new}module `{name}`)"))
     yield from _fenced(code, "python")
     if listed := [unit.name for unit in (*imports, *own) if unit.name in module.exported]:
-        yield from (_BLANK, Line(f"Its `__all__` lists {_names(listed)}."))
+        yield from (_BLANK, Line(f"Its list of exported names has {_names(listed)}."))
     for unit in own:
         if unit.kind == "statement":
             called = sorted({used.name for used in needs.index.uses[unit] if used.is_code})
@@ -99,7 +101,7 @@ def _texts(needs: Needs, said: str) -> list[Line]:
     """Each as exactly as the screen allows: whole, then without its placeholders, then only what the tests hold."""
     lines = []
     for text, parts in needs.texts().items():
-        if not all(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", said) for part in parts):
+        if not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", said):
             pieces = tuple(Line(repr(part)) for part in parts)
             lines.append(Line(repr(text), (Line(repr(PLACEHOLDER.sub("…", text)), pieces),)))
     about = "Messages and values are worded exactly so. A placeholder or … stands for a part that varies."

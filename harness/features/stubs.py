@@ -2,7 +2,9 @@
 
 import ast
 import copy
+import io
 import re
+import tokenize
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
@@ -34,6 +36,7 @@ def stub(module: Module, node: ast.stmt, attributes: Set[str], indent: str = "")
             if isinstance(member, Definition):
                 body += [Line("")] * bool(body) + list(stub(module, member, attributes, inner))
             else:
+                body += [Line("")] * (bool(body) and body[-1].text.endswith(('"""', "  ...")))
                 body.append(_field(member, name, inner))
     yield from body
     if not body or isinstance(node, Function):
@@ -43,19 +46,21 @@ def stub(module: Module, node: ast.stmt, attributes: Set[str], indent: str = "")
 def header(module: Module, node: Definition) -> list[str]:
     """As it is written, but for comments."""
     first = node.body[0]
+    if not module.stands_alone(first):
+        bare = copy.copy(node)
+        bare.body = [ast.Pass()]
+        return ast.unparse(bare).splitlines()[:-1]
     lines = [line.rstrip() for line in module.lines[lines_of(node).start - 1 : lines_of(first).start - 1]]
-    while lines and lines[-1].lstrip()[:1] in ("", "#"):
-        lines.pop()
-    if module.stands_alone(first) and not any("#" in line for line in lines):
-        margin = len(lines[0]) - len(lines[0].lstrip())
-        return [line[min(margin, len(line) - len(line.lstrip())) :] for line in lines]
-    bare = copy.copy(node)
-    bare.body = [ast.Pass()]
-    return ast.unparse(bare).splitlines()[:-1]
+    for token in tokenize.generate_tokens(io.StringIO("\n".join(lines) + "\n").readline):
+        if token.type == tokenize.COMMENT:
+            lines[token.start[0] - 1] = lines[token.start[0] - 1][: token.start[1]].rstrip()
+    return [line[min(node.col_offset, len(line) - len(line.lstrip())) :] for line in lines if line]
 
 
 def docstring(node: Definition | ast.Module, indent: str) -> Iterator[Line]:
-    lines = (ast.get_docstring(node) or "").strip().splitlines()
+    """Of a module, only its first paragraph."""
+    text = (ast.get_docstring(node) or "").strip()
+    lines = (text.partition("\n\n")[0] if isinstance(node, ast.Module) else text).splitlines()
     quotes = Line(f'{indent}"""')
     if len(lines) == 1:
         yield Line(f'{quotes.text}{lines[0]}"""', ())

@@ -1,5 +1,6 @@
 """What is known of one commit before any feature is chosen: its units, and the tests that run each."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ class Survey:
         """The tests that go when a unit of a test file does."""
         for test in trace.listed:
             if unit := self.unit_of(test):
-                for holder in filter(None, (unit, unit.owner)):
+                for holder in filter(None, (unit, unit.owner, self._inherited(unit, test))):
                     self.tests_in[holder].add(test)
         size = sum(len(module.lines) for path, module in index.modules.items() if path not in index.tests)
         self.limits = Limits.of(size, len(self.points))
@@ -83,6 +84,18 @@ class Survey:
         names = name.partition("[")[0].split("::")
         return module.units.get(".".join(names[:2])) or module.units.get(names[0]) or module.itself
 
+    def _inherited(self, owner: Unit, test: str) -> Unit | None:
+        """The method of a base class that the test is, if it is one."""
+        name = test.partition("[")[0].rpartition("::")[2]
+        # pytest also collects a class of tests that a file imports.
+        classes = [owner] if owner.kind in ("class", "import") else []
+        for each in classes:
+            if method := self.index.modules[each.path].units.get(f"{each.name}.{name}"):
+                return method
+            bases = (used for used in self.index.uses[each] if used.kind == "class" and self.index.is_test(used))
+            classes += sorted(set(bases) - set(classes), key=lambda unit: unit.id)
+        return None
+
     @cached_property
     def fixed(self) -> dict[Unit, str]:
         """The units that must stay, each with the reason."""
@@ -102,7 +115,7 @@ class Survey:
         if not all(map(index.modules[unit.path].stands_alone, unit.nodes)):
             return "shares a line with other code"
         if index.is_test(unit):
-            is_shared = unit.path not in self._test_files
+            is_shared = unit.path not in self._test_files and not posixpath.basename(unit.path).startswith("test_")
             acts_unasked = is_unasked(unit) or unit.name.startswith("pytest_")
             return "sets up other tests too" if is_shared and acts_unasked else ""
         if unit.kind == "statement" and not is_main_guard(unit.nodes[0]):

@@ -105,8 +105,10 @@ class Module:
             self.tree = ast.parse(text)
         self.itself = Unit(path, "", "module")
         self.units: dict[str, Unit] = {}
-        self.guards: dict[ast.stmt, tuple[ast.expr, ...]] = {}
-        """The conditions under which each statement runs."""
+        self.guards: dict[ast.stmt, tuple[ast.AST, ...]] = {}
+        """The conditions under which each statement runs, and what is done if it is an import that fails."""
+        self.fallbacks: set[ast.stmt] = set()
+        """The latter. They are no units, and go with their imports."""
         self.exports: dict[ast.stmt, ast.List | ast.Tuple] = {}
         """The statements that fill `__all__`, with their lists."""
         self._read(self.tree.body, ())
@@ -147,7 +149,7 @@ class Module:
         unit.nodes.append(node)
         return unit
 
-    def _read(self, block: Sequence[ast.stmt], guards: tuple[ast.expr, ...]) -> None:
+    def _read(self, block: Sequence[ast.stmt], guards: tuple[ast.AST, ...]) -> None:
         for node in block:
             self.guards[node] = guards
             if isinstance(node, Import):
@@ -165,10 +167,17 @@ class Module:
             elif name := assigned_name(node):
                 self._add(name, "variable", node)
             elif blocks_of(node) and not is_main_guard(node):
+                self.fallbacks.update(fallbacks := _fallbacks(node))
                 for inner in blocks_of(node):
-                    self._read(inner, (*guards, node.test) if isinstance(node, ast.If) else guards)
-            elif not is_text(node) and not isinstance(node, ast.Pass):
+                    self._read(inner, (*guards, node.test) if isinstance(node, ast.If) else (*guards, *fallbacks))
+            elif not is_text(node) and not isinstance(node, ast.Pass) and node not in self.fallbacks:
                 self._add(f"<{node.lineno}>", "statement", node)
+
+
+def _fallbacks(node: ast.stmt) -> list[ast.stmt]:
+    if not isinstance(node, ast.Try) or not all(isinstance(each, Import) for each in node.body):
+        return []
+    return [each for handler in node.handlers for each in handler.body if isinstance(each, ast.Expr | ast.Raise)]
 
 
 def _exports(node: ast.stmt) -> ast.List | ast.Tuple | None:

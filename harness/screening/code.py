@@ -40,6 +40,8 @@ def code_findings(statement: Statement, file: ChangedFile) -> Iterator[Finding]:
             whole = len(run) == len(code)
             if not _is_telling(run, stands_alone=whole or before[-1:] == after[:1] == "`"):
                 continue
+            if line.kind == "added" and _joined(run) in file.declared:
+                continue
             if line.kind == "added" and _joined(run) not in old_code() and not statement.is_in_numbered_source(start):
                 evidence = f"the fix writes this at {file.path}:{line.new_number}"
                 yield file.giving_away(
@@ -61,7 +63,7 @@ def literal_findings(statement: Statement, file: ChangedFile) -> Iterator[Findin
             is_kept = ("added", text) in sides and ("removed", text) in sides
             if (
                 is_kept
-                or line.new_number in file.interface
+                or line.new_number in file.interface.lines
                 or len(_PATTERN_SIGN.findall(text)) < _MIN_PATTERN_SIGNS
                 or " " in text
                 or _NOT_LOGIC.match(line.text)
@@ -82,7 +84,7 @@ def changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
     """The changed lines that are logic, with their tokens."""
     syntax = syntax_for(file.path)
     parameters_go_on = 0
-    for line in (line for line in file.lines if line.new_number not in file.interface):
+    for line in (line for line in file.lines if line.new_number not in file.interface.lines):
         # A new signature says what is wanted, not how it is done.
         is_next = line.new_number == parameters_go_on
         is_signature = line.kind == "added" and syntax and (is_next or syntax.declared_name(line.text))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from harness import diffs
@@ -10,7 +10,7 @@ from harness.git.tree import Tree, text
 from harness.languages.conventions import is_named_as_test
 from harness.languages.syntax import Definition, Kind, Syntax, innermost, syntax_for
 from harness.records import Finding
-from harness.screening.interfaces import interface_lines
+from harness.screening.interfaces import Interface, interface_of
 from harness.screening.statement import tokens
 
 _DOCUMENTATION = re.compile(
@@ -47,8 +47,10 @@ class ChangedFile:
     diff: diffs.FileDiff
     defined: frozenset[str] = frozenset()
     """The names that the fix defines or changes, in any of its files."""
-    interface: frozenset[int] = frozenset()
-    """The new lines that declare or document a new public definition."""
+    interface: Interface = field(default_factory=Interface)
+    """Of its new public definitions."""
+    declared: str = ""
+    """The tokens of such declarations in any of the fix's files, between spaces. A statement may have to give them."""
 
     @cached_property
     def old_tokens(self) -> list[str]:
@@ -79,7 +81,8 @@ def changed_files(changes: Sequence[diffs.FileDiff], start: Tree | None) -> list
     product = [diff for diff in code if not is_named_as_test(diff.path)]
     files = [_changed_file(diff, start) for diff in product or code]
     defined = frozenset(name.definition.name for file in files for name in file.names)
-    return [replace(file, defined=defined) for file in files]
+    declared = f" {' '.join(token for file in files for token in tokens(file.interface.declarations))} "
+    return [replace(file, defined=defined, declared=declared) for file in files]
 
 
 def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
@@ -103,7 +106,7 @@ def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
     names.sort(key=lambda name: order[name.first_change])
     by_name = {name.definition.qualified_name: name for name in reversed(names) if name.definition.kind != "block"}
     new = {name.definition.name for name in names if name.is_new and not _PRIVATE.match(name.definition.name)}
-    interface = interface_lines(diff.path, new_text, new)
+    interface = interface_of(diff.path, new_text, new)
     edits, changed = tuple(diffs.edits(diff)), tuple(by_name.values())
     return ChangedFile(path, edits, changed, old_text, not diff.old_path, diff, interface=interface)
 

@@ -84,7 +84,8 @@ def _finding(statement: Statement, start: int, end: int, changed: ChangedName, f
         is_internal = definition.name.startswith(("_", "#")) and leak.text == definition.name
         if definition.name.startswith("__") and definition.name.endswith("__"):
             # The constructor of a new class is how it is called. A special method for an old class is a fix.
-            is_internal &= not any(each.is_new and each.definition.name == definition.owner for each in file.names)
+            outer = definition.qualified_name.split(".")[:-1]
+            is_internal &= not any(each.is_new and each.definition.name in outer for each in file.names)
         return leak if definition.kind == "function" and (is_internal or _is_frame(before, after)) else hint
     if definition.kind == "variable" and definition.end_line - definition.start_line < _SHORT_VARIABLE_LINES:
         return replace(leak, kind="line")

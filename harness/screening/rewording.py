@@ -40,6 +40,7 @@ def renamed_findings(statement: Statement, file: ChangedFile) -> Iterator[Findin
             if (
                 len(run) != len(code)
                 or run == code
+                or f" {' '.join(run)} " in file.declared
                 or _shape(run) != shape
                 or statement.is_in_numbered_source(statement.spans[position][0])
             ):
