@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from curation.models import Job, Repository, User
@@ -74,12 +74,14 @@ def work(job: Job, progress: Progress) -> Iterator[Result | Remark]:
         targets = _targets(states, options.paths)
         if len(targets) > _MOST_PROJECTS:
             yield Remark(f"Only the {_MOST_PROJECTS} largest of {len(targets)} projects are used. Choose with --path.")
-        opener = _Opener(repository, site, states, terms, held)
+        opener = _Opener(repository, site, states, terms, held, options.count)
         for _ in pool.in_order(map(opener.item, targets[:_MOST_PROJECTS])):
             pass
         if not opener.suites:
             raise PatchmillError(f"{opener.failures[0]} `patchmill recipe` shows how it is built and run.")
         yield from (Remark(f"Left out: {failure}") for failure in opener.failures)
+        for problem in sorted({suite.reach.problem for suite in opener.suites.values()} - {""}):
+            yield Remark(f"It is not known which code the tests reach, so more bugs may go uncaught. {problem}")
         schedule = schedule_for(store, head, opener.suites, kinds, options.seed, lambda _: pool.report("Finding edits"))
         injector = Injector(repository, store, head, opener.suites, schedule, kinds, conditions, options.retry, model)
         with closing(pool.in_order(injector.items())) as results:
@@ -111,13 +113,19 @@ def _targets(states: States, paths: tuple[str, ...]) -> list[Target]:
     )
 
 
+@dataclass
 class _Opener:
     """Runs each project's suite on the untouched commit."""
 
-    def __init__(self, repository: Repository, site: Site, states: States, terms: Terms, held: ExitStack) -> None:
-        self.repository, self.site, self.states, self.terms, self.held = repository, site, states, terms, held
-        self.suites: dict[str, Suite] = {}
-        self.failures: list[str] = []
+    repository: Repository
+    site: Site
+    states: States
+    terms: Terms
+    held: ExitStack
+    wanted: int
+    suites: dict[str, Suite] = field(default_factory=dict)
+    """By source file."""
+    failures: list[str] = field(default_factory=list)
 
     def item(self, target: Target) -> Slow[None]:
         name = f"{target.project.language.NAME}:{target.project.folder}"
@@ -138,8 +146,9 @@ class _Opener:
         return recipes
 
     def _open(self, target: Target, name: str, recipes: list[Recipe]) -> Callable[[], None]:
+        head = self.states.candidate
         try:
-            suite = open_suite(self.site, self.states.candidate, recipes, target.sources, self.terms, self.held)
+            suite = open_suite(self.site, head, recipes, target.sources, self.terms, self.held, self.wanted)
         except SetupError as error:
             return partial(self.failures.append, f"{name}: {error}")
         return partial(self.suites.update, dict.fromkeys(target.sources, suite))

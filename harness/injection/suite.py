@@ -8,13 +8,17 @@ from queue import Empty, SimpleQueue
 from harness.environments.cache import Environment
 from harness.errors import SetupError
 from harness.git.store import open_store
-from harness.reach.measure import Reach, measure_reach
+from harness.reach.measure import MOST_GROUPS, Reach, measure_reach
 from harness.records import Candidate, Reason, Recipe, Run, Status
 from harness.runners.base import last_words
 from harness.states import States
 from harness.verify.editable import editable_tests
 from harness.verify.trial import Terms
 from harness.workspace import Site, Workspace
+
+# Under so many seconds, a run is mostly the start of its tools, however few tests it has.
+_START_UP = 1
+_JVM_START_UP = 30
 
 
 @dataclass
@@ -49,9 +53,18 @@ class Suite:
 
 
 def open_suite(
-    site: Site, head: Candidate, recipes: Sequence[Recipe], sources: Sequence[str], terms: Terms, held: ExitStack
+    site: Site,
+    head: Candidate,
+    recipes: Sequence[Recipe],
+    sources: Sequence[str],
+    terms: Terms,
+    held: ExitStack,
+    wanted: int,
 ) -> Suite:
-    """With the first recipe under which a test passes. It is good until `held` is closed. Raises SetupError."""
+    """With the first recipe under which a test passes, for `wanted` tasks. It is good until `held` is closed.
+
+    Raises SetupError.
+    """
     store = held.enter_context(open_store(site.mirror, site.scratch))
     states, commit = States(store, head), head.base_commit
     failures = []
@@ -72,10 +85,20 @@ def open_suite(
         if passing and not run.problem:
             suite = Suite(site, commit, recipe, environments, terms, run, passing, held)
             suite._idle.put(workspace)
-            suite.reach = measure_reach(site, store, commit, recipe, environments, sources, terms.timeout)
+            groups = MOST_GROUPS if _gains_by_narrowing(suite, wanted) else 1
+            suite.reach = measure_reach(
+                site, store, commit, recipe, environments, sources, terms.timeout, passing=passed, most_groups=groups
+            )
             return suite
         failures.insert(0, SetupError(_why_none_passes(run), run.log))
     raise failures[0]
+
+
+def _gains_by_narrowing(suite: Suite, wanted: int) -> bool:
+    """Whether it pays to learn which test files reach each line. That takes a run for each group of them."""
+    seconds = suite.baseline.seconds
+    start_up = _JVM_START_UP if suite.recipe.components[0].language == "java" else _START_UP
+    return seconds > suite.terms.budget or (wanted > MOST_GROUPS and seconds > start_up)
 
 
 def _why_none_passes(run: Run) -> str:

@@ -19,8 +19,6 @@ _CAUSES: dict[Reason | None, str] = {Reason.NO_FAIL_TO_PASS: "not_caught", Reaso
 _NEAREST_FILES = 12
 _WORTH_A_RUN = 0.4
 """The share of the suite under which a look at some test files, which the contract cannot use, saves time."""
-_SLOW_JVM_SUITE = 30
-"""Under so many seconds, starting the build tool is most of a run, however few tests it has."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def try_bug(suite: Suite, bug: Bug, states: States, terms: Terms, wanted: Callab
     targets = (reaching or _nearest(bug, states)) if suite.baseline.seconds > terms.budget else ()
     looks = [reaching] if not targets and _is_worth_a_run(suite, reaching) else []
     for files in (*looks, targets):
-        run = unfixed.run("before", files, suite.patience)
+        run = _run(suite, unfixed, files)
         if run.problem and run.problem.reason is Reason.ENVIRONMENT:
             return Tried(verification=Verification(run.problem.reason, run.problem.detail, runs=(run,)))
         tried = _judged(suite, run, files)
@@ -56,10 +54,20 @@ def try_bug(suite: Suite, bug: Bug, states: States, terms: Terms, wanted: Callab
     return replace(tried, cause=_CAUSES.get(found.reason, ""), detail=found.detail, verification=found)
 
 
+def _run(suite: Suite, unfixed: Workspace, files: tuple[str, ...]) -> Run:
+    run = unfixed.run("before", files, suite.patience)
+    timed_out = run.problem and run.problem.reason is Reason.TIMEOUT
+    # An endless loop uses up the processor. A run that hardly got it may only have met a busy machine.
+    starved = run.cpu_seconds < min(2 * suite.baseline.cpu_seconds, 0.7 * run.seconds)
+    if timed_out and starved and suite.patience < suite.terms.timeout:
+        return unfixed.run("before", files, min(suite.terms.timeout, 3 * suite.patience))
+    return run
+
+
 def _judged(suite: Suite, run: Run, files: Collection[str]) -> Tried:
     if run.problem and run.problem.reason is Reason.TIMEOUT:
         usual = f"Without it they take {suite.baseline.seconds:.1f} s."
-        return Tried(cause="hangs", detail=f"With the bug, the tests ran for over {suite.patience:.0f} s. {usual}")
+        return Tried(cause="hangs", detail=f"With the bug, the tests ran for over {run.seconds:.0f} s. {usual}")
     if run.problem:
         return Tried(cause="crashes", detail=run.problem.detail)
     expected = [test for test in sorted(suite.passing) if not files or file_of(test) in files]
@@ -93,6 +101,4 @@ def _nearest(bug: Bug, states: States) -> tuple[str, ...]:
 
 
 def _is_worth_a_run(suite: Suite, files: tuple[str, ...]) -> bool:
-    if suite.recipe.components[0].language == "java" and suite.baseline.seconds < _SLOW_JVM_SUITE:
-        return False
     return 0 < sum(file_of(test) in files for test in suite.passing) <= _WORTH_A_RUN * len(suite.passing)
