@@ -17,6 +17,7 @@ from harness.workspace import Site, Workspace
 Outcome = Literal["caught", "survived", "unbuilt"]
 _SLOWER = 3
 _SPARE_SECONDS = 5
+_SHORT_ON_THE_JVM = 15
 
 
 class StrengthError(PatchmillError):
@@ -52,7 +53,10 @@ class Bench:
         self._listed = evidence.fail_to_pass + evidence.pass_to_pass
         selects = all(RUNNERS[each.runner].SELECTS_FILES for each in recipe.components)
         first = sorted(set(map(file_of, set(evidence.fail_to_pass) - set(evidence.dragged_down))))
-        self._first = first if selects and all(path in workspace.files for path in first) else []
+        is_mostly_start = run.seconds < _SHORT_ON_THE_JVM and any(each.language == "java" for each in recipe.components)
+        self._first = (
+            first if selects and not is_mostly_start and all(each in workspace.files for each in first) else []
+        )
 
     def tree_with(self, path: str, content: bytes) -> str:
         """The gold patch's result, with this file in place of its own."""

@@ -73,12 +73,12 @@ def _is_product(states: States, path: str) -> bool:
 
 
 def wrong_patches(files: Sequence[FixedFile]) -> list[WrongPatch]:
-    """Partial fixes and mutants take turns, as do files, lines and kinds of edit, so that any cap leaves a spread."""
+    """Two partial fixes, then a mutant. Files, lines and kinds of edit take turns, so any cap leaves a spread."""
     # Leaving out the only part gives the starting state, which the contract has tried.
     several = sum(len(file.parts) for file in files) > 1
     partial_fixes = _in_turns([_partial_fix(file, part) for part in _spread(file.parts)] for file in files if several)
     mutants = _in_turns([_mutant(file, edit) for edit in _varied(mutants_of(file))] for file in files)
-    return _in_turns([partial_fixes, mutants])
+    return _in_turns([partial_fixes[0::2], partial_fixes[1::2], mutants])
 
 
 def _partial_fix(file: FixedFile, part: tuple[Hunk, ...]) -> WrongPatch:

@@ -56,7 +56,7 @@ def blocks_of(grammar: str, root: Node) -> Blocks:
             may_probe = True
         elif may_probe and node.type in _DECLARATIONS and (entry := _entry(grammar, node)):
             owner = number(entry)
-        if not node.children:
+        if not node.children and node.type != ",":
             first, last = lines_of(node)
             for line in range(first, last + 1):
                 found.lines.setdefault(line, set()).add(owner)

@@ -94,7 +94,7 @@ def measure_reach(
             in_build = _take_marks(workspace)
             whole = workspace.run("candidate", targets, timeout)
             in_doubt = whole.load_errors or any(result.status.failing for result in whole.results.values())
-            _require_undisturbed(whole, expected() if in_doubt or passing is not None else ())
+            _require_undisturbed(workspace, whole, timeout, expected() if in_doubt or passing is not None else ())
         except SetupError as error:
             said = error.log.decode(errors="replace")
             raise _Disturbed(f"The project does not build with probes: {last_words(error.log)}", said) from None
@@ -113,10 +113,14 @@ def measure_reach(
     return Reach(problem=problem)
 
 
-def _require_undisturbed(run: Run, expected: Collection[str]) -> None:
+def _require_undisturbed(workspace: Workspace, run: Run, timeout: float, expected: Collection[str]) -> None:
     if run.problem:
         raise _Disturbed(f"With probes: {run.problem.detail}")
     lost = tuple(sorted(set(expected) - _passed(run)))
+    files = sorted(set(map(file_of, lost)))
+    # A test may miss its own deadline on a busy machine.
+    if lost and all(test in run.results for test in lost) and all(path in workspace.files for path in files):
+        lost = tuple(sorted(set(lost) - _passed(workspace.run("candidate", files, timeout))))
     if lost:
         errors = "\n".join({run.result(test).message for test in lost})
         raise _Disturbed(f"With probes in the code, {some(lost)} did not pass.", errors)

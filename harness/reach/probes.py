@@ -125,7 +125,7 @@ def with_probes(path: str, source: bytes, number: int) -> Probed | None:
     insertions = [(at, 1, 0, text) for at, text in _recorders(grammar, root, source, recorder, blocks.spots)]
     for index, spot in enumerate(blocks.spots):
         opening, closing = _around(grammar, source, spot, f"{function}({index})")
-        insertions += [(spot.node.start_byte, 2, index, opening), (spot.node.end_byte, 0, -index, closing)]
+        insertions += [(spot.node.start_byte, 2, index, opening), (_end_of_code(spot.node), 0, -index, closing)]
     parts, done = [], 0
     for at, _, _, text in sorted(insertions):
         parts += [source[done:at], text.encode()]
@@ -147,6 +147,13 @@ def _around(grammar: str, source: bytes, spot: Spot, call: str) -> tuple[str, st
         indentation = source[spot.node.start_byte - spot.node.start_point[1] : spot.node.start_byte]
         return f"{call}\n{indentation.decode(errors='replace')}", ""
     return f"{call}; ", ""
+
+
+def _end_of_code(node: Node) -> int:
+    """A statement without its semicolon takes in the comment after it."""
+    while code := [child for child in node.children if not child.is_extra]:
+        node = code[-1]
+    return node.end_byte
 
 
 def _is_compound(statement: Node) -> bool:
