@@ -53,7 +53,7 @@ class Injector:
         """For `Pool.in_order`. A bug that was only looked at, as a part for others, gives None."""
         self._read_tasks()
         for bug in self.schedule:
-            yield bug and Slow(bug.subject, self._plan(bug))
+            yield Slow(bug.subject, self._plan(bug)) if bug else None
 
     def _plan(self, bug: Bug) -> Callable[[], _Settle]:
         row = attempts.stored(self.repository, _METHOD, bug.key(self.head.sha), self.conditions)

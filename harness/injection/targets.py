@@ -19,7 +19,8 @@ _NOT_THE_PRODUCT = re.compile(
     re.I,
 )
 _NOT_WRITTEN_AS_CODE = re.compile(
-    r"(\.min|\.config|\.d|\.pb|_pb2(_grpc)?|[._]generated)\.\w+$|(^|/)(setup|noxfile|conftest|[gG]runtfile|gulpfile)\.\w+$"
+    r"(\.min|\.bench|\.config|\.d|\.pb|_pb2(_grpc)?|[._]generated)\.\w+$"
+    r"|(^|/)(setup|noxfile|conftest|[gG]runtfile|gulpfile)\.\w+$"
 )
 _JAVA_PACKAGES = re.compile(r"(?<=src/main/java/).*/")
 _LARGEST = 500_000

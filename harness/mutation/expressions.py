@@ -94,11 +94,25 @@ def _binary(node: Node, source: bytes, grammar: Grammar) -> Iterator[Proposal]:
             yield put(sign, new, kind)
     sign = signs[0]
     if sign.type in _OPERATORS["logic"] and not _narrows(node, grammar):
-        yield from (put(node, raw(kept), "lost_clause") for kept in (left, right))
+        yield from (_reduced(node, kept, source, grammar, "lost_clause") for kept in (left, right))
     elif sign.type in ("+", "-") and raw(right) == b"1":
-        yield put(node, raw(left), "off_by_one")
+        yield _reduced(node, left, source, grammar, "off_by_one")
     elif sign.type == "-" and left.type not in BINARY and right.type not in grammar.integers:
         yield exchange(source, left, right, "swapped_arguments")
+
+
+def _reduced(node: Node, kept: Node, source: bytes, grammar: Grammar, kind: str) -> Proposal:
+    """Brackets that are left with nothing to group would show where something has gone."""
+    brackets = node.parent
+    if not (brackets and brackets.type == "parenthesized_expression" and brackets.parent):
+        return put(node, raw(kept), kind)
+    kept, holder = bare(kept), brackets.parent.type
+    is_syntax = grammar.name != "python" and holder.startswith(("if_", "while_", "do_", "switch_"))
+    stands_alone = grammar.name == "python" and holder.endswith(("_statement", "elif_clause", "assignment"))
+    is_spare = stands_alone or kept.type in ("identifier", *MEMBERS, *CALLS)
+    follows_a_word = source[brackets.start_byte - 1 : brackets.start_byte].isalnum()
+    drops = is_spare and not is_syntax and not follows_a_word and b"\n" not in raw(kept) and b":=" not in raw(kept)
+    return put(brackets if drops else node, raw(kept), kind)
 
 
 def _joins_text(node: Node) -> bool:

@@ -70,6 +70,12 @@ def test_a_lost_statement_takes_its_comments_and_leaves_no_run_of_blank_lines():
     assert third.endswith("# Here too.\n\n\nx = f\n")
 
 
+def test_a_lost_clause_leaves_no_brackets_with_nothing_to_group():
+    assert "if b > c: g()\n" in variants("a.py", "if (a\n        and b > c): g()\n", "lost_clause")
+    assert "if (a || b) g();" in variants("a.js", "if ((a || b) && c) g();", "lost_clause")
+    assert "if (a && c) g();" in variants("a.js", "if ((a || b) && c) g();", "lost_clause")
+
+
 def test_a_block_is_never_left_empty():
     assert variants("a.py", 'def f(a):\n    """Doc."""\n    g(a)\n', "lost_call") == []
     assert variants("a.js", "function f(a) {\n  if (a) {\n    g(a);\n  }\n}\n", "lost_call") == []
