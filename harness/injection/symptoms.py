@@ -1,11 +1,17 @@
 """The statement of an injected bug: what a user would see, and never what was edited."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
-from harness.records import Finding, Verification
+from harness.records import Finding, Verification, printable
 from harness.runners.base import file_of
 from harness.statements.drafts import Material, draft_from_tests
+from harness.statements.messages import observe, plain
 from harness.states import States
+
+_MOST_FILES = 20
+_ERROR = re.compile(r"(?:\w+\.)*(\w+(?:Error|Exception))\b")
+_RAISES_NOTHING = re.compile(r"(?i)did not (?:raise|throw|panic)|missing expected exception|nothing was thrown")
 
 
 def describe(states: States, verification: Verification, screen: Callable[[str], Sequence[Finding]]) -> str:
@@ -13,6 +19,31 @@ def describe(states: States, verification: Verification, screen: Callable[[str],
     candidate, store = states.candidate, states.store
     before = next(run for run in verification.runs if run.side == "before" and not run.early)
     failures = {test: before.result(test).message for test in verification.evidence.fail_to_pass}
-    without = store.edit(states.before, dict.fromkeys(map(file_of, failures)))
-    tests = store.diff(without, states.before)
-    return draft_from_tests(Material("", candidate.language, candidate.gold_patch, tests, failures, screen))
+    # Examples are cut from a patch, and here the tests are old: so they are given as if they were all new.
+    files = list(dict.fromkeys(map(file_of, failures)))[:_MOST_FILES]
+    tests = store.diff(store.edit(states.before, dict.fromkeys(files)), states.before)
+    draft = draft_from_tests(Material("", candidate.language, candidate.gold_patch, tests, failures, screen))
+    if not draft:
+        return ""
+    body = draft.partition("\n")[2]
+    titled = (printable(f"{title}\n{body}") for title in titles(*next(iter(failures.items()))))
+    return next((each for each in titled if not any(found.severity == "leak" for found in screen(each))), draft)
+
+
+def titles(test: str, message: str) -> Iterator[str]:
+    """The most telling first. A test's name says what it is about, which can be the very function to mend."""
+    seen = observe(plain(message))
+    error = _ERROR.match(seen.said) if seen.thrown else None
+    if _RAISES_NOTHING.search(seen.said):
+        symptom = "An expected error is not raised"
+    elif error:
+        symptom = f"Unexpected {error[1]}"
+    else:
+        symptom = "Unexpected panic" if seen.thrown else "Wrong result"
+    name = re.split("::| > ", test)[-1]
+    if " " not in name.partition("[")[0].partition("(")[0]:
+        name = re.sub(r"^(?:test|should)_?", "", re.split(r"[/\[(]", name)[0].rpartition(".")[2], flags=re.I)
+        name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|_+", " ", name).lower().strip()
+    if "::" in test and 1 < len(name.split()) <= 16:
+        yield f"{symptom}: {' '.join(name.split())}"
+    yield symptom

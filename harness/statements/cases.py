@@ -73,7 +73,8 @@ def _case(test: str, message: str, examples: Examples) -> Case | None:
         return None
     seen = observe(message)
     # A helper's frame comes before that of the test which calls it, and says less.
-    located = [each for place in places(message)[:12] if (each := examples.at(*place, to_check=seen.thrown))]
+    at_places = (examples.at(*place, to_check=seen.thrown, message=seen.said) for place in places(message)[:12])
+    located = list(filter(None, at_places))
     example = located[-1] if located else examples.body_of(test)
     if example is None and (marked := re.search(r"^> +(.*\))[^()\n]*$", message, re.M)) and "assert" in marked[1]:
         example = Example(marked[0][1:].strip(), marked[0][1:].strip())

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from harness import diffs
 from harness.languages.syntax import syntax_for
+from harness.statements.tables import MOST_ROWS, ROW, rows_about, thinned
 
-_MOST_LINES = 22
+_MOST_LINES = 26
 _SHORT = 10
-_MOST_ROWS = 4
 _LONGEST_LINE = 400
 
 _HEADER = re.compile(
@@ -27,7 +27,6 @@ _COMMENT = re.compile(r"\s*(?://|/\*|\*(?: |/|$)|#(?: |$))")
 _CONTINUES = re.compile(r"\s*(?:[)\]}{.]|(?:else|elif|except|finally|catch)\b)")
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
 _CALL = re.compile(r"\([^()]*\w\(")
-_ROW = re.compile(r"""\s*[\[{("'`].*,\s*$""")
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,13 @@ class Examples:
         ]
         self.added = "\n".join(line.text for _, lines in self._hunks for line in lines if line.kind == "added")
 
-    def at(self, path: str, number: int, *, to_check: bool = False) -> Example | None:
-        """The example that ends at that line or, with `to_check`, goes on to the next assertion."""
+    def at(self, path: str, number: int, *, to_check: bool = False, message: str = "") -> Example | None:
+        """The example that ends at that line or, with `to_check`, goes on to the next assertion.
+
+        Of a long table of cases it keeps the rows that the failure's `message` is about.
+        """
         found = self._find(path, number)
-        return _example(*found, to_check) if found else None
+        return _example(*found, to_check, message) if found else None
 
     def line(self, path: str, number: int) -> str:
         found = self._find(path, number)
@@ -96,13 +98,13 @@ class Examples:
 
     def rows(self, values: Sequence[str]) -> str:
         """New rows of a table of cases that hold one of the values."""
-        rows = (line.strip() for line in self.added.splitlines() if _ROW.match(line) and len(line) < _LONGEST_LINE)
+        rows = (line.strip() for line in self.added.splitlines() if ROW.match(line) and len(line) < _LONGEST_LINE)
         telling = [value for value in values if len(value) > 2 and value not in ("true", "false", "null", "nil")]
         found = [row for row in rows if row.count(",") > 1 and any(value in row for value in telling)]
-        return "\n".join(list(dict.fromkeys(found))[:_MOST_ROWS])
+        return "\n".join(list(dict.fromkeys(found))[:MOST_ROWS])
 
 
-def _example(lines: Sequence[diffs.Line], index: int, to_check: bool) -> Example | None:
+def _example(lines: Sequence[diffs.Line], index: int, to_check: bool, message: str = "") -> Example | None:
     texts = [line.text for line in lines]
     start, outer = _body_start(texts, index)
     if outer < 0:
@@ -127,7 +129,10 @@ def _example(lines: Sequence[diffs.Line], index: int, to_check: bool) -> Example
         kept = needed if acts else kept
     text = _code(lines, [body[place] for place in kept])
     if not _fits(text):
-        text = _code(lines, [body[place] for place in kept], thinned=True)
+        statements = [body[place] for place in kept]
+        text = _code(lines, [thinned(lines, each, message) for each in statements])
+        if not _fits(text) and (rows := rows_about(lines, [row for each in statements for row in each], message)):
+            text = f"{_code(lines, [rows])}\n...\n{code[at]}"
     # A lone check of a variable shows nothing of how it came to be.
     calls_nothing = len(kept) == 1 and re.match(r"\s*[\w.]+!?\((?:t, )?[\w.]+[,)]", text) and not _CALL.search(text)
     return Example(text, code[at]) if _fits(text) and not (calls_nothing and _CHECK.match(text)) else None
@@ -202,13 +207,8 @@ def _names(code: str) -> set[str]:
     return set(names) - {"let", "const", "var", "final", "mut", "new", "int", "if", "for", "t", "_", "self", "try"}
 
 
-def _code(lines: Sequence[diffs.Line], statements: Sequence[Sequence[int]], *, thinned: bool = False) -> str:
-    """With `thinned`, a table of cases keeps only its first few new rows."""
-    kept = []
-    for statement in statements:
-        rows = [index for index in statement if thinned and _ROW.match(lines[index].text)]
-        left_out = set(rows) - set([index for index in rows if lines[index].kind == "added"][:_MOST_ROWS])
-        kept += [lines[index].text for index in statement if index not in left_out]
+def _code(lines: Sequence[diffs.Line], statements: Sequence[Sequence[int]]) -> str:
+    kept = [lines[index].text for statement in statements for index in statement]
     return textwrap.dedent("\n".join(re.sub(r"(?<=[;,{)]) +(?://|#) [^'\"`]*$", "", text.rstrip()) for text in kept))
 
 

@@ -6,6 +6,14 @@ const path = require('path');
 const file = process.env.PATCHMILL_FILE;
 const isLauncher = /babel-node/.test(process.argv[1]) && !/_babel-node/.test(process.argv[1]);
 
+// The error of a comparison has only its title, so the values go in before the stack.
+function failure(found, events) {
+  const text = events.describe(found.error || new Error(found.name));
+  if (!/^(deep|strict)?(loose)?equal$/i.test(found.operator)) return text;
+  const show = (value) => require('util').inspect(value, { depth: 4, breakLength: Infinity, compact: true });
+  return text.replace(/\n|$/, (end) => `\nexpected: ${show(found.expected)}\nactual: ${show(found.actual)}${end}`);
+}
+
 function watch() {
   const events = require('./events.cjs');
   const Test = require(path.join(require.resolve('tape', { paths: [process.cwd()] }), '../lib/test'));
@@ -27,7 +35,7 @@ function watch() {
     this.on('test', (inner) => titles.set(inner, [...own, inner.name]));
     this.on('result', (found) => {
       if (typeof found === 'string' || found.ok || found.todo || found.skip) return;
-      result.splice(1, 2, 'failed', `${result[2]}${events.describe(found.error || new Error(found.name))}\n`);
+      result.splice(1, 2, 'failed', `${result[2]}${failure(found, events)}\n`);
     });
     this.once('end', () => {
       running.delete(this);

@@ -1,0 +1,39 @@
+import pytest
+
+from harness.injection.symptoms import titles
+from harness.statements.drafts import Material, draft_from_tests
+from tests.patches import patch_of
+
+
+@pytest.mark.parametrize(
+    ("test", "message", "expected"),
+    [
+        ("t.py::TestKeys::test_key_rotation[a b]", "E   TypeError: no", "Unexpected TypeError: key rotation"),
+        ("t.py::test_late_stamp", "E   Failed: DID NOT RAISE", "An expected error is not raised: late stamp"),
+        ("a_test.go::TestComparePreReleases/one", "a_test.go:4: got 1", "Wrong result: compare pre releases"),
+        ("t.js::flags > keeps a dash (short)", "Error: no", "Wrong result: keeps a dash (short)"),
+        ("T.java::shouldParseLongs", "java.lang.NullPointerException", "Unexpected NullPointerException: parse longs"),
+        ("t.py::test_ordinal", "E   assert 1 == 2", "Wrong result"),
+    ],
+)
+def test_a_title_gives_the_symptom_and_the_subject_unless_that_is_one_word(test, message, expected):
+    assert next(titles(test, message)) == expected
+
+
+def table_draft(message, checks=1):
+    rows = "".join(f'\t\t{{"~> 1.{number}", "2.{number}", false}},\n' for number in range(40))
+    check = "\t\tif Check(c.rule, c.version) != c.ok {\n\t\t\tt.Fatal(c)\n\t\t}\n" * checks
+    source = "func TestCheck(t *testing.T) {\n\tcases := []row{\n" + rows + "\t}\n\tfor _, c := range cases {\n"
+    patch = patch_of("a_test.go", "", source + check + "\t}\n}\n")
+    failures = {"a_test.go::TestCheck": f"    a_test.go:46: {message}"}
+    return draft_from_tests(Material("", "go", b"", patch, failures, lambda text: []))
+
+
+@pytest.mark.parametrize("checks", [1, 7])
+def test_of_a_long_table_only_the_failing_row_is_shown(checks):
+    draft = table_draft("Version: 2.3\nConstraint: ~> 1.3", checks)
+    assert (draft.count("false}"), '{"~> 1.3", "2.3", false}' in draft, "Check(c.rule" in draft) == (1, True, True)
+
+
+def test_no_row_is_shown_when_the_message_names_none():
+    assert "false}" not in table_draft("it went wrong")
