@@ -157,7 +157,8 @@ class _Cut:
                     kept += runs[0]
                 elif kept:
                     # Blank lines that were inside what went do not count.
-                    kept += max(runs[0], runs[-1], key=len) or max(runs, key=len)[:1]
+                    outer, longest = max(runs[0], runs[-1], key=len), max(runs, key=len)
+                    kept += outer or longest[:1]
                 kept.append(line)
                 runs = [[]]
         return "".join(kept + (runs[0] if len(runs) == 1 else []))

@@ -124,8 +124,7 @@ class Index:
             for node, alias in _imports(each):
                 yield from self._through_import(module, node, alias, chain[1:], depth + 1)
         for star in () if unit else (u for u in module.units.values() if u.name.startswith("*")):
-            node = star.nodes[0]
-            if isinstance(node, ast.ImportFrom) and (origin := self._origin(module, node)):
+            if isinstance(star.nodes[0], ast.ImportFrom) and (origin := self._origin(module, star.nodes[0])):
                 yield from self._in_module(origin, chain, depth + 5)
 
     def _through_import(
