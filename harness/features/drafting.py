@@ -15,7 +15,7 @@ from harness.features.statement import statement_of
 from harness.features.units import Module, Unit
 from harness.git.store import Entry, Store
 from harness.git.tree import Tree
-from harness.records import Candidate, Finding, Recipe, Run, Status
+from harness.records import Candidate, Finding, Reason, Recipe, Run, Status
 from harness.runners.base import last_words
 from harness.stages.tasks import added_lines
 from harness.workspace import Workspace
@@ -50,7 +50,7 @@ def draft(ground: Ground, store: Store, tops: Sequence[Unit], screen_for: Screen
                 return found
         except Unfit as unfit:
             first = first or unfit
-            if len(repairs.tops) == 1 or unfit.cause in ("too_small", "undocumented"):
+            if len(repairs.tops) == 1 or unfit.cause in ("too_small", "undocumented", "too_slow"):
                 break
             size = len(repairs.tops)
             left = size - max(1, size // 4) if unfit.cause == "too_large" else size // 2
@@ -74,7 +74,7 @@ def _round(ground: Ground, store: Store, repairs: _Repairs, screen_for: ScreenFo
     if not failing and not run.load_errors:
         return Draft(replace(candidate, statement=statement), repairs.tops, removal.hidden)
     messages = [*run.load_errors.values(), *(run.result(test).message for test in sorted(failing))]
-    missed = set(re.findall(r"(?:name|attribute|named|Error:) '(?:[\w.]+\.)?(\w+)'", "\n".join(messages)))
+    missed = set(re.findall(r"(?:name|attribute|named|fixture|Error:) '(?:[\w.]+\.)?(\w+)'", "\n".join(messages)))
     if needed := {unit for unit in removal.units - removal.core if unit.short_name in missed} - repairs.kept:
         repairs.kept |= needed
     elif failing and failing <= survey.points.keys() and not failing <= repairs.failing:
@@ -117,6 +117,8 @@ def _run(ground: Ground, store: Store, tree: str) -> Run:
         run = Workspace(site, store, tree, Recipe((component,)), environments).run("base", (), ground.order.timeout)
     except SetupError as error:
         raise Unfit("breaks_suite", f"The project cannot be built without it. {error}") from None
+    if run.problem and run.problem.reason is Reason.TIMEOUT:
+        raise Unfit("too_slow", f"{run.problem.detail} Raise --timeout.")
     if run.problem:
         raise Unfit("breaks_suite", f"The suite does not run without it. {run.problem.detail}")
     return run

@@ -19,20 +19,20 @@ class Needs:
         self.survey, self.removal, self.index = survey, removal, survey.index
         ordered = sorted(removal.units, key=lambda unit: (unit.path, unit.line, unit.name))
         self.removed = [unit for unit in ordered if not self.index.is_test(unit)]
-        tests = [unit for unit in ordered if self.index.is_test(unit)]
-        # With the fixtures, tables and base classes that they share with tests that stay.
-        seen = set(tests)
-        for unit in tests:
-            members = self.index.modules[unit.path].methods(unit) if unit.kind == "class" else ()
-            is_whole = unit in removal.units or any(user.owner is not unit for user in self.index.users[unit] & seen)
-            more = {used for used in self.index.uses[unit] if self.index.is_test(used)}.union(
-                members if is_whole else ()
-            )
-            tests += more - seen
-            seen |= more
-        self.tests = tests
+        self.tests = tests = self._with_support([unit for unit in ordered if self.index.is_test(unit)])
         self.named = {used for unit in tests for used in self.index.uses[unit]}
         self.attributes = {name for unit in tests for name in self.index.mentions[unit].attributes}
+
+    def _with_support(self, tests: list[Unit]) -> list[Unit]:
+        """Adds the fixtures, tables and base classes that they share with tests that stay."""
+        index, seen = self.index, set(tests)
+        for unit in tests:
+            more = set(filter(index.is_test, index.uses[unit]))
+            if unit.kind == "class" and any(user.owner is not unit for user in index.users[unit] & seen):
+                more.update(index.modules[unit.path].methods(unit))
+            tests += more - seen
+            seen |= more
+        return tests
 
     @cached_property
     def _test_texts(self) -> set[str]:

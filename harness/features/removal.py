@@ -40,7 +40,7 @@ def removal_of(
     kept, room = set(kept), survey.limits.most_lines / LINES_WITH_GAPS
     while True:
         helpers = _helpers(survey, units, kept)
-        optional = [unit for unit in helpers if unit.is_code and not unit.owner and not index.is_test(unit)]
+        optional = (unit for unit in helpers if unit.is_code and not unit.owner and not index.is_test(unit))
         # What a feature that is too large builds on stays, the largest first. Private code never does.
         public = [unit for unit in optional if not unit.is_private]
         if not public or len(_lines(survey, units | helpers)) <= room or len(_lines(survey, core)) > room:
@@ -175,11 +175,8 @@ def _emptied_modules(survey: Survey, gone: Set[Unit]) -> set[Unit]:
         # The tests that name a file of the library go with it.
         is_dead = all(_is_trimming(unit) or (index.is_test(unit) and path not in index.tests) for unit in rest)
         # Another file may get something that stays by way of this one.
-        passed_on = (
-            {used for unit in rest if unit.kind == "import" and unit.path != path for used in index.uses[unit]}
-            - wider
-            - found
-        )
+        imports = (unit for unit in rest if unit.kind == "import" and unit.path != path)
+        passed_on = {used for unit in imports for used in index.uses[unit]} - wider - found
         if is_dead and all(unit.kind in ("import", "module") for unit in passed_on):
             found |= wider
     return found

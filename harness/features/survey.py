@@ -12,6 +12,7 @@ from harness.features.units import Unit, is_main_guard
 from harness.git.tree import Tree
 from harness.languages.base import Role
 from harness.languages.python.paths import roles
+from harness.languages.python.project import MANIFESTS
 from harness.runners.base import file_of
 from harness.stages.portable.suites import point_ids
 
@@ -43,7 +44,10 @@ def index_of(tree: Tree, trace: Trace) -> Index:
     """The library is the packages that the tests run. Scripts and examples beside it are left as they are."""
     sources, tests = python_files(tree)
     run = {package_of(path, tree) for path in {path for places in trace.ran.values() for path, _ in places}}
-    return Index(tree, [path for path in sources if package_of(path, tree) in run], tests)
+    # Without packages, the modules of one folder belong together.
+    folders = {posixpath.dirname(path) for path in run if path.endswith(".py")}
+    beside = {path for path in sources if posixpath.dirname(path) in folders and path not in MANIFESTS}
+    return Index(tree, [path for path in sources if path in beside or package_of(path, tree) in run], tests)
 
 
 class Survey:

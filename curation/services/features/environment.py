@@ -89,6 +89,8 @@ class EnvironmentRun:
             causes = Counter(each.cause or each.reason for each in results).most_common()
             why = ", ".join(f"{number} {cause}" for cause, number in causes)
             tried = f"None of {count(len(results), 'feature')} passed the gates: {why}."
+            if {each.outcome for each in results} == {Outcome.ERROR}:
+                raise Unfit("only_errors", f"{tried} {results[0].detail}")
             raise Unfit("no_features", tried if results else "No test file is about a public function or class.")
         repository.attempts.filter(method=Attempt.Method.REMOVAL, kind=_WHOLE).delete()
         self.folder.finish(self.source, exhausted=not left)
@@ -105,6 +107,8 @@ class EnvironmentRun:
             (logs := self.folder.run.state / "logs").mkdir(exist_ok=True)
             (logs / f"{digest(self.source)[:12]}.log").write_bytes(log)
         self.folder.add_environment(ground.environment)
+        if self.wanted.environment and self.wanted.environment != ground.environment:
+            self.pool.report(f"No recipe here gives the image of {repository}, so its environment was built anew")
         self.known = dict(ground.environment)
         chooser = Chooser(ground, self.folder, allowed_model(repository), self.pool.stop)
         plans = self._slowly(f"Choosing features of {repository}", partial(plans_for, ground.survey, chooser))

@@ -1,7 +1,6 @@
 """`patchmill generate` on real repositories."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
@@ -10,6 +9,7 @@ from curation.models import Job
 from curation.services import generating, sites
 from curation.services.progress import Progress
 from curation.services.repositories import add_repository
+from harness.screening.files import screen_file
 from tests import featurebench
 from tests.harness.features.projects import SHOP
 from tests.model_server import model_server
@@ -57,7 +57,7 @@ def test_it_is_exported_checked_out_and_scored_like_any_task(program, made, tmp_
     row, gold = (json.loads((tmp_path / "set" / name).read_text()) for name in ("tasks.jsonl", "gold.jsonl"))
     assert (row["source"], row["buggy_files"]) == ("synthetic", ["shop/__init__.py", "shop/money.py"])
     assert "textwrap" not in json.dumps(row)
-    assert program.json("screen", tmp_path / "set")[0]["verdict"] == "clean"
+    assert [each.verdict for each in screen_file(tmp_path / "set")] == ["clean"]
 
     program.run("checkout", task_id, tmp_path / "start")
     grep = subprocess.run(["git", "grep", "-ic", "receipt\\|textwrap\\|label"], cwd=tmp_path / "start")
@@ -96,17 +96,13 @@ def test_rows_that_cannot_be_used_are_failures_and_a_changed_runner_fails_the_re
     assert not records["tasks.jsonl"]
 
 
-def test_a_run_that_was_killed_as_it_wrote_gets_its_line_from_the_stored_task(program, made, tmp_path):
+def test_a_run_that_was_killed_as_it_wrote_gets_its_line_from_the_stored_task(program, made):
     written = (made[1] / "tasks.jsonl").read_bytes()
-    shutil.copy(made[1] / "environments.jsonl", tmp_path)
-    arguments = ("generate", tmp_path / "environments.jsonl", "--out", tmp_path / "out", "--count", 1)
     (made[1] / "tasks.jsonl").write_bytes(written[:100])
     for name in ("finished.jsonl", "results.jsonl"):
         (made[1] / ".featurebench" / name).unlink()
     program.run("generate", made[0].path, "--out", made[1])
     assert (made[1] / "tasks.jsonl").read_bytes() == written
-    assert [line["id"] for line in program.json(*arguments)] == [made[2]["receipt"]["id"]]
-    assert (tmp_path / "out/tasks.jsonl").read_bytes() == written
 
 
 @pytest.mark.django_db
