@@ -73,6 +73,7 @@ def _show(report: "Report") -> None:
     state = ", ".join(faults) or ("error" if report.error else "sound" if report.weak is False else "fair")
     strength = report.strength
     tried = f"  caught {strength.tried - len(strength.survivors)} of {strength.tried} wrong patches" if strength else ""
+    tried = "  no wrong patch could be tried" if strength and not strength.tried else tried
     say((f"{state:<13}", "green" if state in ("sound", "fair") else "yellow"), report.id, (tried, "dim"))
     for label, detail in _details(report):
         say((f"  {label:<11}", "dim"), detail)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from curation.models import Task
 
 WEAK = "a wrong patch passes its tests"
-STRENGTH_UNKNOWN = "the strength of its tests is not known (`patchmill audit` measures it)"
+STRENGTH_UNKNOWN = "the strength of its tests is not known: it has no audit, or one that tried no patch"
 UNFAIR = "its tests need what its statement does not give"
-FAIRNESS_UNKNOWN = "its fairness has not been audited (`patchmill audit --fairness-only` does that)"
+FAIRNESS_UNKNOWN = "its fairness has not been audited"
 ALIKE = "a near-duplicate of it is exported"
 
 

@@ -1,5 +1,7 @@
 """Fairness: do a task's tests need a name or a text that a solver could only guess? No test is run."""
 
+import posixpath
+import re
 from collections.abc import Sequence
 
 from harness import diffs
@@ -11,8 +13,10 @@ from harness.audit.fairness.records import Need, Unstated
 from harness.audit.fairness.scoring import unscored
 from harness.audit.fairness.texts import shared_texts
 from harness.git.tree import Tree
+from harness.languages.registry import LANGUAGES
 from harness.screening.fix import changed_files
 
+_LOCK_OR_EXAMPLE = re.compile(r"[.-]lock(?:\.json|\.yaml)?$|\bgo\.sum$|^examples?/")
 _COMPILED = (".go", ".rs", ".java")
 
 
@@ -31,6 +35,7 @@ def find_needs(
     patch does not touch are in the solver's checkout, so they hide nothing.
     """
     test_diffs, gold_diffs = diffs.parse(test_patch), diffs.parse(gold_patch)
+    test_diffs, gold_diffs = (list(filter(_is_behaviour, each)) for each in (test_diffs, gold_diffs))
     if not test_diffs:
         return ()
     test_files = [new_lines(diff, start) for diff in test_diffs]
@@ -48,6 +53,13 @@ def find_needs(
     tree = {} if start is None else start
     names = new_names(used_names(declared, scored + compiled, tests), shown, tree)
     return (*names, *new_texts(list(shared_texts(added, scored)), shown, tree))
+
+
+def _is_behaviour(diff: diffs.FileDiff) -> bool:
+    """Versions in manifests recur on both sides, and an example repeats the interface under other names."""
+    name = posixpath.basename(diff.path)
+    is_manifest = any(name in language.MANIFESTS for language in LANGUAGES.values())
+    return not is_manifest and not _LOCK_OR_EXAMPLE.search(diff.path)
 
 
 def _product(lines: Sequence[Line]) -> list[Line]:

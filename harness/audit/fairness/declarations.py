@@ -106,7 +106,8 @@ def _is_open(function: Line, line: Line) -> bool:
 
 def _signature(lines: Sequence[Line]) -> str:
     """Up to where the body starts."""
-    python, depth, kept = dialect(lines[0].path) == ".py", 0, []
+    python, depth = dialect(lines[0].path) == ".py", 0
+    kept: list[str] = []
     source = " ".join((line.text if line.strings else line.code).strip() for line in lines)
     for token in re.findall(r""""(?:[^"\\]|\\.)*"|'[^',<>]*'|=>|interface\{\}|.""", source):
         if not depth and token in ((":",) if python else ("{", ";", "=>")):

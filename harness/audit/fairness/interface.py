@@ -52,6 +52,9 @@ def _wordings(found: Unstated) -> Iterator[str]:
     place = owner or (f", in {_code(found.added.path)}" if is_placed else "")
     signature = f": {_code(found.signature)}" if found.signature else ""
     yield from dict.fromkeys([named + place + signature, named + place, named + signature, named])
+    if found.kind == "message":
+        # As code, a message with brackets in it reads as a piece of the fix's logic.
+        yield f'- The message "{" ".join(found.name.split())}"'
 
 
 def _code(text: str) -> str:

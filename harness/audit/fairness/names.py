@@ -44,9 +44,9 @@ def used_names(declared: Iterable[Declaration], required: Sequence[Line], tests:
         if each.kind == "option" and dialect(each.line.path) == ".py":
             ways = ("key",)
         found = (uses[each.name].get(way) for way in ways)
-        if line := next((line for line in found if line and dialect(line.path) == dialect(each.line.path)), None):
+        if use := next((line for line in found if line and dialect(line.path) == dialect(each.line.path)), None):
             name, owner, signature = map(printable, (each.name, each.owner, each.signature))
-            yield Unstated(each.kind, name, line.place, each.line.place, owner, signature)
+            yield Unstated(each.kind, name, use.place, each.line.place, owner, signature)
 
 
 def _uses(line: Line) -> Iterator[tuple[str, str]]:

@@ -72,7 +72,7 @@ def _is_literal(string: str, text: str, line: Line, source: Line) -> bool:
     """One word that both have. An everyday one that is a key or a subscript is most likely that of existing data."""
     is_key = re.search(rf"""\[["']{re.escape(text)}["']|{re.escape(text)}["']:|attr\(""", source.text)
     is_code = bool(dialect(line.path) and dialect(source.path))
-    return string == text and len(string) > 2 and is_code and not (is_key and is_everyday_word(text))
+    return string == text and bool(re.search(r"\w{3}", text)) and is_code and not (is_key and is_everyday_word(text))
 
 
 def _numbers(fix: Sequence[Line], required: Sequence[Line]) -> Iterator[Shared]:

@@ -107,7 +107,7 @@ def test_with_nothing_to_try_strength_is_not_known(repository):
 def test_the_page_shows_the_findings_and_one_click_adds_the_interface(unfair):
     browser, url = seeds.browser_of("reviewer"), f"/tasks/{measured(unfair, SURVIVOR)}/"
     page = browser.get(url).text
-    for shown in ("1 of 3 wrong patches", "&lt;b&gt;plus", "sum.py:7–9", "used at tests/test_sum.py:2"):  # noqa: RUF001
+    for shown in ("1 of 3 wrong patches", "&lt;b&gt;plus", "sum.py:7–9", "used at tests/test_sum.py:2"):
         assert shown in page
     assert browser.get(f"{url}survivors/1.patch").text == SURVIVOR.patch
     assert browser.post(f"{url}interface/", {"revision": 7}).status_code == 409

@@ -176,7 +176,7 @@ def test_the_export_page_counts_what_it_leaves_out(reviewer, repository):
     coarse = seeds.task(repository).verification
     coarse.exit_code_only = True
     coarse.save()
-    always = {"rejected": 1, "unverified": 1, "leaking": 0, "pending": 0, "exit_code_only": 0}
+    always = {"gated": [], "rejected": 1, "unverified": 1, "leaking": 0, "pending": 0, "exit_code_only": 0}
     assert counts("") == always | {"included": 1, "pending": 3}
     assert counts("status=verified") == always | {"included": 2, "leaking": 1, "exit_code_only": 1}
     assert counts("status=verified&keep_leaks=on&keep_exit_code=on") == always | {"included": 4}

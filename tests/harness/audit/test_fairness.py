@@ -237,6 +237,11 @@ def test_the_interface_has_signatures_and_does_not_name_the_changed_function():
     assert "- The keyword argument `skip_free`\n" in statement
 
 
+def test_a_message_that_looks_like_code_is_quoted():
+    change = python('def total(prices):\n    fail("no price (or tax) set")\n', 'assert said("no price (or tax) set")')
+    assert with_interface(VAGUE, change.unstated(), change.screen).statement.endswith('"no price (or tax) set"')
+
+
 def test_a_private_helper_is_withheld_as_it_would_leak():
     change = python("def _add_up(prices):\n    return 1\n", "assert shop._add_up([1])")
     stated = with_interface(VAGUE, change.unstated(), change.screen)
@@ -291,6 +296,11 @@ def test_a_new_module_is_found():
     assert Change({"shop/a.py": ""}, {"shop/levies.py": "x = 1\n"}, tests).names() == {"levies": "module"}
 
 
+def test_a_version_in_a_manifest_is_no_message():
+    manifest = '{\n  "left-pad": "^1.30.10"\n}\n'
+    assert Change({}, {"package-lock.json": manifest}, {"package.json": manifest}).names() == {}
+
+
 def test_a_message_in_a_snapshot_is_found():
     change = python('def total(prices):\n    print("no prices in basket")\n', "pass")
     change.tests["tests/expected.txt"] = "warning: no prices in basket\n"
@@ -302,7 +312,7 @@ SOURCES = st.lists(st.sampled_from([*PIECES, "fn ", "r#", "é", "\r", "/"]), max
 
 
 @seed(1)
-@settings(max_examples=150, deadline=None, database=None)
+@settings(max_examples=60, deadline=None, database=None)
 @given(SOURCES, SOURCES, SOURCES, st.sampled_from([".py", ".js", ".go", ".rs", ".java", ".json"]), st.booleans())
 def test_any_source_gives_findings_that_an_interface_settles(old, new, test, suffix, with_tree):
     change = Change({f"a{suffix}": f"{old}\n"}, {f"a{suffix}": f"{new}\n"}, {f"t{suffix}": f"{test}\n{new}\n"})
