@@ -1,7 +1,7 @@
 """The smallest parts of a fix that can matter, and the file with one of them left out."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -12,6 +12,8 @@ from harness.languages.syntax import syntax_for
 from harness.mutation.grammars import grammar_of
 
 _MOST_JOINED = 4
+_MOST_APART = 8
+_ALIKE = 0.6
 _WORD = re.compile(rb"\w+")
 
 
@@ -43,13 +45,12 @@ class FixedFile:
         self.path, self.old, self.new = path, old, new
         self._old_lines, self._new_lines = lines_in(old), lines_in(new)
         self.essence = essence(path, new)
-        self.old_essence = essence(path, old)
         self._hunks = hunks_between(self._old_lines, self._new_lines)
 
     @cached_property
     def parts(self) -> list[tuple[Hunk, ...]]:
         """Each changes what the file does. Hunks are together where one alone would not parse."""
-        if self.essence == self.old_essence:
+        if self.essence == essence(self.path, self.old):
             return []
         return [part for part in self._separable() if self._matters(part) and not self._drops_dead_code(part)]
 
@@ -66,9 +67,7 @@ class FixedFile:
         """With the imports that the old lines need, as a solver who had not touched them would leave it."""
         needed = self._words(self._old_lines, (hunk.old for hunk in part)) - set(_WORD.findall(self.new))
         imports = [
-            hunk
-            for hunk in self._hunks
-            if needed & self._words(self._old_lines, [hunk.old]) and self._is_idle(hunk) and self._imports(hunk)
+            hunk for hunk in self._hunks if needed & self._words(self._old_lines, [hunk.old]) and self._is_import(hunk)
         ]
         return _without_unused_imports(self.path, self._undone({*part, *imports}))
 
@@ -87,15 +86,21 @@ class FixedFile:
             at += len(part)
 
     def _by_line(self, hunk: Hunk) -> list[tuple[Hunk, ...]]:
-        """Neighbouring lines that were each edited in place are separate fixes."""
-        if len(hunk.old) != len(hunk.new) or len(hunk.new) > _MOST_JOINED * 2:
+        """A line at either end that was edited in place is a fix apart from its neighbours."""
+        if len(hunk.old) + len(hunk.new) <= 2 or not self._matters([hunk]):
             return [(hunk,)]
-        pairs = list(zip(hunk.old, hunk.new, strict=True))
-        alike = all(
-            SequenceMatcher(None, self._old_lines[a][:300], self._new_lines[b][:300]).ratio() > 0.6 for a, b in pairs
-        )
-        singles: list[tuple[Hunk, ...]] = [(Hunk(range(a, a + 1), range(b, b + 1)),) for a, b in pairs]
-        return singles if alike and self._matters((hunk,)) and all(map(self._parses, singles)) else [(hunk,)]
+        apart: list[Hunk] = []
+        for edge, others in ((slice(1), slice(1, None)), (slice(-1, None), slice(-1))):
+            while hunk.old and hunk.new and len(hunk.old) + len(hunk.new) > 2 and len(apart) < _MOST_APART:
+                line, rest = Hunk(hunk.old[edge], hunk.new[edge]), Hunk(hunk.old[others], hunk.new[others])
+                old, new = self._old_lines[line.old.start], self._new_lines[line.new.start]
+                is_edited = SequenceMatcher(None, old.strip()[:300], new.strip()[:300]).ratio() > _ALIKE
+                is_edited &= len(old) - len(old.lstrip()) == len(new) - len(new.lstrip())
+                if not (is_edited and self._parses([line]) and self._parses([rest])):
+                    break
+                apart.append(line)
+                hunk = rest
+        return [(each,) for each in sorted([*apart, hunk], key=lambda each: (each.new.start, each.old.start))]
 
     def _parses(self, part: Collection[Hunk]) -> bool:
         return parses_like(self.path, self._undone(part), self.new)
@@ -103,11 +108,9 @@ class FixedFile:
     def _matters(self, part: Collection[Hunk]) -> bool:
         return essence(self.path, self._undone(part)) != self.essence
 
-    def _is_idle(self, hunk: Hunk) -> bool:
-        return not self._matters([hunk])
-
-    def _imports(self, hunk: Hunk) -> bool:
-        return any(not self._old_lines[at].lstrip().startswith((b"#", b"//", b"/*", b"*")) for at in hunk.old)
+    def _is_import(self, hunk: Hunk) -> bool:
+        is_code = any(not self._old_lines[at].lstrip().startswith((b"#", b"//", b"/*", b"*")) for at in hunk.old)
+        return is_code and not self._matters([hunk])
 
     def _drops_dead_code(self, part: Collection[Hunk]) -> bool:
         """Keeping a definition that nothing uses any more is untidy, not wrong."""
@@ -125,7 +128,7 @@ class FixedFile:
         return bool(unused) and essence(self.path, b"".join(rest)) == self.essence
 
     @staticmethod
-    def _words(lines: list[bytes], spans: Iterator[range] | list[range]) -> set[bytes]:
+    def _words(lines: list[bytes], spans: Iterable[range]) -> set[bytes]:
         return {word for span in spans for at in span for word in _WORD.findall(lines[at])}
 
 

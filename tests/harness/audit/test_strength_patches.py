@@ -67,6 +67,8 @@ def partial_fixes(path, old, new):
 def test_neighbouring_lines_are_left_out_one_at_a_time():
     found = partial_fixes("a.py", "low = 1\nhigh = 8\n", "low = 0\nhigh = 9\n")
     assert found == ["low = 1\nhigh = 9\n", "low = 0\nhigh = 8\n"]
+    found = partial_fixes("a.py", "low = 1\n", "check()\nlow = 0\n")
+    assert found == ["low = 0\n", "check()\nlow = 1\n"]
 
 
 def test_hunks_that_only_parse_together_stay_together():
