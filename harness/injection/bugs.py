@@ -1,5 +1,6 @@
 """A bug to inject, and the candidate that it makes."""
 
+import posixpath
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,6 +11,7 @@ from harness.records import Candidate, digest
 from harness.sources.history import main_language
 
 _MOST_NAMED = 3
+_LONGEST_PATH = 40
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,17 @@ class Bug:
     @property
     def subject(self) -> str:
         """For curators alone: it gives the answer away."""
-        places = [f"{edit.path}:{edit.line}" + (f" ({edit.function})" if edit.function else "") for edit in self.edits]
+        places = list(map(_place, self.edits))
         return f"{self.kind} in {', '.join(places[:_MOST_NAMED])}" + " and more" * (len(places) > _MOST_NAMED)
 
     def key(self, commit: str) -> str:
         spans = sorted((edit.path, f"{edit.start} {edit.end}", edit.replacement) for edit in self.edits)
         return digest(commit, *(part for span in spans for part in span))
+
+
+def _place(edit: Edit) -> str:
+    file = edit.path if len(edit.path) <= _LONGEST_PATH else posixpath.basename(edit.path)
+    return f"{file}:{edit.line}" + (f" ({edit.function})" if edit.function else "")
 
 
 def candidate_of(bug: Bug, store: Store, head: Commit) -> Candidate:

@@ -5,7 +5,7 @@ the bugs that were chosen some way before it, however many more are known by the
 """
 
 import random
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -54,6 +54,8 @@ class Schedule:
         self._seen: set[str] = set()
         self._feedback: list[Feedback] = []
         self._heard = 0
+        self._fruitless = deque[bool](maxlen=10)
+        """Of the latest single edits."""
         self._parts: defaultdict[int, list[tuple[Edit, frozenset[str]]]] = defaultdict(list)
         self._uses = Counter[Edit]()
         self._failing_sets: set[frozenset[str]] = set()
@@ -82,6 +84,8 @@ class Schedule:
                 yield None
             bug, feedback = self._chosen[self._heard], self._feedback[self._heard]
             self._heard += 1
+            if bug.kind in SINGLE_KINDS:
+                self._fruitless.append(not feedback.made_a_task)
             if feedback.made_a_task:
                 self._failing_sets.add(feedback.failing)
             elif not (self._scouts and feedback.failing):
@@ -97,7 +101,9 @@ class Schedule:
 
     def _next(self, number: int) -> Bug | None:
         makers = {"": self._single, UNDONE_FIX: lambda: next(self._undone, None), COMBINED: self._combined}
-        turn = COMBINED if self._scouts and number % 2 else _TURNS.get(number % 10, "")
+        # A suite has only so many failing sets for single edits. Combinations make new ones.
+        saturated = self._scouts or sum(self._fruitless) >= 8
+        turn = COMBINED if saturated and number % 2 == 0 else _TURNS.get(number % 10, "")
         for kind in dict.fromkeys([turn, *makers]):
             while (not kind or kind in self._kinds) and (bug := makers[kind]()):
                 if bug.key("") not in self._seen and self._allowed(bug):
