@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,7 +12,7 @@ from curation.api.access import CURATOR, caller
 from curation.api.jobs import JobOut
 from curation.api.paging import Pages
 from curation.models import Attempt, Job, Repository
-from curation.services import generating, injecting, yields
+from curation.services import generating, injecting, listings, yields
 from curation.views.common import download
 
 router = Router(tags=["synthetic tasks"])
@@ -40,6 +40,10 @@ class AttemptOut(Schema):
     task: str | None = Field(None, alias="task.public_id")
     verification_id: int | None
     tried_at: datetime
+
+    @staticmethod
+    def resolve_detail(attempt: Attempt, context: dict[str, Any]) -> str:
+        return listings.text_for(caller(context["request"]), attempt.detail, attempt.repository)
 
 
 @router.post("/repositories/{int:repository_id}/inject", response={202: JobOut}, auth=CURATOR)

@@ -11,7 +11,7 @@ from curation.services import listings
 from harness import serialise
 from harness.audit.fairness.known import unstated
 from harness.audit.fairness.records import Need, Unstated
-from harness.audit.strength import Strength
+from harness.audit.strength import STRENGTH_VERSION, Strength
 from harness.records import digest
 
 
@@ -35,7 +35,8 @@ class Report:
 
     @property
     def unfair(self) -> bool | None:
-        return None if self.unstated is None else bool(self.unstated)
+        """The patches alone can show a fault, but not that there is none."""
+        return None if self.unstated is None or (self.by_patches and not self.unstated) else bool(self.unstated)
 
     def as_json(self) -> dict[str, object]:
         """The same for the command and the API."""
@@ -70,7 +71,7 @@ def report(task: Task) -> Report:
         return Report(task.public_id)
     fairness_key, strength_key = keys_of(task)
     strength = names = None
-    if row.packed_strength and row.strength_key == strength_key:
+    if row.packed_strength and (row.strength_key, row.strength_version) == (strength_key, STRENGTH_VERSION):
         strength = serialise.load(Strength, unpack(row.packed_strength))
     if row.packed_needs and row.fairness_key == fairness_key:
         names = unstated((serialise.load(Need, each) for each in unpack(row.packed_needs)), task.current.statement)
@@ -79,11 +80,8 @@ def report(task: Task) -> Report:
 
 
 def report_for(task: Task, viewer: User) -> Report:
-    """An error can quote the repository's location, which only curators may see."""
-    found, repository = report(task), task.repository
-    if viewer.may_curate:
-        return found
-    return replace(found, error=found.error.replace(repository.location, repository.name))
+    found = report(task)
+    return replace(found, error=listings.text_for(viewer, found.error, task.repository))
 
 
 def settle(task: Task) -> Report:

@@ -5,7 +5,8 @@ from typing import Literal
 from django.db.models import Prefetch, Q, QuerySet
 from pydantic import BaseModel, Field
 
-from curation.models import Decision, Job, Revision, Task, User, Verification
+from curation.models import Decision, Job, Repository, Revision, Task, User, Verification
+from curation.services import sites
 from curation.services.review.policy import Rules
 
 _FEW = 2000
@@ -97,7 +98,12 @@ def active_jobs() -> QuerySet[Job]:
 
 
 def job_text(text: str, job: Job, reader: User) -> str:
-    """A job's error or activity. It can quote the repository's location, which only curators may see."""
-    if reader.may_curate or job.repository is None:
+    return text_for(reader, text, job.repository)
+
+
+def text_for(reader: User, text: str, repository: Repository | None) -> str:
+    """An error can quote the repository's location or a file of the home, which only curators may see."""
+    if reader.may_curate:
         return text
-    return text.replace(job.repository.location, job.repository.name)
+    text = text.replace(str(sites.home()), "PATCHMILL_HOME")
+    return text.replace(repository.location, repository.name) if repository else text

@@ -1,6 +1,6 @@
 """Repairing a task's statement. Each repair is a new revision: the verification holds, and the reviews go stale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from curation.errors import NotAllowedError
 from curation.models import Finding, Revision, Task, User
-from curation.services import audits, trail
+from curation.services import audits, sites, trail
 from curation.services.builder.settings import model_for
 from curation.services.leaks import screening
 from curation.services.leaks.seen import findings_of
@@ -19,6 +19,8 @@ from curation.services.texts import typed
 from harness import records
 from harness.audit.fairness.interface import with_interface
 from harness.errors import PatchmillError
+from harness.git.store import open_store
+from harness.injection.symptoms import as_if_new
 from harness.statements import drafts
 from harness.statements.redaction import redact
 from harness.statements.thin import thinness
@@ -77,10 +79,10 @@ def propose_redaction(task: Task, viewer: User | None, only: Sequence[int] = ())
 def propose_draft(task: Task, drafter: Drafter) -> Proposal:
     """Raises ModelError, and PatchmillError if the tests say nothing to write from."""
     candidate = task.current.candidate
+    failures = _failures(task)
+    tests = candidate.test_patch or _old_tests(task, failures)
     with screening.screen_of(task) as screen:
-        material = drafts.Material(
-            candidate.statement, task.language, candidate.gold_patch, candidate.test_patch, _failures(task), screen
-        )
+        material = drafts.Material(candidate.statement, task.language, candidate.gold_patch, tests, failures, screen)
         text = (
             drafts.draft_from_tests(material)
             if drafter == "tests"
@@ -96,6 +98,8 @@ def propose_interface(task: Task) -> Proposal:
     needed = audits.report(task).unstated
     if needed is None:
         raise PatchmillError(f"Its fairness has not been audited. Run `patchmill audit {task} --fairness-only` first.")
+    if not task.current.statement.strip():
+        raise PatchmillError("The statement is empty, and names alone do not make one. Write or draft it first.")
     if not needed:
         raise PatchmillError("The statement already gives all that the tests need.")
     with screening.screen_of(task) as screen:
@@ -104,6 +108,13 @@ def propose_interface(task: Task) -> Proposal:
         if len(withheld) == len(needed):
             raise PatchmillError(f"To state {', '.join(withheld)} would give the fix away. Edit or reject the task.")
         return replace(_screened(stated.statement, Revision.Origin.INTERFACE, screen), withheld=withheld)
+
+
+def _old_tests(task: Task, failing: Iterable[str]) -> bytes:
+    """An injected bug has no test patch."""
+    base, repository = task.current.base_commit, task.repository
+    with open_store(sites.mirror_holding(repository.name, base, {}, repository), sites.scratch()) as store:
+        return as_if_new(store, store.apply(base, bytes(task.current.bug_patch)), failing)
 
 
 def _failures(task: Task) -> dict[str, str]:

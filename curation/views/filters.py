@@ -12,7 +12,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
-from curation.models import Job, Run, User
+from curation.models import Attempt, Job, Run, User
 from curation.services import listings
 from curation.services.funnel import JUDGED_BY_TESTS
 from curation.services.review import rubric, spot
@@ -159,3 +159,8 @@ def largest(bars: Iterable[Any]) -> int:
 @register.simple_tag
 def job_text(text: str, job: Job, reader: User) -> str:
     return listings.job_text(text, job, reader)
+
+
+@register.simple_tag
+def attempt_text(attempt: Attempt, reader: User) -> str:
+    return listings.text_for(reader, logs.plain(attempt.detail), attempt.repository)

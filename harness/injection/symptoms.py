@@ -1,8 +1,9 @@
 """The statement of an injected bug: what a user would see, and never what was edited."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from harness.git.store import Store
 from harness.records import Finding, Verification, printable
 from harness.runners.base import file_of
 from harness.statements.drafts import Material, draft_from_tests
@@ -16,18 +17,22 @@ _RAISES_NOTHING = re.compile(r"(?i)did not (?:raise|throw|panic)|missing expecte
 
 def describe(states: States, verification: Verification, screen: Callable[[str], Sequence[Finding]]) -> str:
     """A bug report for a verified candidate, or "" if its failures show nothing that a solver could go by."""
-    candidate, store = states.candidate, states.store
+    candidate = states.candidate
     before = next(run for run in verification.runs if run.side == "before" and not run.early)
     failures = {test: before.result(test).message for test in verification.evidence.fail_to_pass}
-    # Examples are cut from a patch, and here the tests are old: so they are given as if they were all new.
-    files = list(dict.fromkeys(map(file_of, failures)))[:_MOST_FILES]
-    tests = store.diff(store.edit(states.before, dict.fromkeys(files)), states.before)
+    tests = as_if_new(states.store, states.before, failures)
     draft = draft_from_tests(Material("", candidate.language, candidate.gold_patch, tests, failures, screen))
     if not draft:
         return ""
     body = draft.partition("\n")[2]
     titled = (printable(f"{title}\n{body}") for title in titles(*next(iter(failures.items()))))
     return next((each for each in titled if not any(found.severity == "leak" for found in screen(each))), draft)
+
+
+def as_if_new(store: Store, tree: str, tests: Iterable[str]) -> bytes:
+    """A patch that adds the files of these tests, since a draft cuts its examples from a patch."""
+    files = list(dict.fromkeys(map(file_of, tests)))[:_MOST_FILES]
+    return store.diff(store.edit(tree, dict.fromkeys(files)), tree)
 
 
 def titles(test: str, message: str) -> Iterator[str]:

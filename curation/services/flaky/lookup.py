@@ -29,6 +29,8 @@ def find_commit(repository: Repository, name: str) -> Commit:
     """By its hash, the start of that, or its task's id."""
     name, commits = printable(name), repository.commits.select_related("task", "verification")
     found = list(commits.filter(task__public_id=name)) or list(commits.filter(sha__startswith=name)[:2])
+    if not found and repository.tasks.filter(public_id=name).exists():
+        raise PatchmillError(f"{name} is synthetic, and a test is investigated at a mined commit. Name one of those.")
     if len(found) != 1:
         raise PatchmillError(f"{repository} has {'more than one' if found else 'no'} mined commit or task {name!r}.")
     return found[0]

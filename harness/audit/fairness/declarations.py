@@ -18,6 +18,8 @@ _MEMBERS = {
     ".rs": re.compile(r"\s*(?:pub(?:\([\w ]+\))? )?(?:const |static (?:mut )?)?(\w+)\s*(?::(?!:)|[,({=]|$)"),
     ".java": re.compile(r"\s*(?:[\w.<>\[\]?, ]+ (?=\w+\s*[=;])|(?=[A-Z][A-Z\d_]+\b))(\w+)\s*(?:[=;,({]|$)"),
 }
+_TYPE = r"(?:string|number|boolean|bigint|null|undefined|unknown|[A-Z][a-z]\w*(?:<[\w, ]+>)?)(?:\[\])*"
+_TYPED = re.compile(rf"[\w$ ]+(?:\??: {_TYPE}(?: \| {_TYPE})*)?")
 _IMPORT = re.compile(r"\s*(?:import|from|use|package)\b")
 _ASSIGNED = re.compile(r"(\w*)\.([\w$]+)\s*(?::[^=()]+)?=(?![=>])")
 _PARAMETER = re.compile(r"(?:^|[(,])\s*(\w+)\s*(?=[:=,)]|$)")
@@ -75,6 +77,8 @@ def _declared(line: Line, onwards: Sequence[Line]) -> Iterator[Declaration]:
                 yield Declaration("keyword", parameter, line, owner if called == "__init__" else called, signature)
     if not name and not is_local and not _IMPORT.match(line.code) and (member := _MEMBERS[language].match(line.code)):
         typed = line.code.partition("=")[0].strip(" \t,;{") if language != ".py" else ""
+        if language == ".js" and not _TYPED.fullmatch(typed):
+            typed = ""  # In an object, what follows the colon is the value.
         yield Declaration("field", member[1], line, owner, typed if typed != member[1] else "")
     if listed := _LISTED.match(line.code):
         yield from (Declaration("field", each, line, name) for each in re.findall(r"\w+", listed[1]))

@@ -15,9 +15,10 @@ LONGEST_LINE = 1000
 _DOUBLE, _SINGLE = r'"(?:[^"\\\n]|\\.)*"', r"'(?:[^'\\\n]|\\.)*'"
 _CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_BEFORE_PATTERN = r"(?:(?<=[(,=:!\[])|(?<=[(,=:?&|] )|(?<==> )|(?<=return ))"
 _JAVASCRIPT = (
     _SLASHES,
-    rf"{_DOUBLE}|{_SINGLE}|`(?:[^`\\]|\\.)*`|(?:(?<=[(,=:])|(?<=[(,=:] ))/(?:[^/\\\n]|\\.)+/[a-z]*",
+    rf"{_DOUBLE}|{_SINGLE}|`(?:[^`\\]|\\.)*`|{_BEFORE_PATTERN}/(?:[^/\\\n]|\\.)+/[a-z]*",
 )
 _COMMENTS_AND_STRINGS = {
     ".py": (
@@ -120,7 +121,9 @@ def _read(path: str, shown: Sequence[diffs.Line], heading: str = "") -> list[Lin
             Line(path, line.new_number or 0, each, "", added, None, [each.strip()])
             for line, each, added in zip(shown, texts, is_added, strict=True)
         ]
-    codes, strings = _split(path, "\n".join(texts))
+    codes, strings = _split(
+        path, "\n".join(texts), from_top=not shown or (shown[0].new_number or shown[0].old_number) == 1
+    )
     lines: list[Line] = []
     last = Line(path, 0, heading, heading, False, None) if heading else None
     for line, each, code, added in zip(shown, texts, codes, is_added, strict=False):
@@ -134,9 +137,9 @@ def _read(path: str, shown: Sequence[diffs.Line], heading: str = "") -> list[Lin
     return lines
 
 
-def _split(path: str, source: str) -> tuple[list[str], list[tuple[int, int, str]]]:
+def _split(path: str, source: str, *, from_top: bool) -> tuple[list[str], list[tuple[int, int, str]]]:
     """The code of each line, and each string with the indexes of its first and last lines."""
-    position = _end_of_open_comment(path, source)
+    position = 0 if from_top else _end_of_open_comment(path, source)
     row = source.count("\n", 0, position)
     parts = ["\n" * row]
     strings: list[tuple[int, int, str]] = []

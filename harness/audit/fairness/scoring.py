@@ -8,7 +8,8 @@ from harness.languages.syntax import syntax_for
 
 _TITLED = re.compile(r'\s*(?:\w+\.)?[xf]?(?:it|test|specify)(?:\.\w+)*\(\s*""')
 _MARKED = re.compile(r"\s*(?:@\w*Test\b|#\[(?:\w+::)*\w*test\b)")
-_PLACEHOLDER = re.compile(r"%\w|\$\{.*?\}|\$\w+")
+_CALL = re.compile(r"(?<!def )(?<!func )(?<!fn )(?<!void )\b(\w+)\(")
+_PLACEHOLDER = re.compile(r"%\S|\$\{.*?\}|\$[\w#.]+|\\(?:u\{\w+\}|u\w{4}|x\w\w)|\s+")
 
 
 def unscored(lines: Sequence[Line], fail_to_pass: Sequence[str]) -> set[Line]:
@@ -17,6 +18,7 @@ def unscored(lines: Sequence[Line], fail_to_pass: Sequence[str]) -> set[Line]:
         return set()
     ids = "\n".join(fail_to_pass)
     words, listed = set(re.findall(r"\w+", ids)), set(fail_to_pass)
+    called = {name for line in lines for name in _CALL.findall(line.code)}
     heads = set()
     for index, line in enumerate(lines):
         if _TITLED.match(line.code) and line.strings:
@@ -25,7 +27,7 @@ def unscored(lines: Sequence[Line], fail_to_pass: Sequence[str]) -> set[Line]:
         elif (name := _test_name(line, lines[max(0, index - 3) : index])) and name not in words:
             # unittest reports a test by the first line of its docstring.
             below = {each.text.strip().strip("\"'").strip() for each in lines[index + 1 : index + 3]}
-            if listed.isdisjoint(below):
+            if listed.isdisjoint(below) and name not in called:
                 heads.add(line)
     return {line for line in lines if not heads.isdisjoint(line.around)}
 

@@ -49,7 +49,13 @@ def repository():
 def unfair(repository):
     task = seeds.task(repository, gold=UNFAIR_GOLD)
     judged(task)
+    Audit.objects.update(by_patches=False)
     return task
+
+
+def test_the_patches_alone_never_show_a_task_to_be_fair(repository):
+    report = judged(seeds.task(repository))
+    assert (report.unstated, report.by_patches, report.unfair) == ((), True, None)
 
 
 def test_a_mined_task_is_audited_repaired_and_gated(mined, repo, tmp_path):

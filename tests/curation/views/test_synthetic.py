@@ -64,3 +64,11 @@ def test_the_flaky_report_opens_for_a_task_that_has_no_commit(source):
     task = seeds.task(source, source="synthetic")
     task.commit.delete()
     assert seeds.browser_of("reviewer").get(f"/tasks/{task.public_id}/flaky/").status_code == 200
+
+
+def test_reviewers_do_not_see_the_servers_paths_in_an_attempt(source):
+    row = source.attempts.create(method="feature_removal", outcome="error", detail=f"Cannot fetch {source.location}")
+    for path in (f"/attempts/{row.pk}/", f"/repositories/{source.pk}/synthetic/"):
+        assert "Cannot fetch acme/sum" in seeds.browser_of("reviewer", f"r{len(path)}").get(path).text
+    listed = seeds.caller_of("reviewer").get(f"/api/v1/repositories/{source.pk}/attempts").json()
+    assert listed["items"][0]["detail"] == "Cannot fetch acme/sum"

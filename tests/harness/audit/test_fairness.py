@@ -318,3 +318,31 @@ def test_any_source_gives_findings_that_an_interface_settles(old, new, test, suf
     change = Change({f"a{suffix}": f"{old}\n"}, {f"a{suffix}": f"{new}\n"}, {f"t{suffix}": f"{test}\n{new}\n"})
     stated = with_interface("", change.unstated("", with_tree=with_tree), lambda statement: ())
     assert change.names(stated.statement, with_tree=with_tree) == {}
+
+
+BULK = "def total(prices):\n    return sum(prices)\n\n\ndef is_bulk(count):\n    return count > 9\n"
+
+
+def test_a_docstring_under_a_licence_line_does_not_hide_the_code():
+    head = '# Copyright\n"""\nPrices.\n"""\n'
+    assert "is_bulk" in python(head + BULK, "assert shop.is_bulk(10)", start=head + BULK.split("\n\n")[0]).names()
+
+
+def test_a_helper_that_is_named_like_a_test_counts_for_those_that_call_it():
+    change = python(BULK, "assert testing_basket()\n\n\ndef testing_basket():\n    return shop.is_bulk(10)")
+    assert "is_bulk" in change.names(scored=["tests/test_shop.py::test_new"])
+
+
+@pytest.mark.parametrize(("title", "shown"), [("case %#", "case 0"), ("9%% off", "9% off"), ("caf\\u00e9", "café")])
+def test_a_title_is_matched_to_its_id_whatever_its_escapes(title, shown):
+    fix = "export function ticks(s) {\n  return /`/.test(s);\n}\nexport function isBulk(n) {\n  return n;\n}\n"
+    test = f"it('{title}', () => {{\n  expect(isBulk(1)).toBe(1);\n}});\n"
+    assert "isBulk" in Change({}, {"shop.js": fix}, {"a.test.js": test}).names(scored=[f"a.test.js::{shown}"])
+
+
+def test_the_value_of_an_objects_member_is_neither_interface_nor_a_signature_to_the_screen():
+    members = "  same: x => x,\n  bulkLimit: Math.ceil(BOX * width - 1),\n"
+    start, fix = ({"shop.js": f"export const rules = {{\n{each}}};\n"} for each in ("", members))
+    change = Change(start, fix, {"a.test.js": "expect(rules.bulkLimit).toBe(3);\n"})
+    assert [(each.name, each.signature) for each in change.unstated()] == [("bulkLimit", "")]
+    assert verdict(change.screen("Add `bulkLimit: Math.ceil(BOX * width - 1)`.")) == "leak"
