@@ -41,7 +41,7 @@ def save(row: Attempt, proof: Proof | None = None) -> Result:
     if proof:
         row.verification = verification = proof.found.save(row.repository)
         if not row.reason:
-            row.reason, row.detail = verification.reason, verification.detail
+            row.reason, row.detail = verification.reason, row.detail or verification.detail
     if proof and not row.reason:
         if twin := Task.objects.filter(repository=row.repository, change_hash=proof.change_hash).first():
             row.reason, row.cause = Reason.DUPLICATE.value, "same_change"

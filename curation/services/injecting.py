@@ -33,6 +33,7 @@ from harness.states import States
 from harness.verify.trial import Terms
 from harness.workspace import Site
 
+_MOST_FRUITLESS = 100
 _MOST_PROJECTS = 8
 """Each costs an install and a run of its suite before the first bug is tried."""
 
@@ -85,11 +86,16 @@ def work(job: Job, progress: Progress) -> Iterator[Result | Remark]:
         schedule = schedule_for(store, head, opener.suites, kinds, options.seed, lambda _: pool.report("Finding edits"))
         injector = Injector(repository, store, head, opener.suites, schedule, kinds, conditions, options.retry, model)
         with closing(pool.in_order(injector.items())) as results:
+            fruitless = 0
             for result in filter(None, results):
                 pool.done += result.reason is None
+                fruitless = 0 if result.reason is None else fruitless + (not result.stored)
                 pool.report("")
                 yield result
                 if pool.done == options.count:
+                    return
+                if fruitless == _MOST_FRUITLESS:
+                    yield Remark(f"Stopped, as {fruitless} bugs in a row made no task. Run it again to go on.")
                     return
         yield Remark(f"The edits ran out at {pool.done:,} of the {options.count:,} tasks wanted.")
 

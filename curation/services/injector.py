@@ -10,7 +10,7 @@ from curation.models.packing import pack, unpack
 from curation.services import attempts
 from curation.services.builder.settings import model_for
 from curation.services.failures import could_not_verify
-from curation.services.flaky import excused
+from curation.services.flaky import excused, luck
 from curation.services.leaks.screening import screen_for
 from curation.services.parallel import Slow
 from curation.services.results import Result, result_of
@@ -25,7 +25,7 @@ from harness.injection.suite import Suite
 from harness.injection.symptoms import describe
 from harness.injection.trying import Tried, try_bug
 from harness.llm import Model
-from harness.records import Candidate, digest
+from harness.records import Candidate, Reason, digest
 from harness.sources.history import change_hash
 from harness.states import States
 from harness.verify.trial import Terms
@@ -48,10 +48,16 @@ class Injector:
     _taken: dict[frozenset[str], str] = field(default_factory=dict)
     """The failing sets of this commit's tasks, with their ids. Threads only read it."""
     _newest_task: int = 0
+    _unsteady: set[str] = field(default_factory=set)
+    """Tests that are known to be flaky on this commit."""
 
     def items(self) -> Iterator[Slow[Result | None] | None]:
         """For `Pool.in_order`. A bug that was only looked at, as a part for others, gives None."""
         self._read_tasks()
+        rows = self.repository.attempts.filter(method=_METHOD, base_commit=self.head.sha, conditions=self.conditions)
+        for packed in rows.exclude(packed_record=b"").values_list("packed_record", flat=True):
+            self._unsteady.update(unpack(packed).get("unsteady", ()))
+        self._unsteady.update(*(suite.terms.quarantine for suite in self.suites.values()))
         for bug in self.schedule:
             yield Slow(bug.subject, self._plan(bug)) if bug else None
 
@@ -95,10 +101,18 @@ class Injector:
             self.schedule.tell(Feedback(False, tried.failing))
             return None
         self._read_tasks()
+        unsteady = tried.unsteady
         proven = frozenset(tried.verification.evidence.fail_to_pass if tried.verification else ())
         if twin := self._taken.get(tried.failing) or self._taken.get(proven):
             tried, proof = Tried(tried.failing, "same_failures", f"The same tests fail as for {twin}."), None
+        reason, detail = REASONS.get(tried.cause), tried.detail
+        if news := unsteady - self._unsteady:
+            self._unsteady |= news
+            if undone := luck.unverify(self.repository, self.head.sha, news):
+                detail += f" No longer verified, as they rest on such a test: {', '.join(map(str, undone))}."
         doubtful = tried.verification is not None and tried.verification.reason is not None
+        if not (reason or doubtful) and (lucky := proven & self._unsteady):
+            reason, detail, doubtful = Reason.FLAKY, luck.why_lucky(lucky), True
         row = Attempt(
             repository=self.repository,
             method=_METHOD,
@@ -107,11 +121,11 @@ class Injector:
             kind=bug.kind,
             subject=bug.subject,
             language=bug.language,
-            reason=REASONS[tried.cause].value if tried.cause else "",
+            reason=reason.value if reason else "",
             cause=tried.cause,
-            detail=tried.detail,
+            detail=detail,
             conditions=self.conditions,
-            packed_record=pack({"failing": [] if doubtful else sorted(tried.failing)}),
+            packed_record=pack({"failing": [] if doubtful else sorted(tried.failing), "unsteady": sorted(unsteady)}),
             seconds=seconds,
         )
         result = attempts.save(row, proof)

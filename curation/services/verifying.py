@@ -43,7 +43,7 @@ def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] 
         try:
             mirror = sites.mirror_holding(repository.name, candidate.base_commit, repos or {}, repository)
         except PatchmillError as error:
-            return _save(task, Unsaved.of(candidate, could_not_verify(error)))
+            return record(task, Unsaved.of(candidate, could_not_verify(error)))
         terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
         terms = excused.for_candidate(terms, candidate, [setup_of(task).recipe])
         basis = parse_override(repository.override) if options.new_recipe else setup_of(task)
@@ -65,11 +65,11 @@ def _run(task: Task, site: Site, candidate: Candidate, basis: Setup | Override, 
                 found = contract.verify(site, states, planning.plan(states, basis, site.environments), terms)
     except Exception as error:
         found = could_not_verify(error)
-    return partial(_save, task, Unsaved.of(candidate, found))
+    return partial(record, task, Unsaved.of(candidate, found))
 
 
 @transaction.atomic
-def _save(task: Task, found: Unsaved) -> Result:
+def record(task: Task, found: Unsaved) -> Result:
     verification = found.save(task.repository)
     row = task.attempt if task.source == "synthetic" else task.commit
     row.verification = verification

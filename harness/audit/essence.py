@@ -39,9 +39,14 @@ def essence(path: str, source: bytes) -> tuple[str, ...]:
     """Leaves out comments, docstrings, layout, types that no run checks, imports and the project's version."""
     if not (grammar := grammar_of(path)):
         lines = (line for line in source.splitlines() if not _REMARK.match(line))
-        return tuple(word.decode(errors="replace") for line in lines for word in line.split())
+        return tuple(word.decode(errors="replace") for line in lines for word in _data_words(path, line))
     offers_imports = posixpath.basename(path) == "__init__.py"
     return tuple(_words(grammar.name, parse(grammar.name, source), offers_imports))
+
+
+def _data_words(path: str, line: bytes) -> list[bytes]:
+    indent = line[: len(line) - len(line.lstrip())]
+    return [indent, *line.split()] if line.strip() and path.endswith((".yml", ".yaml")) else line.split()
 
 
 def _words(grammar: str, root: Node, offers_imports: bool) -> Iterator[str]:
@@ -67,6 +72,9 @@ def _words(grammar: str, root: Node, offers_imports: bool) -> Iterator[str]:
 
 def _is_punctuation(grammar: str, token: Node) -> bool:
     """Whether the tree's shape says all that it does."""
+    if token.type == "," and token.parent:
+        is_hole = token.parent.type in ("array", "array_pattern") and text_of(token.prev_sibling) in ("[", ",")
+        return not (is_hole or token.parent.type == "subscript")
     if token.type == ":":
         return not (token.parent and token.parent.type in ("slice", "slice_expression"))
     return token.type in _PUNCTUATION and not (grammar == "rust" and token.type in (";", "?", "(", ")"))
@@ -94,12 +102,22 @@ def _is_idle(grammar: str, node: Node, offers_imports: bool) -> bool:
         if kind in ("if_statement", "decorated_definition", "expression_statement"):
             has_else = node.child_by_field_name("alternative") is not None
             return _is_docstring(node) or bool(_PYTHON_TYPING.match(text_of(node)) and not has_else)
-        return kind in ("type", "type_parameter", "type_alias_statement")
+        return kind in ("type", "type_parameter", "type_alias_statement") and not _types_a_field(node)
     if kind == "export_statement":
         declared = node.child_by_field_name("declaration")
         is_type = bool(declared and declared.type in _TYPESCRIPT_TYPES) or node.children[1].type == "type"
         return is_type or bool(_VERSION.fullmatch(text_of(node)))
+    if kind in ("accessibility_modifier", "readonly") and node.parent and node.parent.type.endswith("_parameter"):
+        return False  # It makes a field of the parameter.
     return grammar in ("typescript", "tsx") and kind in _TYPESCRIPT_TYPES
+
+
+def _types_a_field(node: Node) -> bool:
+    """Dataclasses and validating models act on the annotations in a class's body."""
+    around = []
+    while node.parent and len(around) < 4:
+        around.append((node := node.parent).type)
+    return around == ["assignment", "expression_statement", "block", "class_definition"]
 
 
 def _is_local(node: Node) -> bool:

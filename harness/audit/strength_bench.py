@@ -1,6 +1,7 @@
 """Scores variants of one gold patch by the grader's own steps, and stops as soon as one has failed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from harness.errors import PatchError, PatchmillError, SetupError
@@ -8,6 +9,7 @@ from harness.git.store import Store
 from harness.grade.grader import judge_run
 from harness.grade.restore import with_tests_restored
 from harness.locking import remove_tree
+from harness.patience import run_patiently
 from harness.records import Gold, Reason, Run, Status, Verdict
 from harness.runners.base import file_of
 from harness.runners.registry import RUNNERS
@@ -15,8 +17,6 @@ from harness.states import States
 from harness.workspace import Site, Workspace
 
 Outcome = Literal["caught", "survived", "unbuilt"]
-_SLOWER = 3
-_SPARE_SECONDS = 5
 _SHORT_ON_THE_JVM = 15
 
 
@@ -45,18 +45,17 @@ class Bench:
             raise StrengthError(f"The task's own patches do not apply ({error}). Check the repository.") from None
         except SetupError as error:
             raise StrengthError(f"The task could not be built with its gold patch. {error}") from None
-        run = self._run(workspace, evidence.targets, timeout)
-        remove_tree(workspace.folder)
+        self._usual = run = _served(partial(workspace.run, "candidate", evidence.targets), timeout)
         if (grade := judge_run(run, evidence)).verdict is not Verdict.RESOLVED:
             raise StrengthError(f"The gold patch does not resolve the task here: {grade.detail} Verify it again.")
-        self._limit = min(timeout, run.seconds * _SLOWER + _SPARE_SECONDS)
         self._listed = evidence.fail_to_pass + evidence.pass_to_pass
         selects = all(RUNNERS[each.runner].SELECTS_FILES for each in recipe.components)
         first = sorted(set(map(file_of, set(evidence.fail_to_pass) - set(evidence.dragged_down))))
         is_mostly_start = run.seconds < _SHORT_ON_THE_JVM and any(each.language == "java" for each in recipe.components)
-        self._first = (
-            first if selects and not is_mostly_start and all(each in workspace.files for each in first) else []
-        )
+        is_quicker = selects and not is_mostly_start and all(each in workspace.files for each in first)
+        # A test that needs an earlier file would fail alone with any patch, and so seem to catch them all.
+        self._first = first if is_quicker and not self._failure(self._run(workspace, first, early=True)) else []
+        remove_tree(workspace.folder)
 
     def tree_with(self, path: str, content: bytes) -> str:
         """The gold patch's result, with this file in place of its own."""
@@ -73,14 +72,15 @@ class Bench:
         except SetupError:
             return "unbuilt"
         try:
-            if self._first and (failure := self._failure(self._run(workspace, self._first, self._limit, early=True))):
+            if self._first and (failure := self._failure(self._run(workspace, self._first, early=True))):
                 return failure
-            run = self._run(workspace, self.gold.evidence.targets, self._limit)
+            run = self._run(workspace, self.gold.evidence.targets)
         finally:
             remove_tree(workspace.folder)
         if judge_run(run, self.gold.evidence).verdict is Verdict.RESOLVED:
             return "survived"
-        return self._failure(run) or "caught"
+        could_not_run = run.problem and run.problem.reason is Reason.ENVIRONMENT
+        return self._failure(run) or ("unbuilt" if could_not_run else "caught")
 
     def _failure(self, run: Run) -> Outcome | None:
         """A test that is merely missing shows nothing, as the run may have stopped at one that is in neither list."""
@@ -90,10 +90,12 @@ class Bench:
             return "unbuilt"
         return "caught" if run.problem and run.problem.reason is Reason.TIMEOUT else None
 
-    @staticmethod
-    def _run(workspace: Workspace, targets: Sequence[str], seconds: float, early: bool = False) -> Run:
-        run = workspace.run("candidate", targets, seconds, early=early)
-        # A server may miss its start on a busy machine.
-        if run.problem and run.problem.reason is Reason.ENVIRONMENT:
-            return workspace.run("candidate", targets, seconds, early=early)
-        return run
+    def _run(self, workspace: Workspace, targets: Sequence[str], early: bool = False) -> Run:
+        run = partial(workspace.run, "candidate", targets, early=early)
+        return run_patiently(partial(_served, run), self._usual, self.timeout)
+
+
+def _served(run: Callable[[float], Run], seconds: float) -> Run:
+    """A server may miss its start on a busy machine."""
+    first = run(seconds)
+    return run(seconds) if first.problem and first.problem.reason is Reason.ENVIRONMENT else first

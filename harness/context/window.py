@@ -45,6 +45,10 @@ def context_window(
 
     window = _Window(start)
     buggy = [excerpt for path in sorted(set(buggy_files)) if (excerpt := window.excerpt(path))]
+    # The patch of a file that is not UTF-8 names no lines, so only the whole file is sure to hold them.
+    unplaced = {diff.old_path for diff in changes if diff.binary}
+    if sum(len(each.lines) for each in buggy) > MAX_LINES and any(each.path in unplaced for each in buggy):
+        return None
     if not _show_buggy_files(window, buggy, _changed_lines(changes), needed, digest(gold_patch)):
         return None
 

@@ -13,6 +13,7 @@ from itertools import pairwise
 from harness.injection.bugs import Bug
 from harness.injection.kinds import COMBINED, KINDS, REWRITE, UNDONE_FIX
 from harness.mutation.edits import Edit
+from harness.records import digest
 
 SINGLE_KINDS = frozenset(KINDS) - {COMBINED, UNDONE_FIX, REWRITE}
 _TURNS = {3: UNDONE_FIX, 5: COMBINED, 9: COMBINED}
@@ -43,7 +44,8 @@ class Schedule:
         # Asked for combinations alone, it still has to find their parts.
         self._scouts = COMBINED in kinds and SINGLE_KINDS.isdisjoint(kinds)
         usable = [edit for edit in edits if edit.kind in kinds or (self._scouts and edit.kind in SINGLE_KINDS)]
-        self._random.shuffle(usable)
+        # Not a shuffle, where one edit more or less, as reach can vary, would change the whole order.
+        usable.sort(key=lambda edit: digest(f"{seed} {edit.start} {edit.end}", edit.path, edit.replacement))
         self._left: defaultdict[tuple[str, str, str], list[Edit]] = defaultdict(list)
         for edit in usable:
             self._left[edit.path, edit.function, edit.kind].append(edit)

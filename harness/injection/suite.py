@@ -11,6 +11,7 @@ from harness.git.store import open_store
 from harness.reach.measure import MOST_GROUPS, Reach, measure_reach
 from harness.records import Candidate, Reason, Recipe, Run, Status
 from harness.runners.base import last_words
+from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify.editable import editable_tests
 from harness.verify.trial import Terms
@@ -36,9 +37,8 @@ class Suite:
     _idle: SimpleQueue[Workspace] = field(default_factory=SimpleQueue)
 
     @property
-    def patience(self) -> float:
-        """Seconds after which a run with a bug is taken to hang."""
-        return min(self.terms.timeout, 3 * self.baseline.seconds + 5)
+    def selects_files(self) -> bool:
+        return all(RUNNERS[component.runner].SELECTS_FILES for component in self.recipe.components)
 
     @contextmanager
     def fixed(self) -> Iterator[Workspace]:

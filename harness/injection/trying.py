@@ -1,15 +1,16 @@
 """One bug: a cheap look at what it breaks and then, if that would make a task, the contract."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 from harness.errors import SetupError
 from harness.injection.bugs import Bug
 from harness.injection.kinds import UNDONE_FIX
 from harness.injection.suite import Suite
+from harness.patience import run_patiently
 from harness.records import Reason, Run, Status, Verification, printable
 from harness.runners.base import file_of, last_words
-from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify.judge import some
 from harness.verify.trial import Begun, Terms, Trial
@@ -29,6 +30,8 @@ class Tried:
     """A key of CAUSES, if it was dropped."""
     detail: str = ""
     verification: Verification | None = None
+    unsteady: frozenset[str] = frozenset()
+    """Tests that passed on the untouched commit at first, and failed on it in this bug's runs."""
 
 
 def try_bug(suite: Suite, bug: Bug, states: States, terms: Terms, wanted: Callable[[frozenset[str]], bool]) -> Tried:
@@ -38,10 +41,11 @@ def try_bug(suite: Suite, bug: Bug, states: States, terms: Terms, wanted: Callab
     except SetupError as error:
         return Tried(cause="does_not_compile", detail=f"It does not build: {last_words(error.log)}")
     reaching = _reaching(suite, bug)
-    targets = (reaching or _nearest(bug, states)) if suite.baseline.seconds > terms.budget else ()
+    is_slow = suite.selects_files and suite.baseline.seconds > terms.budget
+    targets = (reaching or _nearest(bug, states)) if is_slow else ()
     looks = [reaching] if not targets and _is_worth_a_run(suite, reaching) else []
     for files in (*looks, targets):
-        run = _run(suite, unfixed, files)
+        run = run_patiently(partial(unfixed.run, "before", files), suite.baseline, suite.terms.timeout)
         if run.problem and run.problem.reason is Reason.ENVIRONMENT:
             return Tried(verification=Verification(run.problem.reason, run.problem.detail, runs=(run,)))
         tried = _judged(suite, run, files)
@@ -50,18 +54,9 @@ def try_bug(suite: Suite, bug: Bug, states: States, terms: Terms, wanted: Callab
     assert not states.store.changes(states.after, suite.commit), "The fix must lead back to the commit."
     with suite.fixed() as fixed:
         found = Trial(suite.site, states, suite.recipe, terms).hold(Begun(unfixed, fixed, run, targets))
-
-    return replace(tried, cause=_CAUSES.get(found.reason, ""), detail=found.detail, verification=found)
-
-
-def _run(suite: Suite, unfixed: Workspace, files: tuple[str, ...]) -> Run:
-    run = unfixed.run("before", files, suite.patience)
-    timed_out = run.problem and run.problem.reason is Reason.TIMEOUT
-    # An endless loop uses up the processor. A run that hardly got it may only have met a busy machine.
-    starved = run.cpu_seconds < min(2 * suite.baseline.cpu_seconds, 0.7 * run.seconds)
-    if timed_out and starved and suite.patience < suite.terms.timeout:
-        return unfixed.run("before", files, min(suite.terms.timeout, 3 * suite.patience))
-    return run
+    untouched = [each for each in found.runs if each.side == "after" and not each.problem]
+    unsteady = frozenset(test for each in untouched for test in suite.passing if each.status(test).failing)
+    return Tried(tried.failing, _CAUSES.get(found.reason, ""), found.detail, found, unsteady)
 
 
 def _judged(suite: Suite, run: Run, files: Collection[str]) -> Tried:
@@ -91,8 +86,7 @@ def _reaching(suite: Suite, bug: Bug) -> tuple[str, ...]:
     if bug.kind == UNDONE_FIX:
         return ()  # A hunk can span many blocks.
     each = [suite.reach.test_files(edit.path, edit.line) for edit in bug.edits]
-    selects = all(RUNNERS[component.runner].SELECTS_FILES for component in suite.recipe.components)
-    return tuple(sorted({file for files in each for file in files})) if selects and all(each) else ()
+    return tuple(sorted({file for files in each for file in files})) if suite.selects_files and all(each) else ()
 
 
 def _nearest(bug: Bug, states: States) -> tuple[str, ...]:

@@ -147,3 +147,10 @@ def test_few_files_of_a_large_repository_are_read(window_for):
     tests = CountingTree(start | {"tests/test_it.py": TEST})
     assert size(window_for(start, {"pkg/m500.py": b""}, tests)) >= MIN_LINES
     assert tests.reads < 300
+
+
+def test_a_long_file_whose_patch_names_no_lines_does_not_fit():
+    patch = b"diff --git a/a.py b/a.py\nindex 1..2 100644\nGIT binary patch\nliteral 1\nIcmZPo000310RR91\n\n"
+    short, long = ({"a.py": b"x = '\xe9'\n" * lines} for lines in (MAX_LINES, MAX_LINES + 1))
+    assert [file.path for file in context_window(short, short, patch, ["a.py"], [])] == ["a.py"]
+    assert context_window(long, long, patch, ["a.py"], []) is None
