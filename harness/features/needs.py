@@ -107,9 +107,10 @@ class Needs:
 
 
 def _is_held(piece: str, all_text: str, texts: Set[str]) -> bool:
-    if not re.search(r"[^\W\d_]", piece):
-        return False
-    return piece in texts if len(piece) < 2 else _has_word(all_text, piece)
+    """A letter or a number counts only as a whole string, and punctuation never."""
+    if len(piece) < 2 or not re.search(r"[^\W\d_]", piece):
+        return piece.isalnum() and piece in texts
+    return _has_word(all_text, piece)
 
 
 def _has_word(text: str, word: str) -> bool:

@@ -26,13 +26,21 @@ def candidates(survey: Survey, seed: str) -> list[Unit]:
     """The public objects that the file's tests call or name, the most used first."""
     index = survey.index
     named = {used for unit in index.modules[seed].units.values() for used in index.uses[unit]}
+    # A test that the file only inherits or imports is about another file's objects.
+    written = {test for unit, own in survey.tests_in.items() if unit.path == seed and _is_written(unit) for test in own}
     weights = {}
-    for unit in named | survey.called_by.keys():
+    for unit in named | {unit for unit, tests in survey.called_by.items() if tests & written}:
         if unit.is_code and not index.is_test(unit) and not re.search(r"(^|\.)_", unit.name):
             tests = survey.run_by if unit in named and unit.kind != "method" else survey.called_by
-            if own := _of(seed, tests.get(unit, set())):
+            # A class may have no code but that of its bases.
+            bases = (used for used in index.uses[unit] if unit in named and used.kind == unit.kind == "class")
+            if own := _of(seed, tests.get(unit) or {test for base in bases for test in tests.get(base, ())}):
                 weights[unit] = own
     return sorted(weights, key=lambda unit: (-weights[unit], unit.kind == "method", unit.id))
+
+
+def _is_written(unit: Unit) -> bool:
+    return unit.kind not in ("class", "import")
 
 
 def _of(seed: str, tests: set[str]) -> int:
@@ -51,7 +59,7 @@ def by_graph(survey: Survey, seed: str) -> list[Unit]:
     def is_its_own(unit: Unit) -> bool:
         callers = survey.called_by.get(unit) or survey.run_by[unit]
         in_title = len(unit.short_name) > 3 and any(_plain(unit.short_name) in title for title in titles)
-        return _of(seed, callers) >= len(callers) * (0.25 if in_title else 0.6)
+        return _of(seed, callers) >= max(1, len(callers) * (0.25 if in_title else 0.6))
 
     found = candidates(survey, seed)
     return list(dict.fromkeys([*filter(is_namesake, found), *filter(is_its_own, found)]))
