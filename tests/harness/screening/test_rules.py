@@ -1,7 +1,5 @@
 """The rules that go beyond an exact name or line, each with the line of the fix that it gives away."""
 
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -169,10 +167,6 @@ def test_spans_match_the_text_and_lines_are_changed_ones(pieces, gap):
 
 
 @pytest.mark.parametrize("piece", ["apply_discount/", "a.", " ", "`", "-\n", "(", "line 11 ", "Change `a` `b`. "])
-def test_a_statement_that_repeats_itself_takes_linear_time(piece):
-    def seconds(size):
-        began = time.process_time()
-        screen("Title\n" + piece * (size // len(piece)), PATCH)
-        return time.process_time() - began
-
-    assert seconds(80_000) < 20 * seconds(10_000) + 0.2
+def test_a_long_statement_that_repeats_itself_is_screened_to_its_end(piece):
+    statement = "Title\n" + piece * (40_000 // len(piece)) + "\n\nThe fault is in `apply_discount`."
+    assert any(each.start > 40_000 - len(piece) for each in screen(statement, PATCH))

@@ -57,5 +57,5 @@ def test_a_plain_command_leaves_out_what_still_fails():
         still_failing=(f"{FILE}::ShopTest::fails",),
     )
     assert "-Dtest=shop.ShopTest#adds+adds[*]+takes" in shlex.split(maven.plain_command(COMPONENT, (), TREE, evidence))
-    selected = shlex.split(gradle.plain_command(COMPONENT, (), TREE, evidence))[-3:]
+    selected = [word for word in shlex.split(gradle.plain_command(COMPONENT, (), TREE, evidence)) if "--tests" in word]
     assert selected == [f"--tests=shop.ShopTest.{method}" for method in ("adds", "adds[*]", "takes")]
