@@ -12,6 +12,8 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,7 +60,9 @@ def measure(repo: str, home: Path, arguments: argparse.Namespace) -> dict[str, o
         "by_kind": endings,
     }
     if arguments.check:
-        figures["faults"] = {task.public_id: found for task in tasks if (found := faults(site, task))}
+        with ThreadPoolExecutor(jobs) as threads:
+            checked = zip(tasks, threads.map(partial(faults, site), tasks), strict=True)
+            figures["faults"] = {task.public_id: found for task, found in checked if found}
     return figures
 
 
