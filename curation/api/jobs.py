@@ -50,6 +50,7 @@ class JobOut(Schema):
     total: int
     activity: str
     error: str
+    remarks: str
     created_at: datetime
     not_before: datetime | None = Field(description="A queued job waits until then, for a rate limit.")
     started_at: datetime | None
@@ -65,6 +66,10 @@ class JobOut(Schema):
     @staticmethod
     def resolve_activity(job: Job, context: dict[str, Any]) -> str:
         return listings.job_text(job.activity, job, caller(context["request"]))
+
+    @staticmethod
+    def resolve_remarks(job: Job, context: dict[str, Any]) -> str:
+        return listings.job_text(job.remarks, job, caller(context["request"]))
 
     @staticmethod
     def resolve_error(job: Job, context: dict[str, Any]) -> str:

@@ -34,6 +34,7 @@ class Job(models.Model):
     foreground = models.BooleanField(default=False, help_text="Run by a command, never by a worker.")
     cancel_requested = models.BooleanField(default=False)
     error = models.TextField(blank=True)
+    remarks = models.TextField(blank=True, help_text="What to know of work that went well, such as why it ended early.")
 
     total = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)

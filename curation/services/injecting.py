@@ -1,6 +1,6 @@
 """Making tasks by injecting bugs into a repository's newest commit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -26,7 +26,7 @@ from harness.injection.suite import Suite, open_suite
 from harness.injection.survey import schedule_for
 from harness.injection.targets import Target, targets_in
 from harness.languages.registry import LANGUAGES, task_languages
-from harness.records import Candidate, Recipe, digest
+from harness.records import Candidate, Recipe, digest, printable
 from harness.sandbox.unconfined import Unconfined
 from harness.sources.history import main_language
 from harness.states import States
@@ -54,6 +54,16 @@ def submit(repository: Repository, options: InjectOptions, user: User | None) ->
 
 def work(job: Job, progress: Progress) -> Iterator[Result | Remark]:
     """One result for each bug tried, in the seed's order, until enough are verified. Stored ones are not run again."""
+    remarks = []
+    with closing(_inject(job, progress)) as items:
+        for item in items:
+            if isinstance(item, Remark):
+                remarks.append(printable(item.text))
+                Job.objects.filter(pk=job.pk).update(remarks="\n".join(remarks))
+            yield item
+
+
+def _inject(job: Job, progress: Progress) -> Generator[Result | Remark, None, None]:
     options, repository = InjectOptions.model_validate(job.options), job.repository
     assert repository is not None
     kinds = options.kinds or tuple(kind for kind in KINDS if kind != REWRITE)

@@ -4,10 +4,12 @@ TASK = "/tasks/patchbench-python-real-0001/"
 PAGES = ["/", "/overview/", "/tasks/", TASK, f"{TASK}statement/", f"{TASK}revisions/", "/leaks/", "/repositories/1/"]
 PAGES += [f"/review/{page}" for page in ("", "agreement/", "spot/", "spot/1/")]
 PAGES += ["/team/", "/team/policy/", "/team/trail/", "/jobs/", "/export/", "/environments/", "/runs/1/"]
+PAGES += ["/repositories/1/synthetic/"]
 SEEDING = """
     from curation.services import statements
     from curation.services.review import decisions
     task = seeds.every_kind()["task"]
+    task.repository.attempts.create(method="injection", kind="logic", subject="a.py", reason="flaky")
     seeds.policy(share=1, extra_reviewer=False)
     statements.save(task, None, statements.propose(task, "add() subtracts: `return a + b`"), revision=1)
     for name, verdict in (("first", "accept"), ("second", "reject")):
