@@ -1,6 +1,6 @@
 """Repairing a task's statement. Each repair is a new revision: the verification holds, and the reviews go stale."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -24,6 +24,7 @@ from harness.injection.symptoms import as_if_new
 from harness.statements import drafts
 from harness.statements.redaction import redact
 from harness.statements.thin import thinness
+from harness.states import States
 
 LONGEST_STATEMENT = 100_000
 Drafter = Literal["tests", "model"]
@@ -110,11 +111,11 @@ def propose_interface(task: Task) -> Proposal:
         return replace(_screened(stated.statement, Revision.Origin.INTERFACE, screen), withheld=withheld)
 
 
-def _old_tests(task: Task, failing: Iterable[str]) -> bytes:
+def _old_tests(task: Task, failures: Mapping[str, str]) -> bytes:
     """An injected bug has no test patch."""
     base, repository = task.current.base_commit, task.repository
     with open_store(sites.mirror_holding(repository.name, base, {}, repository), sites.scratch()) as store:
-        return as_if_new(store, store.apply(base, bytes(task.current.bug_patch)), failing)
+        return as_if_new(States(store, task.current.candidate), failures)
 
 
 def _failures(task: Task) -> dict[str, str]:

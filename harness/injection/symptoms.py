@@ -1,13 +1,15 @@
 """The statement of an injected bug: what a user would see, and never what was edited."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 
-from harness.git.store import Store
+from harness.git.store import Entry
+from harness.languages.base import Role
 from harness.records import Finding, Verification, printable
 from harness.runners.base import file_of
 from harness.statements.drafts import Material, draft_from_tests
-from harness.statements.messages import observe, plain
+from harness.statements.messages import observe, places, plain
 from harness.states import States
 
 _MOST_FILES = 20
@@ -20,7 +22,7 @@ def describe(states: States, verification: Verification, screen: Callable[[str],
     candidate = states.candidate
     before = next(run for run in verification.runs if run.side == "before" and not run.early)
     failures = {test: before.result(test).message for test in verification.evidence.fail_to_pass}
-    tests = as_if_new(states.store, states.before, failures)
+    tests = as_if_new(states, failures)
     draft = draft_from_tests(Material("", candidate.language, candidate.gold_patch, tests, failures, screen))
     if not draft:
         return ""
@@ -29,10 +31,20 @@ def describe(states: States, verification: Verification, screen: Callable[[str],
     return next((each for each in titled if not any(found.severity == "leak" for found in screen(each))), draft)
 
 
-def as_if_new(store: Store, tree: str, tests: Iterable[str]) -> bytes:
-    """A patch that adds the files of these tests, since a draft cuts its examples from a patch."""
-    files = list(dict.fromkeys(map(file_of, tests)))[:_MOST_FILES]
-    return store.diff(store.edit(tree, dict.fromkeys(files)), tree)
+def as_if_new(states: States, failures: Mapping[str, str]) -> bytes:
+    """A patch that adds the failing tests, and those that they inherit, since a draft cuts its examples from a patch.
+
+    Of a source file it has the tests alone, or a failure inside the faulty function would put that on show.
+    """
+    store, files = states.store, states.store.files(states.before)
+    named = {path for message in islice(failures.values(), _MOST_FILES) for path, _ in places(plain(message))}
+    roles = states.roles(sorted(path for path in named if path in files))
+    paths = [*map(file_of, failures), *(path for path, role in roles.items() if role is Role.TEST)]
+    without: dict[str, Entry | None] = {}
+    for path in [path for path in dict.fromkeys(paths) if path in files][:_MOST_FILES]:
+        inline = states.layout.inline_tests(path)
+        without[path] = store.write(inline.restore(files[path], b""), files.entries[path].mode) if inline else None
+    return store.diff(store.edit(states.before, without), states.before, context=0)
 
 
 def titles(test: str, message: str) -> Iterator[str]:

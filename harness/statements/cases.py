@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.statements.examples import Example, Examples
 from harness.statements.messages import Observation, observe, places
@@ -17,6 +17,7 @@ _UNNAMED = re.compile(r"^(\S+\.java):\[(\d+),(\d+)\] error: cannot find symbol",
 _UNLOADED = re.compile(
     r"\[(?:build|setup) failed\]|^(?:E +)?(?:Syntax|Import|ModuleNotFound)Error|Cannot find module", re.M
 )
+_NUMBERED = re.compile(r"(?:<?[a-z_]+>?|#)?\d+")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|.""", re.S)
 
 
@@ -28,11 +29,16 @@ class Case:
     """The outcome names its input, so it is of use without the code."""
     lead: str = ""
     masked: bool = False
+    label: str = ""
+    """Which of the test's parameters or subtests it is."""
 
     def text(self, language: str) -> str:
-        return "\n\n".join(
-            part for part in (self.lead, self.code and fenced(self.code, language), self.outcome) if part
+        parts = (
+            self.label and _field("For the case", self.label),
+            self.lead,
+            self.code and fenced(self.code, language),
         )
+        return "\n\n".join(filter(None, (*parts, self.outcome)))
 
 
 def wanted_names(failures: Mapping[str, str], examples: Examples, added: str) -> list[Missing]:
@@ -60,7 +66,14 @@ def failure_cases(failures: Mapping[str, str], examples: Examples) -> Iterator[C
                 if names_nothing and (example := examples.at(*place, to_check=True)):
                     yield Case(example.code, _field("This should compile, but the compiler says", said))
         elif case := _case(test, message, examples):
-            yield case
+            yield replace(case, label=_label(test))
+
+
+def _label(test: str) -> str:
+    """Empty where it is only a number or a stand-in for a value, such as pytest's `value0`."""
+    name = test.partition("::")[2]
+    found = re.search(r"(?<=/).*" if test.partition("::")[0].endswith(".go") else r"(?<=\w\[).*(?=\]$)", name)
+    return found[0] if found and not all(map(_NUMBERED.fullmatch, re.split("[-/]", found[0]))) else ""
 
 
 def fenced(text: str, language: str = "") -> str:

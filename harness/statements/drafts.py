@@ -139,6 +139,8 @@ class _Guard:
 
     def _versions(self, case: Case) -> Iterator[Case]:
         yield case
+        if case.label:
+            yield (case := replace(case, label=""))
         if case.code and case.outcome and re.search(r"assert|expect", case.code):
             yield replace(case, outcome="This should work as written, but it does not.")
         if case.stands_alone:
@@ -164,7 +166,9 @@ def _choose(cases: Iterable[Case], guard: _Guard) -> list[Case]:
     for case in islice(distinct.values(), _MOST_TRIED):
         if mended := guard.mend(case):
             shape = re.sub(r""""[^"\n]*"|'[^'\n]*'|\d+""", "", case.code or case.outcome)
-            ranked.append(((mended.masked, mended != case, not mended.code, shape in shapes), mended))
+            ranked.append(
+                ((mended.masked, replace(mended, label=case.label) != case, not mended.code, shape in shapes), mended)
+            )
             shapes.add(shape)
     best = list(dict.fromkeys(case for _, case in sorted(ranked, key=lambda each: each[0])))
     whole = [case for case in best if not any(_is_part(case, other) for other in best)]

@@ -1,7 +1,10 @@
 import pytest
 
-from harness.injection.symptoms import titles
+from harness.injection.symptoms import as_if_new, titles
+from harness.records import Candidate
 from harness.statements.drafts import Material, draft_from_tests
+from harness.states import States
+from tests.lab import store_of
 from tests.patches import patch_of
 
 
@@ -37,3 +40,25 @@ def test_of_a_long_table_only_the_failing_row_is_shown(checks):
 
 def test_no_row_is_shown_when_the_message_names_none():
     assert "false}" not in table_draft("it went wrong")
+
+
+@pytest.mark.parametrize(
+    ("test", "label"),
+    [("t.py::test_a[django-concat]", "django-concat"), ("t.py::test_a[value0-3]", ""), ("a.go::TestA/nil", "nil")],
+)
+def test_a_case_is_named_by_its_parameters_where_they_say_something(test, label):
+    patch = patch_of(test.partition(":")[0], "", "def test_a():\n    assert shop.total(2) == 4\n")
+    failures = {test: f"E   assert 3 == 4\n{test.partition(':')[0]}:2: X"}
+    draft = draft_from_tests(Material("", "text", b"", patch, failures, lambda text: []))
+    assert ("shop.total(2)" in draft, f"For the case: `{label}`" in draft) == (True, bool(label))
+
+
+def test_examples_come_from_inherited_tests_and_never_from_the_code_under_test(repo, tmp_path):
+    rust = "fn secret() {\n    panic!()\n}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() { check() }\n}\n"
+    files = {"Cargo.toml": "", "src/lib.rs": rust, "tests/a.rs": "first\n", "tests/b.rs": "inherited\n"}
+    head = repo.commit("Open", files | {"src/other.rs": "secret\n"})
+    with store_of(repo, tmp_path) as store:
+        failures = {"src/lib.rs::tests::a": "at src/lib.rs:2", "tests/a.rs::b": "tests/b.rs:1 src/other.rs:1"}
+        shown = as_if_new(States(store, Candidate(head, b"", b"", "rust")), failures).decode()
+    added = "".join(line for line in shown.splitlines() if line.startswith(("+", " ")))
+    assert [word in added for word in ("check()", "first", "inherited", "secret", "panic")] == [1, 1, 1, 0, 0]
