@@ -16,7 +16,6 @@ _NOT_LOGIC = re.compile(
 )
 # Any reproduction has these, whatever the fix.
 _IDIOM = re.compile(r"\s*(if err != nil|return (nil, )?err|(return )?Ok\(\(\)\)|\} catch \([\w ]+\))[\s;{]*$")
-_BODY_BEGUN = re.compile(r"=>|\)[^(]*[{:=]|=\s*[\w.]+\((?<!function\()")
 _LINE_END = re.compile(r"[:;,{]?(\s+(#|//) .*)?$")
 _LITERAL = re.compile(r"""(["'`]|(?<=[=(] )/|(?<=\()/)((?:\\.|(?!\1)[^\\])*)\1""")
 _PATTERN_SIGN = re.compile(r"[\\^$*+?|%\[\]]")
@@ -83,14 +82,9 @@ def literal_findings(statement: Statement, file: ChangedFile) -> Iterator[Findin
 def changed_code(file: ChangedFile) -> Iterator[tuple[Line, list[str]]]:
     """The changed lines that are logic, with their tokens."""
     syntax = syntax_for(file.path)
-    parameters_go_on = depth = 0
     for line in (line for line in file.lines if line.new_number not in file.interface.lines):
         # A new signature says what is wanted, not how it is done.
-        is_next = line.new_number == parameters_go_on
-        is_signature = line.kind == "added" and syntax and (is_next or syntax.declared_name(line.text))
-        depth = depth * is_next + line.text.count("(") - line.text.count(")")
-        if is_signature and depth > 0 and (is_next or not _BODY_BEGUN.search(line.text)):
-            parameters_go_on = (line.new_number or 0) + 1
+        is_signature = line.kind == "added" and syntax and syntax.declared_name(line.text)
         if not is_signature and not _NOT_LOGIC.match(line.text) and not _IDIOM.match(line.text):
             yield line, tokens(_LINE_END.sub("", line.text[:_MAX_LINE_CHARACTERS].strip().removeprefix("} else ")))
 

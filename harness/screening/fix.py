@@ -105,7 +105,8 @@ def _changed_file(diff: diffs.FileDiff, start: Tree | None) -> ChangedFile:
     order = {line: index for index, line in enumerate(line for hunk in diff.hunks for line in hunk.lines)}
     names.sort(key=lambda name: order[name.first_change])
     by_name = {name.definition.qualified_name: name for name in reversed(names) if name.definition.kind != "block"}
-    new = {name.definition.name for name in names if name.is_new and not _PRIVATE.match(name.definition.name)}
+    public = (name for name in names if name.is_new and not _PRIVATE.match(name.definition.name))
+    new = {(name.definition.name, name.first_change.new_number or 0) for name in public}
     interface = interface_of(diff.path, new_text, new)
     edits, changed = tuple(diffs.edits(diff)), tuple(by_name.values())
     return ChangedFile(path, edits, changed, old_text, not diff.old_path, diff, interface=interface)

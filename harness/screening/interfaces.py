@@ -11,34 +11,62 @@ from harness.languages.parsing import field_text, find, lines_of, text_of
 _DEFINITIONS = "[(function_definition) (class_definition)] @node"
 # As a parameter is: a name, with a type or a plain default.
 _FIELD = re.compile(r"""\w+(: [^=\n]+)?( = (-?[\d.]+|True|False|None|(["'])[\w .-]*\4))?""")
+# Arguments are code. The flags of a dataclass are not: they say how it is called and compared.
+_PLAIN_DECORATOR = re.compile(r"@([\w.]+(\(\))?|(\w+\.)?dataclass\((\s*\w+=(True|False),?)+\s*\))\s*(#.*)?")
 
 
 @dataclass(frozen=True)
 class Interface:
     lines: frozenset[int] = frozenset()
-    """Decorators, signatures and docstrings, and the fields of a class."""
+    """Plain decorators, signatures and docstrings, and the fields of a class."""
     declarations: str = ""
     """Their text, without the docstrings."""
 
 
-def interface_of(path: str, source: str, new_names: Set[str]) -> Interface:
-    """Other languages document in comments, which are never taken for code."""
-    if not new_names or not path.endswith(".py"):
+def interface_of(path: str, source: str, new: Set[tuple[str, int]]) -> Interface:
+    """`new` has the name of each new definition with its added lines, since an old one may have the same name.
+
+    Other languages document in comments, which are never taken for code.
+    """
+    if not new or not path.endswith(".py"):
         return Interface()
-    nodes = find("python", source.encode(errors="replace"), _DEFINITIONS)
-    parts = [part for node in nodes if field_text(node, "name") in new_names for part in _parts(node)]
-    lines = frozenset(line for part in parts for line in range(lines_of(part)[0], lines_of(part)[1] + 1))
-    return Interface(lines, " ".join(text_of(part) for part in parts if not _is_docstring(part)))
+    nodes = [node for node in find("python", source.encode(errors="replace"), _DEFINITIONS) if _is_new(node, new)]
+    parts = [part for node in nodes for part in _parts(node)]
+    lines = {line for part in parts for line in _lines(part)} - {line for node in nodes for line in _shared_line(node)}
+    return Interface(frozenset(lines), " ".join(text_of(part) for part in parts if not _is_docstring(part)))
+
+
+def _lines(node: Node) -> range:
+    return range(lines_of(node)[0], lines_of(node)[1] + 1)
+
+
+def _is_new(node: Node, new: Set[tuple[str, int]]) -> bool:
+    """What a function defines inside itself is how it works."""
+    outer, name = node.parent, field_text(node, "name")
+    while outer and outer.type != "function_definition":
+        outer = outer.parent
+    return outer is None and any((name, line) in new for line in _lines(node))
+
+
+def _head(node: Node) -> list[Node]:
+    return [each for each in node.children if each.type not in ("block", "comment")]
+
+
+def _shared_line(node: Node) -> set[int]:
+    """The last of the signature, if code follows on it."""
+    body = node.child_by_field_name("body")
+    if body is None or text_of(body) in ("...", "pass"):
+        return set()
+    return {lines_of(body)[0]} & {lines_of(_head(node)[-1])[1]}
 
 
 def _parts(node: Node) -> Iterator[Node]:
-    head = [each for each in node.children if each.type not in ("block", "comment")]
-    body = node.child_by_field_name("body")
-    if body is None or lines_of(body)[0] == lines_of(head[-1])[1]:
+    if (body := node.child_by_field_name("body")) is None:
         return
     if node.parent and node.parent.type == "decorated_definition":
-        yield from (each for each in node.parent.children if each.type == "decorator")
-    yield from head
+        decorators = (each for each in node.parent.children if each.type == "decorator")
+        yield from (each for each in decorators if _PLAIN_DECORATOR.fullmatch(text_of(each)))
+    yield from _head(node)
     for at, statement in enumerate(each for each in body.named_children if each.type != "comment"):
         is_field = node.type == "class_definition" and _FIELD.fullmatch(text_of(statement))
         if is_field or (at == 0 and _is_docstring(statement)):
