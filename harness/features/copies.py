@@ -2,6 +2,7 @@
 
 import ast
 import io
+import json
 import os
 import posixpath
 import re
@@ -20,6 +21,9 @@ _LARGEST_FILE = 5_000_000
 _SHORTEST_LINE = 8
 _SHARE = 0.8
 _LINES_WITHOUT_NAME = 8
+# Of a patch, a doctest, a quotation or a comment.
+_MARGIN = re.compile(rb"(>>>|\.\.\.|[-+>#])\s*")
+_MOST_MARGINS = 3
 _BYTECODE = (".pyc", ".pyo")
 _ARCHIVES = (".whl", ".zip", ".egg", ".pyz", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
@@ -39,18 +43,42 @@ def copied_units(index: Index, environment: Path) -> dict[Unit, str]:
         if place.endswith(_BYTECODE):
             found |= {unit: place for unit in by_stem.get(_stem(place), ()) if unit.name.encode() in content}
             continue
-        present = set(map(bytes.strip, content.splitlines()))
+        present = _lines_in(content)
         for unit, shared in Counter(unit for line in present for unit in holders.get(line, ())).items():
-            if place != unit.path and shared >= _SHARE * len(telling[unit]) and _is_copy(unit, shared, place, content):
+            is_alike = place != unit.path and shared >= _SHARE * len(telling[unit])
+            if is_alike and _is_copy(unit, telling[unit] & present, place, content):
                 found.setdefault(unit, place)
     return found
 
 
-def _is_copy(unit: Unit, shared: int, place: str, content: bytes) -> bool:
-    """Two classes may well have the same short method."""
-    names = (re.escape(name.encode()) for name in unit.name.split("."))
-    has_name = all(re.search(rb"\b(def|class) %b\b" % name, content) for name in names)
-    return shared >= _LINES_WITHOUT_NAME or (has_name and (shared > 1 or _stem(place) == _stem(unit.path)))
+def _lines_in(content: bytes) -> set[bytes]:
+    """Each with and without its margin, as a line of code may itself start with a sign."""
+    lines = inner = set(map(bytes.strip, content.splitlines()))
+    for _ in range(_MOST_MARGINS):
+        inner = {line[margin.end() :] for line in inner if (margin := _MARGIN.match(line))}
+        lines = lines | inner
+    return lines
+
+
+def _is_copy(unit: Unit, shared: set[bytes], place: str, content: bytes) -> bool:
+    """Two classes may well have the same short method, and one line may be anywhere by chance."""
+    if len(shared) >= _LINES_WITHOUT_NAME:
+        return True
+    heads = [rb"\b(?:def|class) %b\b" % re.escape(name.encode()) for name in unit.name.split(".")]
+    if not all(re.search(head, content) for head in heads):
+        return False
+    if len(shared) > 1 or _stem(place) == _stem(unit.path):
+        return True
+    definitions = re.findall(rb"(?s)(?:async )?%b.*?(?=\b(?:def|class) \w+[(:\[]|\Z)" % heads[-1], content)
+    return any(shared <= _lines_in(each) for each in definitions)
+
+
+def _cells(notebook: bytes) -> bytes:
+    """A notebook holds its lines as strings of JSON."""
+    try:
+        return "\n".join("".join(cell["source"]) for cell in json.loads(notebook)["cells"]).encode(errors="replace")
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return notebook
 
 
 def _telling_lines(unit: Unit, module: Module) -> set[bytes]:
@@ -70,6 +98,8 @@ def _places(index: Index, environment: Path, stems: set[str]) -> Iterator[tuple[
     for path in index.tree:
         if path.endswith(_ARCHIVES):
             yield from _members(path, index.tree[path], stems)
+        elif path.endswith(".ipynb"):
+            yield path, _cells(index.tree[path])
         elif not path.endswith(".pyi") and len(content := index.tree[path]) <= _LARGEST_FILE:
             yield path, content
     for folder, _, names in os.walk(environment):

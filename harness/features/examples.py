@@ -18,8 +18,8 @@ _NAMES_A_FILE = re.compile(r"'/(testbed|tmp)\b")
 
 def examples_of(survey: Survey, unit: Unit) -> list[tuple[str, str]]:
     """Calls and their results. Never more than half of those that were seen, so that the tests still judge."""
-    node = unit.nodes[-1]
-    if unit.kind != "function" or not isinstance(node, Function) or ">>>" in (ast.get_docstring(node) or ""):
+    node = next((each for each in reversed(unit.nodes) if isinstance(each, Function)), None)
+    if unit.kind != "function" or node is None or ">>>" in (ast.get_docstring(node) or ""):
         return []
     results: dict[str, set[str]] = defaultdict(set)
     for test in (test for test in survey.points if test in survey.called_by.get(unit, ())):

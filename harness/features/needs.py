@@ -2,12 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 
+from harness.features.mentions import chain_of
 from harness.features.removal import Removal
+from harness.features.stubs import members, name_of
 from harness.features.survey import Survey
-from harness.features.units import Unit, is_text
+from harness.features.units import Unit, is_special, is_text
 
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0]?\d*(?:\.\d+)?[sdrfigx]|\{[^{}]*\}")
 _SHORTEST_QUOTE = 8
@@ -81,6 +83,32 @@ class Needs:
         stored = {each.attr for each in found if isinstance(each.ctx, ast.Store) and ast.unparse(each.value) == "self"}
         return sorted(stored & self.attributes)
 
+    def attributes_from(self, unit: Unit) -> list[str]:
+        """The others that the tests read: those that it or its helpers give to any object."""
+        reached, hidden = [unit], set(self._behind)
+        for each in reached:
+            parts = self.index.modules[each.path].methods(each) if each.kind == "class" else ()
+            reached += (found := hidden.intersection([*self.index.uses.get(each, ()), *parts]))
+            hidden -= found
+        return sorted(self._provided(reached) - self._declared(unit))
+
+    def unplaced_attributes(self) -> list[str]:
+        """Those that come from code to which no interface leads."""
+        placed = (name for unit in self.interfaces for name in (*self._declared(unit), *self.attributes_from(unit)))
+        return sorted(self._provided(self._behind).difference(placed))
+
+    @cached_property
+    def _behind(self) -> list[Unit]:
+        return [unit for unit in self.removed if unit not in self.interfaces]
+
+    def _provided(self, units: Iterable[Unit]) -> set[str]:
+        nodes = (each for unit in units for node in unit.nodes for each in ast.walk(node))
+        return {name for node in nodes for name in _attributes_made(node)} & self.attributes
+
+    def _declared(self, unit: Unit) -> set[str]:
+        classes = (node for node in unit.nodes if isinstance(node, ast.ClassDef))
+        return {name_of(member) for node in classes for member in members(node.body)}.union(self.attributes_of(unit))
+
     @cached_property
     def imports(self) -> list[Unit]:
         """Those by which a package offers an interface, or through which the tests reach something."""
@@ -106,6 +134,21 @@ class Needs:
         return found
 
 
+def _attributes_made(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Attribute(attr=name, ctx=ast.Store()):
+            return [name]
+        case ast.ClassDef(body=body):
+            return [name for name in map(name_of, members(body)) if not is_special(name)]
+        case ast.Call(func=called, args=arguments, keywords=keywords):
+            maker = "".join(chain_of(called)[-1:])
+            if maker in ("setattr", "__setattr__", "namedtuple", "NamedTuple"):
+                return [word for each in arguments for text in _texts(each) for word in re.findall(r"\w+", text)]
+            if maker == "SimpleNamespace":
+                return [each.arg for each in keywords if each.arg]
+    return []
+
+
 def _is_held(piece: str, all_text: str, texts: Set[str]) -> bool:
     """A letter or a number counts only as a whole string, and punctuation never."""
     if len(piece) < 2 or not re.search(r"[^\W\d_]", piece):
@@ -114,7 +157,9 @@ def _is_held(piece: str, all_text: str, texts: Set[str]) -> bool:
 
 
 def _has_word(text: str, word: str) -> bool:
-    return word in text and bool(re.search(rf"(?<![^\W\d]){re.escape(word)}(?![^\W\d])", text))
+    """Only an end that is a letter can be part of a longer word: `unit '` is in `unit 'years'`."""
+    before, after = r"(?<![^\W\d])" * word[0].isidentifier(), r"(?![^\W\d])" * word[-1].isidentifier()
+    return word in text and bool(re.search(before + re.escape(word) + after, text))
 
 
 def _words(node: ast.AST) -> list[str]:

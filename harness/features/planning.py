@@ -37,10 +37,13 @@ class Plan:
         return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "") + f" ({self.seed})"
 
 
+def seeds_of(survey: Survey) -> list[str]:
+    return sorted({file_of(test) for test in survey.points} & survey.index.modules.keys())
+
+
 def plans_for(survey: Survey, subjects: Callable[[str], Sequence[Unit]]) -> list[Plan]:
     """Every file's first plan comes before any file's second, and those about more code first."""
-    seeds = sorted({file_of(test) for test in survey.points} & survey.index.modules.keys())
-    by_seed = [list(_plans_of(survey, seed, subjects(seed)[:_MOST_SUBJECTS])) for seed in seeds]
+    by_seed = [list(_plans_of(survey, seed, subjects(seed)[:_MOST_SUBJECTS])) for seed in seeds_of(survey)]
     plans: list[Plan] = []
     taken: list[frozenset[tuple[str, int]]] = []
     for rank in zip_longest(*by_seed):

@@ -34,8 +34,7 @@ def removal_of(
     while bare := {owner for unit in units if (owner := unit.owner) and _is_left_bare(survey, owner, units)}:
         units = _with_users(survey, units | bare)
     core = frozenset(unit for unit in units if not index.is_test(unit))
-    if copied := min(core & survey.copies.keys(), key=lambda unit: unit.id, default=None):
-        raise Unfit("second_copy", f"{copied.name} is also in {survey.copies[copied]}.")
+    _check_copies(survey, core)
     units = _with_tests(survey, units, {test for unit in core for test in survey.run_by.get(unit, ())}.union(failing))
     kept, room = set(kept), survey.limits.most_lines / LINES_WITH_GAPS
     while True:
@@ -48,7 +47,13 @@ def removal_of(
         kept.add(max(public, key=lambda unit: (len(unit.lines), unit.id)))
     units = _with_tests(survey, _emptied_modules(survey, units | helpers), ())
     units |= _helpers(survey, units, kept)
+    _check_copies(survey, units)
     return Removal(core, frozenset(units), frozenset(_tests_in(survey, units)), _lines(survey, units))
+
+
+def _check_copies(survey: Survey, units: Set[Unit]) -> None:
+    if copied := min(units & survey.copies.keys(), key=lambda unit: unit.id, default=None):
+        raise Unfit("second_copy", f"{copied.name} is also in {survey.copies[copied]}.")
 
 
 def _lines(survey: Survey, units: Iterable[Unit]) -> frozenset[tuple[str, int]]:
@@ -144,7 +149,7 @@ def _helpers(survey: Survey, gone: Set[Unit], kept: Set[Unit]) -> set[Unit]:
 
 
 def _may_help(survey: Survey, unit: Unit, hidden: Set[str]) -> bool:
-    if unit.kind == "module" or unit in survey.fixed or unit in survey.copies or unit in survey.tests_in:
+    if unit.kind == "module" or unit in survey.fixed or unit in survey.tests_in:
         return False
     if not survey.run_by.get(unit, set()) <= hidden or (is_special(unit.name) and unit.kind != "import"):
         return False

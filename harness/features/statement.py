@@ -24,6 +24,8 @@ def statement_of(needs: Needs, tops: Sequence[Unit], screen: Callable[[str], Seq
     paths = [unit.path for unit in (*tops, *needs.interfaces, *needs.imports)]
     for path in dict.fromkeys(paths):
         lines += _section(needs, needs.index.modules[path])
+    if unplaced := needs.unplaced_attributes():
+        lines += [_BLANK, Line(f"These attributes are new too: {_names(unplaced)}.")]
     lines += _texts(needs, "\n".join(line.text for line in lines))
     for _ in range(_ROUNDS):
         texts = [printable(line.text) for line in lines]
@@ -66,8 +68,9 @@ def _section(needs: Needs, module: Module) -> Iterator[Line]:
     blocks = [list(docstring(module.tree, "")) if is_new else [], list(_imports(imports))]
     owner = None
     for unit in own:
-        if unit.owner and unit.owner is not owner and isinstance(node := unit.owner.nodes[-1], Definition):
-            blocks.append([*map(Line, header(module, node)), Line("    # This class exists, and gains:")])
+        if unit.owner and unit.owner is not owner:
+            *_, node = (each for each in unit.owner.nodes if isinstance(each, Definition))
+            blocks.append([*header(module, node), Line("    # This class exists, and gains:")])
         owner = unit.owner
         blocks += [list(stub(module, node, needs.attributes, "    " * bool(owner))) for node in unit.nodes]
     code = [line for block in blocks if block for line in (*block, _BLANK)][:-1]
@@ -82,6 +85,9 @@ def _section(needs: Needs, module: Module) -> Iterator[Line]:
             yield from (_BLANK, Line(f"Run as a program, it starts {_names(called) or 'the same interface'}."))
         if attributes := needs.attributes_of(unit):
             yield from (_BLANK, Line(f"Attributes of a `{unit.name}`: {_names(attributes)}."))
+        if attributes := needs.attributes_from(unit):
+            about = f"`{unit.name}` provides these attributes, on itself or on what it makes or is given"
+            yield from (_BLANK, Line(f"{about}: {_names(attributes)}."))
     shown = [example for unit in own for example in examples_of(needs.survey, unit)]
     yield from _fenced([Line(f">>> {call}\n{result}", ()) for call, result in shown], "pycon")
 

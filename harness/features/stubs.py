@@ -5,10 +5,10 @@ import copy
 import io
 import re
 import tokenize
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
-from harness.features.units import Definition, Function, Module, assigned_name, is_private, lines_of
+from harness.features.units import Definition, Function, Module, assigned_name, blocks_of, is_private, lines_of
 
 _STEP = "    "
 _PLAIN_VALUE = re.compile(r"""-?[\d.]+|True|False|None|(["'])[\w .-]*\1""")
@@ -27,30 +27,53 @@ def stub(module: Module, node: ast.stmt, attributes: Set[str], indent: str = "")
         if name := assigned_name(node):
             yield Line(f"{indent}{name} = ...")
         return
-    yield from (Line(indent + line) for line in header(module, node))
+    yield from header(module, node, indent)
     inner = indent + _STEP
     body = list(docstring(node, inner))
-    for member in node.body if isinstance(node, ast.ClassDef) else ():
-        name = member.name if isinstance(member, Definition) else assigned_name(member)
-        if name and (name in attributes or not is_private(name)) and name != "__slots__":
-            if isinstance(member, Definition):
-                body += [Line("")] * bool(body) + list(stub(module, member, attributes, inner))
-            else:
-                body += [Line("")] * (bool(body) and body[-1].text.endswith(('"""', "  ...")))
-                body.append(_field(member, name, inner))
+    shown: list[list[Line]] = []
+    for member in members(node.body) if isinstance(node, ast.ClassDef) else ():
+        name = name_of(member)
+        if not name or (is_private(name) and name not in attributes) or name == "__slots__":
+            continue
+        is_definition = isinstance(member, Definition)
+        lines = list(stub(module, member, attributes, inner)) if is_definition else [_field(member, name, inner)]
+        # The branches of an `if` may declare the same.
+        if lines not in shown:
+            shown.append(lines)
+            body += [Line("")] * (bool(body) and (is_definition or body[-1].text.endswith(('"""', "  ...")))) + lines
     yield from body
     if not body or isinstance(node, Function):
         yield Line(f"{inner}...")
 
 
-def header(module: Module, node: Definition) -> list[str]:
+def members(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """Of a class's body, with those under an `if` or `try`."""
+    for node in block:
+        yield node
+        for inner in blocks_of(node):
+            yield from members(inner)
+
+
+def name_of(member: ast.stmt) -> str:
+    return member.name if isinstance(member, Definition) else assigned_name(member)
+
+
+def header(module: Module, node: Definition, indent: str = "") -> Iterator[Line]:
+    """A decorator's arguments may be code, and then they go."""
+    for each in node.decorator_list:
+        bare = (Line(f"{indent}@{ast.unparse(each.func)}(...)", ()),) if isinstance(each, ast.Call) else ()
+        yield Line(f"{indent}@{ast.unparse(each)}", bare)
+    yield from (Line(indent + line) for line in _signature(module, node))
+
+
+def _signature(module: Module, node: Definition) -> list[str]:
     """As it is written, but for comments."""
     first = node.body[0]
     if not module.stands_alone(first):
         bare = copy.copy(node)
-        bare.body = [ast.Pass()]
+        bare.body, bare.decorator_list = [ast.Pass()], []
         return ast.unparse(bare).splitlines()[:-1]
-    lines = [line.rstrip() for line in module.lines[lines_of(node).start - 1 : lines_of(first).start - 1]]
+    lines = [line.rstrip() for line in module.lines[node.lineno - 1 : lines_of(first).start - 1]]
     for token in tokenize.generate_tokens(io.StringIO("\n".join(lines) + "\n").readline):
         if token.type == tokenize.COMMENT:
             lines[token.start[0] - 1] = lines[token.start[0] - 1][: token.start[1]].rstrip()

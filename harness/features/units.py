@@ -15,6 +15,8 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 
+_FILLING = ("add", "append", "extend", "insert", "register", "setdefault", "update")
+
 
 @dataclass(eq=False)
 class Unit:
@@ -103,6 +105,7 @@ class Module:
         self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(text)
+        self._start_decorators_at_their_sign()
         self.itself = Unit(path, "", "module")
         self.units: dict[str, Unit] = {}
         self.guards: dict[ast.stmt, tuple[ast.AST, ...]] = {}
@@ -112,6 +115,13 @@ class Module:
         self.exports: dict[ast.stmt, ast.List | ast.Tuple] = {}
         """The statements that fill `__all__`, with their lists."""
         self._read(self.tree.body, ())
+
+    def _start_decorators_at_their_sign(self) -> None:
+        """The tree has the line of the expression, which may be below that of `@(`."""
+        for node in ast.walk(self.tree):
+            for decorator in getattr(node, "decorator_list", ()):
+                while decorator.lineno > 1 and not self.lines[decorator.lineno - 1].lstrip().startswith("@"):
+                    decorator.lineno -= 1
 
     @cached_property
     def exported(self) -> frozenset[str]:
@@ -171,7 +181,33 @@ class Module:
                 for inner in blocks_of(node):
                     self._read(inner, (*guards, node.test) if isinstance(node, ast.If) else (*guards, *fallbacks))
             elif not is_text(node) and not isinstance(node, ast.Pass) and node not in self.fallbacks:
-                self._add(f"<{node.lineno}>", "statement", node)
+                if completed := self._completed_by(node):
+                    completed.nodes.append(node)
+                else:
+                    self._add(f"<{node.lineno}>", "statement", node)
+
+    def _completed_by(self, node: ast.stmt) -> Unit | None:
+        """`f.cache = {}` and `_TABLE.update(a=1)` are more of a definition, and no use of it."""
+        match node:
+            case ast.Assign(targets=targets):
+                changed = targets
+            case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+                changed = [target]
+            case ast.Expr(ast.Call(func=ast.Attribute(value=target, attr=method))) if method in _FILLING:
+                changed = [target]
+            case ast.Expr(ast.Call(func=ast.Name(id="setattr"), args=[target, *_])):
+                changed = [target]
+            case _:
+                return None
+        names = set(map(_root_of, changed))
+        unit = self.units.get(names.pop()) if len(names) == 1 else None
+        return unit if unit and (unit.is_code or (unit.kind == "variable" and unit.is_private)) else None
+
+
+def _root_of(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _fallbacks(node: ast.stmt) -> list[ast.stmt]:

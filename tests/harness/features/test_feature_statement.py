@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from harness.audit.fairness.check import find_unstated
 from harness.features.cutting import without
 from harness.features.kinds import Unfit
 from harness.features.needs import Needs
@@ -10,7 +11,7 @@ from harness.features.removal import removal_of
 from harness.features.statement import statement_of
 from harness.features.tracing import Call
 from harness.screening.leaks import screen, verdict
-from tests.harness.features.projects import SHOP, named, survey_of
+from tests.harness.features.projects import SHOP, named, survey_of, tree_of
 
 TILL = '''
     import time
@@ -113,3 +114,70 @@ def test_a_function_without_a_docstring_needs_examples_and_gets_only_some():
         survey.trace.calls[f"tests/test_money.py::test_cents[{number}]"] = [call]
     statement = statement_for(survey, "cents")
     assert (">>> cents(2)\n200\n" in statement, statement.count(">>>")) == (True, 2)
+
+
+CACHED = """
+    VERSION = 1
+
+
+    def _wrapped(function):
+        def wrapper():
+            return function()
+
+        wrapper.cache_info = dict
+        wrapper.unread = None
+        setattr(wrapper, "cache_key", 1)
+        return wrapper
+
+
+    @retry(times=3, backoff=2, on=(Timeout, Reset))
+    def cached(
+        function,
+        unit: tuple = ("days", 1),
+    ):
+        "Remembers."
+        if not function:
+            raise ValueError(f"Least unit '{unit}' not known")
+        return _wrapped(function)
+
+
+    @dataclass(frozen=True)
+    class Store:
+        "Holds."
+
+        if WINDOWS:
+            def lock(self): pass
+        else:
+            def lock(self): pass
+"""
+TEST_CACHED = """
+    import shop
+    def test_cached():
+        assert shop.cached(len).cache_info() != shop.cached(len).cache_key
+        with raises(ValueError, match="Least unit 'years' not known"):
+            shop.cached(None, "years")
+    def test_store():
+        shop.Store().lock()
+"""
+
+
+@pytest.fixture
+def cached():
+    runs = {"tests/test_it.py::test_cached": ["cached", "_wrapped"], "tests/test_it.py::test_store": ["Store"]}
+    return survey_of({"shop/__init__.py": CACHED, "tests/test_it.py": TEST_CACHED}, runs)
+
+
+def test_it_gives_what_helpers_attach_and_the_audit_finds_nothing_unstated(cached):
+    statement = statement_for(cached, "cached")
+    assert "is given: `cache_info`, `cache_key`.\n" in statement
+    assert '@retry(...)\ndef cached(\n    function,\n    unit: tuple = ("days", 1),\n):' in statement
+    gold = screen_of(cached, removal_of(cached, named(cached, "cached"))).keywords
+    lines = tree_of({"": TEST_CACHED})[""].splitlines(True)[:5]
+    tests = b"--- /dev/null\n+++ b/tests/test_it.py\n@@ -0,0 +1,5 @@\n+" + b"+".join(lines)
+    assert find_unstated("", gold["gold_patch"], tests, (), gold["start"])
+    assert not find_unstated(statement, gold["gold_patch"], tests, (), gold["start"])
+
+
+def test_a_class_keeps_its_flags_and_the_methods_under_an_if(cached):
+    statement = statement_for(cached, "Store")
+    assert ("@dataclass(frozen=True)\nclass Store:" in statement, statement.count("def lock(self):")) == (True, 1)

@@ -1,8 +1,10 @@
 import io
+import json
 import zipfile
 
 import pytest
 
+from harness.features.cutting import without
 from harness.features.kinds import Unfit
 from harness.features.planning import plans_for
 from harness.features.removal import removal_of
@@ -13,6 +15,7 @@ from tests.model_server import model_server
 
 RECEIPTS = "tests/test_receipts.py"
 SOURCE = tree_of(SHOP)["shop/receipts.py"]
+FITTED = 'def _fitted(text):\n    return textwrap.shorten(text, width=20, placeholder="~")\n'
 
 
 def removed(survey, *tops, **options):
@@ -85,13 +88,30 @@ def zipped(name, content):
         ("docs/tour.md", SOURCE.replace(b"\n", b"\r\n    ")),
         ("shop/__pycache__/receipts.cpython-311.pyc", b"\xa7\r\r\n\0receipt\0"),
         ("dist/shop-1-py3-none-any.whl", zipped("shop/receipts.py", SOURCE)),
+        ("docs/tour.ipynb", json.dumps({"cells": [{"source": SOURCE.decode().splitlines(True)}]})),
+        ("old/receipts.patch", SOURCE.replace(b"\n", b"\n+")),
+        ("docs/tour.rst", SOURCE.replace(b"\n", b"\n  ... ")),
+        ("docs/helper.md", FITTED),
+        ("build/lib/old.py", FITTED + "\ndef other(): pass\n"),
     ],
-    ids=["build", "docs", "bytecode", "wheel"],
+    ids=["build", "docs", "bytecode", "wheel", "notebook", "patch", "doctest", "helper", "one line"],
 )
 def test_a_feature_with_a_tracked_copy_is_refused(path, content):
     with pytest.raises(Unfit) as refusal:
         removed(survey_of(SHOP | {path: content}), "receipt")
     assert (refusal.value.cause, path in refusal.value.detail) == ("second_copy", True)
+
+
+def test_one_line_under_another_name_is_no_copy():
+    other = "def _fitted(text): pass\n" + FITTED.replace("_fitted", "other")
+    assert not survey_of(SHOP | {"docs/tour.md": other}).copies
+
+
+@pytest.mark.parametrize("more", ["_fitted.cache = {}", "setattr(_fitted, 'a', 1)", "_fitted.register(int, str)"])
+def test_a_statement_that_completes_a_helper_goes_with_it(more):
+    survey = survey_of(SHOP | {"shop/money.py": tree_of(SHOP)["shop/money.py"] + more.encode()})
+    left = without(survey.index.modules["shop/money.py"], removal_of(survey, named(survey, "receipt")).units)
+    assert left == b"def cents(amount):\n    return round(amount * 100)\n"
 
 
 def test_an_installed_copy_counts_and_a_stub_does_not(tmp_path):
