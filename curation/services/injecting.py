@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from curation.models import Job, Repository, User
-from curation.services import jobs, sites
+from curation.services import hosting, jobs, sites
 from curation.services.builder import memory
 from curation.services.builder.settings import model_for
 from curation.services.flaky import excused
@@ -67,14 +67,15 @@ def _inject(job: Job, progress: Progress) -> Generator[Result | Remark, None, No
     options, repository = InjectOptions.model_validate(job.options), job.repository
     assert repository is not None
     kinds = options.kinds or tuple(kind for kind in KINDS if kind != REWRITE)
-    model = model_for(repository) if REWRITE in kinds else None
     pool = Pool(options.jobs, progress, options.count)
     mirror = sites.mirror_of(repository.location)
     site = sites.site_of(mirror, pool.sandbox(options.sandbox), pool.stop)
     pool.report(f"Fetching {repository}")
     mirror.fetch(repository.location)
+    hosting.note_access(repository, mirror)
     head = mirror.commit("HEAD")
     repository.refresh_from_db()
+    model = model_for(repository) if REWRITE in kinds else None
     terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
     toolchains = (language.available_toolchains() for language in LANGUAGES.values())
     limits = f"{options.timeout:g} {options.budget:g} {site.sandbox.name}"

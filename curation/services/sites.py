@@ -8,6 +8,7 @@ from django.conf import settings
 
 from curation.home import disk_of
 from curation.models import Repository
+from curation.services import hosting
 from harness.environments.cache import Environments
 from harness.environments.disk import Disk
 from harness.errors import PatchmillError
@@ -67,6 +68,8 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
         mirror.fetch(address)
     except PatchmillError as error:
         raise PatchmillError(f"{error} Or give a clone with `--repo {name}=PATH`.") from error
+    for stored in Repository.objects.filter(location=address):
+        hosting.note_access(known if known and known == stored else stored, mirror)
     if not mirror.has(commit):
         raise PatchmillError(f"The repository {name} has no commit {commit[:12]}. {advice}")
     return mirror

@@ -23,7 +23,7 @@ from harness.environments.overrides import parse_override
 from harness.errors import CancelledError, PatchmillError
 from harness.features.ground import Ground, not_python, prepare
 from harness.features.kinds import Unfit
-from harness.features.planning import Plan, plans_for
+from harness.features.planning import Plan, plans_for, seeds_of
 from harness.git.locations import without_credentials
 from harness.git.store import open_store
 from harness.records import Outcome, digest, printable
@@ -58,13 +58,14 @@ class EnvironmentRun:
 
     def results(self) -> Iterator[Generated]:
         earlier = self.folder.results(self.source)
-        if any(each.task_id for each in earlier.values()):
-            earlier.pop(_WHOLE, None)
+        failure = earlier.pop(_WHOLE, None)
         if self.folder.is_settled(self.source, self.count, retry_failures=self.retry_failures):
             yield from earlier.values()
+            if failure and not self._has_tasks():
+                yield failure
             return
+        self.folder.finish(self.source, exhausted=False)
         kept = {key: each for key, each in earlier.items() if each.task_id or not self.retry_failures}
-        kept.pop(_WHOLE, None)
         yield from kept.values()
         try:
             with ExitStack() as held:
@@ -74,6 +75,9 @@ class EnvironmentRun:
         except (CancelledError, KeyboardInterrupt):
             self._note_failure("interrupted", "The run was stopped. Start it again to go on.")
             raise
+
+    def _has_tasks(self) -> bool:
+        return any(each.task_id for each in self.folder.results(self.source).values())
 
     def _features(self, held: ExitStack, earlier: Mapping[str, Generated]) -> Iterator[Generated]:
         repository, ground, plans = self._planned(held)
@@ -110,11 +114,20 @@ class EnvironmentRun:
         if self.wanted.environment and self.wanted.environment != ground.environment:
             self.pool.report(f"No recipe here gives the image of {repository}, so its environment was built anew")
         self.known = dict(ground.environment)
-        chooser = Chooser(ground, self.folder, allowed_model(repository), self.pool.stop)
-        plans = self._slowly(f"Choosing features of {repository}", partial(plans_for, ground.survey, chooser))
+        return repository, ground, self._plans(repository, ground)
+
+    def _plans(self, repository: Repository, ground: Ground) -> list[Plan]:
+        """One test file at a time, so that the model is asked only while it is still allowed."""
+        chooser, label = Chooser(ground, self.folder), f"Choosing features of {repository}"
+        subjects, first = {}, None
+        for seed in seeds_of(ground.survey):
+            allowed = allowed_model(repository)
+            first = first or allowed  # It remembers the formats that its server refuses.
+            subjects[seed] = self._slowly(label, partial(chooser, seed, allowed and first))
         if chooser.fault:
             self.pool.report(f"The call graph chose, as the model failed: {chooser.fault}")
-        return repository, ground, plans
+        plans: list[Plan] = self._slowly(label, partial(plans_for, ground.survey, subjects.__getitem__))
+        return plans
 
     def _slowly(self, label: str, work: Callable[[], Any]) -> Any:
         """On the pool, so that it can be stopped. It is no item of the progress. Raises Unfit."""
@@ -149,7 +162,7 @@ class EnvironmentRun:
             mirror = sites.mirror_of(repository.location)
             if not (self.known and mirror.has(self.known["commit"])):
                 mirror.fetch(repository.location)
-                hosting.note_access(repository, mirror)
+            hosting.note_access(repository, mirror)
             commit = mirror.commit(self.known.get("commit", "HEAD"))
             override = parse_override(repository.override)
         except PatchmillError as error:
@@ -180,5 +193,6 @@ class EnvironmentRun:
         place = {"repository": url, "environment_id": record["environment_id"], "folder": str(self.folder.run.path)}
         result = Generated(commit, url, reason.outcome.value, **said, **place)
         self.folder.add_result(self.source, _WHOLE, result)
-        self.folder.finish(self.source, exhausted=True)
+        # An environment that has given tasks can work, so the next start tries for the rest.
+        self.folder.finish(self.source, exhausted=not self._has_tasks())
         return result

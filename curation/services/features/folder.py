@@ -69,7 +69,7 @@ class Folder:
         return {key: replace(_generated(fields), stored=True) for key, fields in frozen.items()}
 
     def finish(self, source: str, *, exhausted: bool) -> None:
-        """`exhausted` is False if only the count stopped it."""
+        """`exhausted` is False if another start could give more without --retry-failures."""
         self._finished[source] = {"source": source, "exhausted": exhausted}
         self.run.append(_FINISHED, self._finished[source])
 
