@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from harness.git.store import Entry
-from harness.languages.base import Role
 from harness.records import Finding, Verification, printable
 from harness.runners.base import file_of
 from harness.statements.drafts import Material, draft_from_tests
@@ -39,7 +38,7 @@ def as_if_new(states: States, failures: Mapping[str, str]) -> bytes:
     store, files = states.store, states.store.files(states.before)
     named = {path for message in islice(failures.values(), _MOST_FILES) for path, _ in places(plain(message))}
     roles = states.roles(sorted(path for path in named if path in files))
-    paths = [*map(file_of, failures), *(path for path, role in roles.items() if role is Role.TEST)]
+    paths = [*map(file_of, failures), *(path for path, role in roles.items() if role.belongs_to_tests)]
     without: dict[str, Entry | None] = {}
     for path in [path for path in dict.fromkeys(paths) if path in files][:_MOST_FILES]:
         inline = states.layout.inline_tests(path)
