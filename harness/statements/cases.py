@@ -72,6 +72,9 @@ def failure_cases(failures: Mapping[str, str], examples: Examples) -> Iterator[C
 def _label(test: str) -> str:
     """Empty where it is only a number or a stand-in for a value, such as pytest's `value0`."""
     name = test.partition("::")[2]
+    if " > " in name:
+        # The outermost group is named for what is tested, and the inner ones for the conditions.
+        return ", ".join(name.split(" > ")[1:-1])
     found = re.search(r"(?<=/).*" if test.partition("::")[0].endswith(".go") else r"(?<=\w\[).*(?=\]$)", name)
     return found[0] if found and not all(map(_NUMBERED.fullmatch, re.split("[-/]", found[0]))) else ""
 

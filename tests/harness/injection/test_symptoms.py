@@ -44,7 +44,12 @@ def test_no_row_is_shown_when_the_message_names_none():
 
 @pytest.mark.parametrize(
     ("test", "label"),
-    [("t.py::test_a[django-concat]", "django-concat"), ("t.py::test_a[value0-3]", ""), ("a.go::TestA/nil", "nil")],
+    [
+        ("t.py::test_a[django-concat]", "django-concat"),
+        ("t.py::test_a[value0-3]", ""),
+        ("a.go::TestA/nil", "nil"),
+        ("a.js::total() > when empty > is 0", "when empty"),
+    ],
 )
 def test_a_case_is_named_by_its_parameters_where_they_say_something(test, label):
     patch = patch_of(test.partition(":")[0], "", "def test_a():\n    assert shop.total(2) == 4\n")
