@@ -159,7 +159,7 @@ def _proved(bug: Bug, states: States, tried: Tried) -> tuple[Tried, attempts.Pro
     if found.reason:
         return tried, attempts.Proof(candidate, "", Unsaved.of(candidate, found))
     screen = screen_for(candidate, states.store.files(states.start), found.evidence.fail_to_pass)
-    statement = describe(states, found, screen)
+    statement = describe(states, found, screen, bug.witnesses)
     if not statement:
         tried = replace(tried, cause="no_statement", detail=CAUSES["no_statement"])
     # Like lines in two functions of one file are two bugs.

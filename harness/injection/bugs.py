@@ -19,6 +19,8 @@ class Bug:
     kind: str
     edits: tuple[Edit, ...]
     """Of one project. Those of a rewrite span the function, and get their text when the model is asked."""
+    witnesses: tuple[str, ...] = ()
+    """Of a combination: for each edit, a test that it alone fails."""
 
     @property
     def paths(self) -> list[str]:

@@ -139,13 +139,14 @@ class Schedule:
             distinct = all(any(tests[test] == 1 for test in failing) for _, failing in chosen)
             worn = max(self._uses[edit] for edit in edits)
             if apart and distinct and worn < 3 and frozenset(tests) not in self._failing_sets:
-                options.append(((worn, len({edit.path for edit in edits}) == 1), edits, frozenset(tests)))
+                witnesses = tuple(min(test for test in failing if tests[test] == 1) for _, failing in chosen)
+                options.append(((worn, len({edit.path for edit in edits}) == 1), edits, frozenset(tests), witnesses))
         if not options:
             return None
-        _, edits, failing = min(options, key=lambda option: option[0])
+        _, edits, failing, witnesses = min(options, key=lambda option: option[0])
         self._uses.update(edits)
         self._failing_sets.add(failing)
-        return Bug(COMBINED, tuple(sorted(edits, key=lambda edit: (edit.path, edit.start))))
+        return Bug(COMBINED, tuple(sorted(edits, key=lambda edit: (edit.path, edit.start))), witnesses)
 
 
 def _overlap(edits: list[Edit]) -> bool:

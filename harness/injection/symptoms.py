@@ -1,13 +1,14 @@
 """The statement of an injected bug: what a user would see, and never what was edited."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from harness.git.store import Entry
 from harness.records import Finding, Verification, printable
 from harness.runners.base import file_of
-from harness.statements.drafts import Material, draft_from_tests
+from harness.statements.drafts import MOST_CASES, Material, draft_from_tests
 from harness.statements.messages import observe, places, plain
 from harness.states import States
 
@@ -16,18 +17,36 @@ _ERROR = re.compile(r"(?:\w+\.)*(\w+(?:Error|Exception))\b")
 _RAISES_NOTHING = re.compile(r"(?i)did not (?:raise|throw|panic)|missing expected exception|nothing was thrown")
 
 
-def describe(states: States, verification: Verification, screen: Callable[[str], Sequence[Finding]]) -> str:
-    """A bug report for a verified candidate, or "" if its failures show nothing that a solver could go by."""
+def describe(
+    states: States, verification: Verification, screen: Callable[[str], Sequence[Finding]], first: Sequence[str] = ()
+) -> str:
+    """A bug report for a verified candidate, or "" if its failures show nothing that a solver could go by.
+
+    The failures of the tests `first` are shown before any other.
+    """
     candidate = states.candidate
     before = next(run for run in verification.runs if run.side == "before" and not run.early)
-    failures = {test: before.result(test).message for test in verification.evidence.fail_to_pass}
+    failures = {test: before.result(test).message for test in varied(verification.evidence.fail_to_pass, first)}
     tests = as_if_new(states, failures)
-    draft = draft_from_tests(Material("", candidate.language, candidate.gold_patch, tests, failures, screen))
+    material = Material("", candidate.language, candidate.gold_patch, tests, failures, screen)
+    draft = draft_from_tests(material, max(MOST_CASES, len(first)))
     if not draft:
         return ""
     body = draft.partition("\n")[2]
     titled = (printable(f"{title}\n{body}") for title in titles(*next(iter(failures.items()))))
     return next((each for each in titled if not any(found.severity == "leak" for found in screen(each))), draft)
+
+
+def varied(tests: Sequence[str], first: Sequence[str]) -> list[str]:
+    """One case of each test comes before a second case of any."""
+    seen = Counter[str]()
+
+    def turn(test: str) -> tuple[bool, int]:
+        path, _, name = test.partition("::")
+        seen[family := path + re.split(r"[/\[]| > ", name)[0]] += 1
+        return test not in first, seen[family]
+
+    return sorted(tests, key=turn)
 
 
 def as_if_new(states: States, failures: Mapping[str, str]) -> bytes:

@@ -15,7 +15,7 @@ from harness.statements.examples import Examples
 from harness.statements.messages import observe, plain
 from harness.statements.thin import is_chore, substance
 
-_MOST_CASES = 3
+MOST_CASES = 3
 _MOST_NAMES = 12
 _MOST_FAILURES = 200
 _MOST_TRIED = 20
@@ -51,7 +51,7 @@ class Issue(BaseModel):
     body: str = Field(pattern=r"\S")
 
 
-def draft_from_tests(material: Material) -> str:
+def draft_from_tests(material: Material, most_cases: int = MOST_CASES) -> str:
     """A bug report in which `material.screen` finds no leak, or "" if the failures show nothing of use."""
     failures = {test: plain(message) for test, message in islice(material.failures.items(), _MOST_FAILURES)}
     examples = Examples(material.test_patch)
@@ -63,9 +63,9 @@ def draft_from_tests(material: Material) -> str:
     # One use of each name comes before a second use of any.
     uses = [list(islice(examples.using(each.name), 4)) for each in names]
     in_turn = (Case(each[turn].code, "") for turn in range(4) for each in uses if turn < len(each))
-    shown = _choose(in_turn, guard)
+    shown = _choose(in_turn, guard)[:most_cases]
     rest = {test: said for test, said in failures.items() if not any(each.name in said for each in names)}
-    cases = _choose(failure_cases(rest, examples), guard)[: max(1, _MOST_CASES - len(shown))]
+    cases = _choose(failure_cases(rest, examples), guard)[: max(1, most_cases - len(shown))]
 
     parts = []
     if names:
@@ -172,7 +172,7 @@ def _choose(cases: Iterable[Case], guard: _Guard) -> list[Case]:
             shapes.add(shape)
     best = list(dict.fromkeys(case for _, case in sorted(ranked, key=lambda each: each[0])))
     whole = [case for case in best if not any(_is_part(case, other) for other in best)]
-    return ([case for case in whole if not case.masked] or whole[:1])[:_MOST_CASES]
+    return [case for case in whole if not case.masked] or whole[:1]
 
 
 def _is_part(case: Case, other: Case) -> bool:

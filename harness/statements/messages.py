@@ -22,7 +22,8 @@ _FRAMEWORK = re.compile(
     r"\A(?:[\w.]*(?:Assertion(?:Failed)?Error|ComparisonFailure)(?: \[\w+\])?(?::\s*|$)|Error:\s+)", re.M
 )
 _GENERIC = re.compile(
-    r"should (?:not )?be [\w ]+|should throw|\(unnamed assert\)|assertion failed: .*|assert (?:not )?\w+|fail(?:ed)?",
+    r"should (?:not )?be [\w ]+|should throw|\(unnamed assert\)|assertion failed: (?!actual\b).*"
+    r"|assert (?:not )?\w+|fail(?:ed)?",
     re.I,
 )
 _THROWN = re.compile(r"(?:panic: |(?:\w+\.)*\w+(?:Error|Exception)\b)")

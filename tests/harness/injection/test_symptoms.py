@@ -1,6 +1,6 @@
 import pytest
 
-from harness.injection.symptoms import as_if_new, titles
+from harness.injection.symptoms import as_if_new, titles, varied
 from harness.records import Candidate
 from harness.statements.drafts import Material, draft_from_tests
 from harness.states import States
@@ -67,3 +67,8 @@ def test_examples_come_from_inherited_tests_and_never_from_the_code_under_test(r
         shown = as_if_new(States(store, Candidate(head, b"", b"", "rust")), failures).decode()
     added = "".join(line for line in shown.splitlines() if line.startswith(("+", " ")))
     assert [word in added for word in ("check()", "first", "inherited", "secret", "panic")] == [1, 1, 1, 0, 0]
+
+
+def test_each_part_of_a_bug_and_each_test_is_shown_before_more_of_the_same():
+    tests = ["a.py::one[1]", "a.py::one[2]", "a.py::two[1]", "b.py::one[1]", "b.py::one[2]"]
+    assert [tests.index(each) for each in varied(tests, ["b.py::one[2]"])] == [4, 0, 2, 3, 1]
