@@ -66,15 +66,17 @@ def failure_cases(failures: Mapping[str, str], examples: Examples) -> Iterator[C
                 if names_nothing and (example := examples.at(*place, to_check=True)):
                     yield Case(example.code, _field("This should compile, but the compiler says", said))
         elif case := _case(test, message, examples):
-            yield replace(case, label=_label(test))
+            yield replace(case, label=_label(test, examples))
 
 
-def _label(test: str) -> str:
+def _label(test: str, examples: Examples) -> str:
     """Empty where it is only a number or a stand-in for a value, such as pytest's `value0`."""
     name = test.partition("::")[2]
     if " > " in name:
-        # The outermost group is named for what is tested, and the inner ones for the conditions.
-        return ", ".join(name.split(" > ")[1:-1])
+        # The outermost group is named for what is tested, the inner ones for conditions, a computed title for inputs.
+        *groups, title = name.split(" > ")
+        is_written = re.search(rf"""\b(?:it|test)[.\w]*\(\s*["'`]{re.escape(title)}["'`]""", examples.added)
+        return ", ".join(groups[1:] + [title] * (not is_written))
     found = re.search(r"(?<=/).*" if test.partition("::")[0].endswith(".go") else r"(?<=\w\[).*(?=\]$)", name)
     return found[0] if found and not all(map(_NUMBERED.fullmatch, re.split("[-/]", found[0]))) else ""
 

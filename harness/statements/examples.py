@@ -15,6 +15,7 @@ _LONGEST_LINE = 400
 
 _HEADER = re.compile(
     r"""\s*(?:(?:pub\ )?(?:async\ )?(?:def|fn)\ \w+|func\ \w+\(|\w*test!\(\w+,
+    |(?:it|test)\(.*(?:=>|\))\ \{$
     |(?:(?:public|private|static|final)\ )*void\ \w+\(
     |(?:it|test|specify|\w+\.test|t\.Run)(?:\.\w+)?\(\s*['"`]|\]\)\(\s*['"`]|(?:it|test)\.each\(.*\)\(\s*['"`])""",
     re.X,

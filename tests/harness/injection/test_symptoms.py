@@ -48,7 +48,7 @@ def test_no_row_is_shown_when_the_message_names_none():
         ("t.py::test_a[django-concat]", "django-concat"),
         ("t.py::test_a[value0-3]", ""),
         ("a.go::TestA/nil", "nil"),
-        ("a.js::total() > when empty > is 0", "when empty"),
+        ("a.js::total() > when empty > of 2", "when empty, of 2"),
     ],
 )
 def test_a_case_is_named_by_its_parameters_where_they_say_something(test, label):
@@ -72,3 +72,12 @@ def test_examples_come_from_inherited_tests_and_never_from_the_code_under_test(r
 def test_each_part_of_a_bug_and_each_test_is_shown_before_more_of_the_same():
     tests = ["a.py::one[1]", "a.py::one[2]", "a.py::two[1]", "b.py::one[1]", "b.py::one[2]"]
     assert [tests.index(each) for each in varied(tests, ["b.py::one[2]"])] == [4, 0, 2, 3, 1]
+
+
+def test_a_test_made_in_a_loop_is_shown_by_its_check_and_its_title():
+    rows = "".join(f"    {number}: 0,\n" for number in range(40))
+    loop = "  for (const key in cases) {\n    test(key, () => {\n      expect(sum(key)).toBe(cases[key]);\n    });\n"
+    patch = patch_of("a.js", "", f"describe('sum', () => {{\n  const cases = {{\n{rows}  }};\n{loop}  }}\n}});\n")
+    failures = {"a.js::sum > 17": "AssertionError: expected 1 to be 0\n    at /testbed/a.js:46:9"}
+    draft = draft_from_tests(Material("", "js", b"", patch, failures, lambda text: []))
+    assert "For the case: `17`\n\n```js\nexpect(sum(key)).toBe(cases[key]);\n```" in draft
