@@ -12,12 +12,14 @@ from curation.api.jobs import JobOut, MineRequest
 from curation.api.paging import Pages
 from curation.models import Commit, Repository
 from curation.services import curating, funnel
+from curation.services.repositories import add_repository
 
 router = Router(tags=["repositories"])
 
 
 class RepositoryIn(MineRequest):
     location: str = Field(max_length=2000, description="A git URL, owner/name, or a path on the server.")
+    mine: bool = Field(True, description="False only adds it, for making synthetic tasks.")
 
 
 class RepositoryOut(Schema):
@@ -73,6 +75,8 @@ def list_repositories(request: HttpRequest) -> QuerySet[Repository]:
 
 @router.post("/repositories", response={202: RepositoryAndJob}, auth=CURATOR)
 def add_and_mine_repository(request: HttpRequest, body: RepositoryIn) -> Status[dict[str, Any]]:
+    if not body.mine:
+        return Status(202, {"repository": add_repository(body.location, caller(request)), "job": None})
     repository, job = curating.add_and_mine(body.location, body.options(), caller(request))
     return Status(202, {"repository": repository, "job": job})
 

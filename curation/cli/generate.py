@@ -41,7 +41,6 @@ def generate(
     from curation.models import Job
     from curation.services.generating import GenerateOptions
     from curation.services.repositories import add_repository
-    from harness.errors import PatchmillError
     from harness.stages.inputs import listing_at
     from harness.stages.shapes import ENVIRONMENTS
 
@@ -65,8 +64,6 @@ def generate(
             else:
                 _show(result)
     _sum_up(results)
-    if repository and results[-1].kind == "environment" and results[-1].cause != "no_features":
-        raise PatchmillError(f"No feature could be tried. {shorten(results[-1].detail, 300)}")
 
 
 def _show(result: "Generated") -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from curation.services.features.folder import Folder, Generated
 from curation.services.options import RunOptions
 from curation.services.parallel import Pool
 from curation.services.progress import Progress
+from harness.errors import PatchmillError
 from harness.stages.folder import Selection, open_run
 from harness.stages.inputs import read_environments, wanted_at
 from harness.stages.tasks import ADAPTER
@@ -47,10 +49,14 @@ def work(job: Job, progress: Progress) -> Iterator[Generated]:
     selection: Selection = "non-success" if options.retry_failures else "unseen"
     sources = {"environment_source" if options.listing else "repository_source": source, "adapter": ADAPTER}
     with open_run(path, "generate", {"input": source}, selection, **sources) as run:
-        folder = Folder(run)
+        folder, last = Folder(run), None
         for each in wanted:
             limits = (options.count, options.timeout, options.retry_failures)
-            yield from EnvironmentRun(job, folder, pool, sandbox, each, *limits).results()
+            with closing(EnvironmentRun(job, folder, pool, sandbox, each, *limits).results()) as results:
+                for last in results:
+                    yield last
+    if job.repository and last and last.kind == "environment" and last.cause != "no_features":
+        raise PatchmillError(f"No feature could be tried. {last.detail[:300]}")
 
 
 def records_of(repository: Repository, name: Literal["tasks", "failures"]) -> bytes:

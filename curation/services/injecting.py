@@ -85,7 +85,9 @@ def _inject(job: Job, progress: Progress) -> Generator[Result | Remark, None, No
         states = _untouched(store, head)
         targets = _targets(states, options.paths)
         if len(targets) > _MOST_PROJECTS:
-            yield Remark(f"Only the {_MOST_PROJECTS} largest of {len(targets)} projects are used. Choose with --path.")
+            yield Remark(
+                f"Only the {_MOST_PROJECTS} largest of {len(targets)} projects are used. Give paths to choose."
+            )
         opener = _Opener(repository, site, states, terms, held, options.count)
         for _ in pool.in_order(map(opener.item, targets[:_MOST_PROJECTS])):
             pass
@@ -120,7 +122,7 @@ def _untouched(store: Store, head: Commit) -> States:
 def _targets(states: States, paths: tuple[str, ...]) -> list[Target]:
     for path in paths:
         if not any(is_within(each, [path]) for each in states.layout.tree):
-            raise PatchmillError(f"The newest commit has no file or folder {path!r}. Give --path from its root.")
+            raise PatchmillError(f"The newest commit has no file or folder {path!r}. Give the path from its root.")
     if targets := targets_in(states, paths):
         return targets
     where = f" under {' or '.join(paths)}" if paths else ""
@@ -146,7 +148,7 @@ class _Opener:
 
     def item(self, target: Target) -> Slow[None]:
         name = f"{target.project.language.NAME}:{target.project.folder}"
-        label = f"Running the tests of {name} on the untouched code"
+        label = f"Running the tests in {target.project.folder}/ on the untouched code"
         try:
             return Slow(label, partial(self._open, target, name, self._recipes(target, name)))
         except SetupError as error:

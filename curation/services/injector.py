@@ -94,9 +94,11 @@ class Injector:
         except Exception as error:
             tried = Tried(verification=(found := could_not_verify(error)))
             proof = attempts.Proof(candidate, "", Unsaved.of(candidate, found))
-        return partial(self._settle, bug, tried, proof, time.monotonic() - started)
+        return partial(self._settle, bug, tried, proof, time.monotonic() - started, candidate.bug_patch)
 
-    def _settle(self, bug: Bug, tried: Tried, proof: attempts.Proof | None, seconds: float) -> Result | None:
+    def _settle(
+        self, bug: Bug, tried: Tried, proof: attempts.Proof | None, seconds: float, patch: bytes = b""
+    ) -> Result | None:
         if bug.kind not in self.kinds:
             self.schedule.tell(Feedback(False, tried.failing))
             return None
@@ -113,6 +115,7 @@ class Injector:
         doubtful = tried.verification is not None and tried.verification.reason is not None
         if not (reason or doubtful) and (lucky := proven & self._unsteady):
             reason, detail, doubtful = Reason.FLAKY, luck.why_lucky(lucky), True
+        kept = {"failing": [] if doubtful else sorted(tried.failing), "unsteady": sorted(unsteady)}
         row = Attempt(
             repository=self.repository,
             method=_METHOD,
@@ -125,7 +128,7 @@ class Injector:
             cause=tried.cause,
             detail=detail,
             conditions=self.conditions,
-            packed_record=pack({"failing": [] if doubtful else sorted(tried.failing), "unsteady": sorted(unsteady)}),
+            packed_record=pack({**kept, "bug_patch": patch.decode()}),
             seconds=seconds,
         )
         result = attempts.save(row, proof)

@@ -51,7 +51,9 @@ class Overview:
 def overview() -> Overview:
     reasons = Counter(dict(Commit.objects.values_list("reason").annotate(commits=Count("*"))))
     commits = reasons.total()
-    reasons.update(dict(Attempt.objects.values_list("reason").annotate(attempts=Count("*"))))
+    reasons.update(
+        dict(Attempt.objects.exclude(kind="environment").values_list("reason").annotate(attempts=Count("*")))
+    )
     groups = [each for each in Task.objects.values(*_TALLIED).annotate(tasks=Count("*")) if each["verified"]]
 
     def tally(key: Callable[[Mapping[str, Any]], object]) -> Counter[Any]:

@@ -7,6 +7,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from pydantic import BaseModel, Field
 
 from curation.models import Attempt, Repository
+from curation.models.packing import unpack
 from harness.features import kinds as features
 from harness.injection import kinds as bugs
 from harness.records import Outcome
@@ -82,6 +83,15 @@ def attempts(repository: Repository, wanted: AttemptFilter) -> QuerySet[Attempt]
     if wanted.drop:
         rows = rows.filter(Q(cause=wanted.drop) | Q(cause="", reason=wanted.drop))
     return rows.select_related("task").defer("packed_record").order_by("-pk")
+
+
+def bug_patch(attempt: Attempt) -> bytes:
+    is_kept = attempt.method == Attempt.Method.INJECTION and attempt.packed_record
+    return str(unpack(attempt.packed_record).get("bug_patch", "")).encode() if is_kept else b""
+
+
+def synthetic_tasks(repository: Repository) -> int:
+    return repository.attempts.filter(task__verified=True).count()
 
 
 def audited(repository: Repository) -> Audited:

@@ -114,6 +114,11 @@ def first_line(text: str) -> str:
 
 
 @register.filter
+def title_line(statement: str) -> str:
+    return re.sub(r"^#+ +", "", first_line(statement))
+
+
+@register.filter
 def gist(message: str) -> str:
     """The line of a failure that says what went wrong: pytest marks it with an E, and Rust has it below the place."""
     marked = re.search(r"(?:^E +|panicked at \S+:\n)(\S.*)", message, re.MULTILINE)

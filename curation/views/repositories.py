@@ -5,7 +5,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from curation.models import Commit, Repository
-from curation.services import curating, funnel, hosting, jobs, listings
+from curation.services import curating, funnel, hosting, jobs, listings, repositories, yields
 from curation.views.common import page_of, render, require_curator
 from curation.views.forms import MineForm, RepositoryForm, checked
 from curation.views.runs import grid_context
@@ -18,6 +18,8 @@ def index(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         user, form = require_curator(request), RepositoryForm(request.POST)
         try:
+            if "only_add" in request.POST:
+                return redirect("synthetic", repositories.add_repository(checked(form)["location"], user).pk)
             repository, _ = curating.add_and_mine(checked(form)["location"], form.options(), user)
             return redirect("repository", repository.pk)
         except PatchmillError as refusal:
@@ -25,7 +27,9 @@ def index(request: HttpRequest) -> HttpResponse:
     page = page_of(request, Repository.objects.order_by("-pk"), 25)
     context = {
         "page": page,
-        "rows": [(each, funnel.stages(each), each.jobs.order_by("pk").last()) for each in page],
+        "rows": [
+            (each, funnel.stages(each), yields.synthetic_tasks(each), each.jobs.order_by("pk").last()) for each in page
+        ],
         "live": listings.active_jobs().exists(),
         "error": error,
     }
@@ -44,6 +48,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "live": bool(active),
         "jobs": active or list(listings.jobs().filter(repository=repository)[:1]),
         "stages": funnel.stages(repository),
+        "synthetic": yields.synthetic_tasks(repository),
         "show": show,
         "page": page_of(request, funnel.commits(repository, show)),
     }

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from curation.models import Attempt, Job, Repository, User
 from curation.services import auditing, generating, injecting, listings, yields
 from curation.services.texts import validated
+from curation.views import diffs
 from curation.views.common import download, filter_of, form_of, page_of, render, require_curator
 from curation.views.runs import grid_context
 from harness.errors import PatchmillError
@@ -65,6 +66,7 @@ def _start(request: HttpRequest, repository: Repository, user: User) -> None:
 def attempt(request: HttpRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(Attempt, pk=pk)
     context = {"attempt": row, "repository": row.repository, "meaning": yields.cause_meaning(row.method, row.cause)}
+    context["files"] = diffs.display(yields.bug_patch(row))
     return render(request, "synthetic/attempt.html", context | grid_context(row.verification))
 
 

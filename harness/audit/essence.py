@@ -114,10 +114,11 @@ def _is_idle(grammar: str, node: Node, offers_imports: bool) -> bool:
 
 def _types_a_field(node: Node) -> bool:
     """Dataclasses and validating models act on the annotations in a class's body."""
-    around = []
-    while node.parent and len(around) < 4:
-        around.append((node := node.parent).type)
-    return around == ["assignment", "expression_statement", "block", "class_definition"]
+    for kind in ("assignment", "expression_statement", "block", "class_definition"):
+        if node.parent is None or node.parent.type != kind:
+            return False
+        node = node.parent
+    return True
 
 
 def _is_local(node: Node) -> bool:

@@ -52,8 +52,8 @@ tasks = load_dataset("path/to/this/folder", "tasks", split="test")
 ```
 
 **Give a solver the row, or a `patchmill checkout`, and never the repository.** The repository holds the fix:
-in its later history or, for a synthetic task, at `base_commit`. **Give it one task at a time:** the files of one row can
-hold the fix of another.
+in its later history or, for a synthetic task, at `base_commit`. **Give it one task at a time:**
+the files of one row can hold the fix of another.
 
 In `context_files`, a line such as `[... lines 10-42 omitted ...]` stands for a part that was cut.
 

@@ -8,6 +8,8 @@ from harness.statements.examples import Example, Examples
 from harness.statements.messages import Observation, observe, places
 from harness.statements.missing import Missing, compiler_errors, missing_names
 
+ROWS_LEAD = "With cases such as:"
+"""Rows do not say what is called, so their case needs its label."""
 _MOST_LINES = 10
 _LONGEST_TEXT = 600
 _LITERAL = re.compile(r"""&?(?:["'\[{\d-]|r#*"|(?:true|false|True|False|None|null|nil)$|(?:Some|Ok|Err)\(|vec!)""")
@@ -66,7 +68,8 @@ def failure_cases(failures: Mapping[str, str], examples: Examples) -> Iterator[C
                 if names_nothing and (example := examples.at(*place, to_check=True)):
                     yield Case(example.code, _field("This should compile, but the compiler says", said))
         elif case := _case(test, message, examples):
-            yield replace(case, label=_label(test, examples))
+            is_bare = case.lead == ROWS_LEAD and " > " in test
+            yield replace(case, label=test.partition("::")[2] if is_bare else _label(test, examples))
 
 
 def _label(test: str, examples: Examples) -> str:
@@ -108,7 +111,7 @@ def _case(test: str, message: str, examples: Examples) -> Case | None:
         return Case(example.code, outcome, alone, "\n\n".join(files))
     rows = "" if alone else examples.rows([*(seen.values or ()), *re.findall(r"""["'`](.+?)["'`]""", seen.said)])
     if rows:
-        return Case(rows, outcome, lead="With cases such as:")
+        return Case(rows, outcome, lead=ROWS_LEAD)
     return Case("", outcome, True) if alone else None
 
 

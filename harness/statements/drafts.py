@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from harness import diffs
 from harness.llm import Model, quoted
 from harness.records import Finding, printable
-from harness.statements.cases import Case, failure_cases, name_line, wanted_names
+from harness.statements.cases import ROWS_LEAD, Case, failure_cases, name_line, wanted_names
 from harness.statements.examples import Examples
 from harness.statements.messages import observe, plain
 from harness.statements.thin import is_chore, substance
@@ -139,7 +139,7 @@ class _Guard:
 
     def _versions(self, case: Case) -> Iterator[Case]:
         yield case
-        if case.label:
+        if case.label and case.lead != ROWS_LEAD:
             yield (case := replace(case, label=""))
         if case.code and case.outcome and re.search(r"assert|expect", case.code):
             yield replace(case, outcome="This should work as written, but it does not.")
@@ -150,7 +150,8 @@ class _Guard:
         # With two names masked, a reader could not tell which is which.
         if len(names) == 1:
             name = re.compile(rf"\b{names.pop()}\b")
-            yield replace(case, code=name.sub(_MASK, case.code), outcome=name.sub(_MASK, case.outcome), masked=True)
+            code, outcome, label = (name.sub(_MASK, each) for each in (case.code, case.outcome, case.label))
+            yield replace(case, code=code, outcome=outcome, label=label, masked=True)
 
     def _is_banned(self, text: str) -> bool:
         return not self._banned.isdisjoint(re.findall(r"\w+", text) + re.findall(r"\w[\w.-]*\w", text))

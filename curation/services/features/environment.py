@@ -1,7 +1,7 @@
 """One environment's part of a run of `generate`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -56,7 +56,7 @@ class EnvironmentRun:
     def source(self) -> str:
         return str(self.wanted.environment["environment_id"]) if self.wanted.environment else self.wanted.url
 
-    def results(self) -> Iterator[Generated]:
+    def results(self) -> Generator[Generated, None, None]:
         earlier = self.folder.results(self.source)
         failure = earlier.pop(_WHOLE, None)
         if self.folder.is_settled(self.source, self.count, retry_failures=self.retry_failures):

@@ -1,6 +1,7 @@
 import pytest
 
 from curation.models import Job
+from curation.models.packing import pack
 from tests.curation.views import seeds
 
 pytestmark = pytest.mark.django_db
@@ -72,3 +73,16 @@ def test_reviewers_do_not_see_the_servers_paths_in_an_attempt(source):
         assert "Cannot fetch acme/sum" in seeds.browser_of("reviewer", f"r{len(path)}").get(path).text
     listed = seeds.caller_of("reviewer").get(f"/api/v1/repositories/{source.pk}/attempts").json()
     assert listed["items"][0]["detail"] == "Cannot fetch acme/sum"
+
+
+def test_a_repository_can_be_added_without_mining():
+    page = seeds.browser_of("curator").post("/", {"location": "acme/one", "only_add": ""}, follow=True)
+    assert "Inject bugs" in page.text
+    body = {"location": "acme/two", "mine": False}
+    added = seeds.caller_of("admin").post("/api/v1/repositories", body, "application/json").json()
+    assert (added["repository"]["name"], added["job"], Job.objects.count()) == ("acme/two", None, 0)
+
+
+def test_a_dropped_bug_shows_its_edit(source):
+    row = source.attempts.create(method="injection", packed_record=pack({"bug_patch": seeds.GOLD.decode()}))
+    assert 'class="code added"' in seeds.browser_of("reviewer").get(f"/attempts/{row.pk}/").text
