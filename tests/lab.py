@@ -68,8 +68,12 @@ class Lab:
         """Whether the plain commands, in the repository itself, fail before the fix and pass with it."""
         candidate, commands = self.gold.candidate, self.test_commands()
 
+        # Runs this short are over before the optimising compiler has paid for itself.
+        brief = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine"
+        where = {"cwd": self.repo.path, "env": os.environ | {"JAVA_TOOL_OPTIONS": brief}}
+
         def succeed(commands):
-            return all(subprocess.run(["bash", "-c", each], cwd=self.repo.path).returncode == 0 for each in commands)
+            return all(subprocess.run(["bash", "-c", each], **where).returncode == 0 for each in commands)
 
         self.repo.git("checkout", "-q", candidate.base_commit)
         assert succeed(plain.setup_commands(self.gold))

@@ -7,14 +7,29 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
 PATIENCE_SECONDS = 240
 
 
+@cache
+def _empty_database():
+    with TemporaryDirectory() as folder:
+        Program(Path(folder), first_use=True).python("")
+        with closing(sqlite3.connect(Path(folder, "patchmill.sqlite3"))) as database:
+            return database.serialize()
+
+
 class Program:
-    def __init__(self, home):
+    def __init__(self, home, first_use=False):
+        """Making the tables takes seconds, so a home gets a copy of them unless the test is about its `first_use`."""
+        if not first_use and not (home / "patchmill.sqlite3").exists():
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (home / "patchmill.sqlite3").write_bytes(_empty_database())
         self.home = home
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PATCHMILL_")}
         self.environment = inherited | {"PATCHMILL_HOME": str(home)}

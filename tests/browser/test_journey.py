@@ -10,7 +10,7 @@ from tests.program import PATIENCE_SECONDS, Program
 
 def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
     repository = sample.create(tmp_path / "sample")
-    with Program(tmp_path / "home").started("serve", "--port", "0") as server:
+    with Program(tmp_path / "home", first_use=True).started("serve", "--port", "0") as server:
         page.goto(server.stdout.readline().split()[-1])
         page.get_by_label("Repository").fill(str(repository))
         page.get_by_role("button", name="Add and mine").click()

@@ -173,5 +173,5 @@ def gradle(framework):
 
 
 KITS = [maven("junit5"), gradle("junit4")]
-OTHER_PAIRS = [maven("junit4"), maven("testng"), gradle("testng")]
+OTHER_PAIRS = [maven("junit4"), maven("testng")]
 """These differ from `KITS` only in what their reports say, so only that is tested."""

@@ -9,6 +9,7 @@ from curation.models import Job
 from curation.services import generating, sites
 from curation.services.progress import Progress
 from curation.services.repositories import add_repository
+from harness.errors import PatchmillError
 from harness.screening.files import screen_file
 from tests import featurebench
 from tests.harness.features.projects import SHOP
@@ -110,8 +111,9 @@ def test_a_job_on_another_language_leaves_a_failure_to_download(repo):
     repo.commit("Start", {"go.mod": "module sum\n", "sum.go": "package sum\n"})
     repository = add_repository(str(repo.path))
     job = generating.submit(repository, generating.GenerateRequest(count=2), None)
-    (result,) = generating.work(Job.objects.get(), Progress())
-    assert (result.cause, "this is go" in result.detail) == ("not_python", True)
+    with pytest.raises(PatchmillError, match="this is go"):
+        list(generating.work(Job.objects.get(), Progress()))
+    assert repository.attempts.get().cause == "not_python"
     failures = featurebench.check(sites.home() / f"features/job-{job.pk}")["failures.jsonl"]
     assert [json.loads(generating.records_of(repository, "failures"))] == failures
     assert generating.records_of(repository, "tasks") == b""

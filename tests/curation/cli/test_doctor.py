@@ -1,3 +1,5 @@
+import pytest
+
 from curation.services import doctor
 from harness.languages.registry import LANGUAGES
 from tests.model_server import model_server
@@ -7,6 +9,7 @@ def by_name(checks):
     return {check["name"]: check for check in checks}
 
 
+@pytest.mark.first_use
 def test_a_machine_that_can_mine_passes(program):
     checks = by_name(program.json("doctor"))
     assert {checks[name]["status"] for name in ("git", "uv", "python", "home", "database")} == {"ok"}
@@ -32,6 +35,7 @@ def test_missing_programs_are_problems_with_a_cure(program, tmp_path):
     assert checks["C compiler"]["status"] == "warning"
 
 
+@pytest.mark.first_use
 def test_a_broken_home_is_reported_beside_the_other_checks(program):
     program.home.write_text("a file")
     report = program.run("doctor", status=1).stdout

@@ -19,6 +19,7 @@ def execute(program, statement):
         database.execute(statement)
 
 
+@pytest.mark.first_use
 def test_help_and_version_touch_no_state(program):
     assert "mine" in program.run("--help").stdout
     assert program.run("--version").stdout == f"patchmill {version('patchmill')}\n"
@@ -71,12 +72,14 @@ def test_a_database_from_a_newer_release_is_refused(program):
     assert "newer release" in program.run("token", "ada", status=1).stderr
 
 
+@pytest.mark.first_use
 def test_a_damaged_database_is_named(program):
     program.home.mkdir()
     (program.home / "patchmill.sqlite3").write_text("not a database, but long enough to be read as one" * 9)
     assert "Cannot use the database" in program.run(*ADD_USER, status=1).stderr
 
 
+@pytest.mark.first_use
 def test_a_home_that_cannot_be_made_is_named(program):
     program.home.write_text("a file")
     assert "PATCHMILL_HOME" in program.run(*ADD_USER, status=1).stderr

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 PATCH = "--- a/m.py\n+++ b/m.py\n@@ -1,2 +1,2 @@\n def add_up(a, b):\n-    return a - b\n+    return a + b\n"
 
 
@@ -9,6 +11,7 @@ def dataset(tmp_path, *rows):
     return path
 
 
+@pytest.mark.first_use
 def test_each_row_gets_a_line_and_no_state_is_made(program, tmp_path):
     path = dataset(
         tmp_path,

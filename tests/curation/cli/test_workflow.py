@@ -100,7 +100,7 @@ def test_a_patch_made_in_a_checkout_is_scored_from_the_export_alone(mined, sound
         )
     )
 
-    stranger = Program(tmp_path / "empty-home")
+    stranger = Program(tmp_path / "empty-home", first_use=True)
     score = ("score", predictions, "--dataset", dataset[0], "--repo", f"sample={repository}")
     lines = stranger.json(*score)
     assert {line["model"]: line["verdict"] for line in lines} == {

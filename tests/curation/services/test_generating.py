@@ -58,7 +58,13 @@ def generate(hosted, faults, tmp_path):
     def run(count):
         options = {"count": count, "out": str(tmp_path / "out"), "jobs": 1, "sandbox": "none"}
         job = Job.objects.create(repository=add_repository("acme/shop"), options=options)
-        return [each.cause or each.outcome for each in generating.work(job, Progress())]
+        endings = []
+        try:
+            for each in generating.work(job, Progress()):
+                endings.append(each.cause or each.outcome)
+        except PatchmillError:
+            endings.append("job failed")
+        return endings
 
     return run
 
@@ -103,11 +109,11 @@ def test_whatever_fills_a_mirror_notes_that_it_is_private(hosted, repo, is_for_r
 def test_a_failure_after_some_tasks_is_tried_again(generate, faults, model):
     assert generate(1) == ["verified"]
     faults.append(PatchmillError("The disk is full."))
-    assert generate(2) == ["verified", "no_environment"]
+    assert generate(2) == ["verified", "no_environment", "job failed"]
     assert generate(1) == ["verified"]
     assert generate(2) == ["verified"] * 2
 
 
 def test_a_failure_with_no_task_is_reported_at_every_start(generate, faults, model):
     faults.append(PatchmillError("The disk is full."))
-    assert generate(1) == generate(1) == ["no_environment"]
+    assert generate(1) == generate(1) == ["no_environment", "job failed"]

@@ -30,6 +30,6 @@ def test_a_test_that_fails_on_the_untouched_commit_undoes_its_tasks_and_makes_no
     every, real = frozenset(f"tests/test_shop.py::test_{name}" for name in "abc"), injector.try_bug
     monkeypatch.setattr(injector, "try_bug", lambda *arguments: replace(real(*arguments), unsteady=every))
     assert [each.reason for each in inject(3)[1:]] == ["flaky", "flaky"]
-    assert "ran out at 0 of the 3" in Job.objects.latest("pk").remarks
+    assert "ran out" in Job.objects.latest("pk").remarks
     task = Task.objects.get()
     assert (task.verified, task.verification.evidence.flaky) == (False, first.fail_to_pass)

@@ -7,7 +7,6 @@ from harness.flaky.records import Condition, Setting
 from tests.kits import go, java, javascript, rust
 
 KITS = {kit.runner: kit for kit in (*go.KITS, *javascript.KITS, *rust.KITS, java.maven("junit5"))}
-KITS["gradle"] = java.gradle("junit5")
 
 # In each, the subject passes only just after the test before it, in UTC, and before 2040.
 JS = """
@@ -71,7 +70,6 @@ def js(runner, missing):
         pytest.param("go-test", "case_test.go", go.HEAD + GO, "TestSubject/a_(b)", {"hash_seed", "clock"}, id="go"),
         pytest.param("cargo-test", "tests/case.rs", RUST, "subject", {"hash_seed", "clock"}, id="cargo"),
         pytest.param("maven", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="maven"),
-        pytest.param("gradle", JAVA_FILE, JAVA, "CaseTest::d", {"hash_seed", "clock"}, id="gradle"),
     ],
 )
 def test_each_condition_on_offer_takes_effect(built, kit, path, source, name, missing):

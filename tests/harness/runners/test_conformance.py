@@ -19,6 +19,8 @@ from tests.machine import require
 
 MODULES = [import_module(f"tests.kits.{module.name}") for module in pkgutil.iter_modules(kits.__path__)]
 KITS = [kit for module in MODULES for kit in getattr(module, "KITS", ())]
+# Gradle is slow to start, and its reports and time-outs go through the same code as Maven's.
+BUT_GRADLE = [kit for kit in KITS if kit.runner != "gradle"]
 
 
 def parameters(kits):
@@ -69,6 +71,7 @@ def test_every_kind_of_result_has_its_status_and_a_whole_id(kit, run):
     assert not all(test.isascii() for test in found.results)
 
 
+@pytest.mark.parametrize("kit", parameters(BUT_GRADLE), indirect=True)
 def test_printed_result_lines_are_not_believed(kit, run):
     found = run(kit.forgery)
     assert not any("phantom" in test.lower() and r.status is Status.PASSED for test, r in found.results.items())
@@ -88,6 +91,7 @@ def test_a_test_that_ends_the_process_is_blamed_and_the_others_still_run(kit, ru
     assert found.status(kit.old_id) is found.status(kit.new_id) is Status.PASSED
 
 
+@pytest.mark.parametrize("kit", parameters(BUT_GRADLE), indirect=True)
 def test_a_hang_is_a_time_out_and_no_result(kit, run):
     assert run(kit.hang, seconds=kit.hang_seconds).problem.reason is Reason.TIMEOUT
 

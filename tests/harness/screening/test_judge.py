@@ -44,6 +44,6 @@ def test_the_command_says_where_each_finding_came_from(tmp_path):
     path = tmp_path / "data.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))
     with model_server([answer()]) as server:
-        found = Program(tmp_path / "home").json("screen", path, "--judge", **server.variables)
+        found = Program(tmp_path / "home", first_use=True).json("screen", path, "--judge", **server.variables)
     assert [row["verdict"] for row in found] == ["error", "leak"]
     assert {each["origin"] for each in found[1]["findings"]} == {"model", "screen"}

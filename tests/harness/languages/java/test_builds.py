@@ -48,7 +48,7 @@ def run_head(lab):
 
 
 @pytest.mark.parametrize("kit", java.OTHER_PAIRS, ids=lambda kit: kit.name)
-def test_each_framework_has_whole_ids_under_each_build_tool(kit, lab):
+def test_each_framework_has_whole_ids(kit, lab):
     for program in kit.programs:
         require(program)
     lab.repo.commit("Open the shop", kit.project)
