@@ -8,8 +8,6 @@ from harness.statements.examples import Example, Examples
 from harness.statements.messages import Observation, observe, places
 from harness.statements.missing import Missing, compiler_errors, missing_names
 
-ROWS_LEAD = "With cases such as:"
-"""Rows do not say what is called, so their case needs its label."""
 _MOST_LINES = 10
 _LONGEST_TEXT = 600
 _LITERAL = re.compile(r"""&?(?:["'\[{\d-]|r#*"|(?:true|false|True|False|None|null|nil)$|(?:Some|Ok|Err)\(|vec!)""")
@@ -33,6 +31,11 @@ class Case:
     masked: bool = False
     label: str = ""
     """Which of the test's parameters or subtests it is."""
+
+    @property
+    def calls_nothing(self) -> bool:
+        """Its code is only values, so without the label nobody could tell what they are for."""
+        return bool(self.code) and not re.search(r"\w!?\(", self.code)
 
     def text(self, language: str) -> str:
         parts = (
@@ -68,7 +71,7 @@ def failure_cases(failures: Mapping[str, str], examples: Examples) -> Iterator[C
                 if names_nothing and (example := examples.at(*place, to_check=True)):
                     yield Case(example.code, _field("This should compile, but the compiler says", said))
         elif case := _case(test, message, examples):
-            is_bare = case.lead == ROWS_LEAD and " > " in test
+            is_bare = case.calls_nothing and " > " in test
             yield replace(case, label=test.partition("::")[2] if is_bare else _label(test, examples))
 
 
@@ -111,7 +114,7 @@ def _case(test: str, message: str, examples: Examples) -> Case | None:
         return Case(example.code, outcome, alone, "\n\n".join(files))
     rows = "" if alone else examples.rows([*(seen.values or ()), *re.findall(r"""["'`](.+?)["'`]""", seen.said)])
     if rows:
-        return Case(rows, outcome, lead=ROWS_LEAD)
+        return Case(rows, outcome, lead="With cases such as:")
     return Case("", outcome, True) if alone else None
 
 

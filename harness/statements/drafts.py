@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from harness import diffs
 from harness.llm import Model, quoted
 from harness.records import Finding, printable
-from harness.statements.cases import ROWS_LEAD, Case, failure_cases, name_line, wanted_names
+from harness.statements.cases import Case, failure_cases, name_line, wanted_names
 from harness.statements.examples import Examples
 from harness.statements.messages import observe, plain
 from harness.statements.thin import is_chore, substance
@@ -139,7 +139,7 @@ class _Guard:
 
     def _versions(self, case: Case) -> Iterator[Case]:
         yield case
-        if case.label and case.lead != ROWS_LEAD:
+        if case.label and not case.calls_nothing:
             yield (case := replace(case, label=""))
         if case.code and case.outcome and re.search(r"assert|expect", case.code):
             yield replace(case, outcome="This should work as written, but it does not.")
