@@ -72,7 +72,8 @@ def failure_cases(failures: Mapping[str, str], examples: Examples) -> Iterator[C
                     yield Case(example.code, _field("This should compile, but the compiler says", said))
         elif case := _case(test, message, examples):
             is_bare = case.calls_nothing and " > " in test
-            yield replace(case, label=test.partition("::")[2] if is_bare else _label(test, examples))
+            groups = test.partition("::")[2].rpartition(" > ")[0]
+            yield replace(case, label=groups if is_bare else _label(test, examples))
 
 
 def _label(test: str, examples: Examples) -> str:

@@ -83,8 +83,8 @@ def test_a_test_made_in_a_loop_is_shown_by_its_check_and_its_title():
     assert "For the case: `17`\n\n```js\nexpect(sum(key)).toBe(cases[key]);\n```" in draft
 
 
-def test_values_without_a_call_come_with_the_tests_whole_title():
+def test_values_without_a_call_come_with_the_titles_of_their_groups():
     patch = patch_of("a.js", "", "it('is none', sumsTo(\n  [1, 2],\n  []\n))\n")
     failures = {"a.js::shop.sum(list) > is none": "AssertionError: expected 1 to be 0"}
     draft = draft_from_tests(Material("", "js", b"", patch, failures, lambda text: []))
-    assert ("[1, 2]" in draft, "shop.sum(list) > is none" in draft) == (True, True)
+    assert ("[1, 2]" in draft, "`shop.sum(list)`" in draft) == (True, True)
