@@ -10,6 +10,11 @@ from harness.runners.base import Report, file_of, within
 from harness.runners.registry import RUNNERS
 
 
+def selects_files(components: Iterable[Component]) -> bool:
+    """False if one of their runners can only run its whole suite."""
+    return all(RUNNERS[component.runner].SELECTS_FILES for component in components)
+
+
 def targets_by_component(recipe: Recipe, targets: Sequence[str], tree: Tree) -> Iterator[tuple[Component, list[str]]]:
     """Innermost first. No targets means every whole suite."""
     for component, own in files_by_component(recipe, targets, tree):

@@ -187,6 +187,10 @@ class Run:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
 
+    @property
+    def timed_out(self) -> bool:
+        return self.problem is not None and self.problem.reason is Reason.TIMEOUT
+
     def load_error(self, test: str) -> str | None:
         """The error that kept this test from loading, if any."""
         for scope, error in self.load_errors.items():

@@ -13,10 +13,9 @@ from curation.models import Job, Repository
 from curation.models.builds import Build
 from curation.models.packing import pack
 from curation.services import hosting, sites
-from curation.services.builder import memory
 from curation.services.builds import BuildOptions
 from curation.services.failures import explain
-from curation.services.flaky import excused
+from curation.services.orders import order_for
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
 from curation.services.repositories import add_repository
@@ -25,7 +24,6 @@ from harness.errors import CancelledError, PatchmillError
 from harness.git.locations import without_credentials
 from harness.records import digest, printable
 from harness.sandbox.base import Sandbox
-from harness.sandbox.unconfined import Unconfined
 from harness.stages.build import Order, build_environment
 from harness.stages.folder import RunFolder, Selection, open_run
 from harness.stages.inputs import Wanted, read_listing, wanted_at
@@ -107,10 +105,7 @@ class _Run:
         except PatchmillError as error:
             return self._store(attempt, Failure("failed", "checkout", "checkout_failed", str(error)))
         attempt.commit = commit.sha
-        nearest = memory.nearest(repository, commit.date)
-        remembered = (nearest,) if nearest and self.sandbox.name != Unconfined.name else ()
-        quarantined = excused.quarantined(repository)
-        order = Order(repository.name, wanted.url, commit, override, self.options.timeout, remembered, quarantined)
+        order = order_for(repository, wanted.url, commit, override, self.options.timeout, self.sandbox)
         site = sites.site_of(mirror, self.sandbox, self.pool.stop)
         return Slow(f"Building {repository}", partial(self._build, attempt, site, order))
 

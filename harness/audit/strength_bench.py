@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
+from harness.components import selects_files
 from harness.errors import PatchError, PatchmillError, SetupError
 from harness.git.store import Store
 from harness.grade.grader import judge_run
@@ -12,7 +13,6 @@ from harness.locking import remove_tree
 from harness.patience import run_patiently
 from harness.records import Gold, Reason, Run, Status, Verdict
 from harness.runners.base import file_of
-from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.workspace import Site, Workspace
 
@@ -49,7 +49,7 @@ class Bench:
         if (grade := judge_run(run, evidence)).verdict is not Verdict.RESOLVED:
             raise StrengthError(f"The gold patch does not resolve the task here: {grade.detail} Verify it again.")
         self._listed = evidence.fail_to_pass + evidence.pass_to_pass
-        selects = all(RUNNERS[each.runner].SELECTS_FILES for each in recipe.components)
+        selects = selects_files(recipe.components)
         first = sorted(set(map(file_of, set(evidence.fail_to_pass) - set(evidence.dragged_down))))
         is_mostly_start = run.seconds < _SHORT_ON_THE_JVM and any(each.language == "java" for each in recipe.components)
         is_quicker = selects and not is_mostly_start and all(each in workspace.files for each in first)
@@ -88,7 +88,7 @@ class Bench:
             return "caught"
         if any(run.status(test) is Status.ERROR for test in self._listed):
             return "unbuilt"
-        return "caught" if run.problem and run.problem.reason is Reason.TIMEOUT else None
+        return "caught" if run.timed_out else None
 
     def _run(self, workspace: Workspace, targets: Sequence[str], early: bool = False) -> Run:
         run = partial(workspace.run, "candidate", targets, early=early)

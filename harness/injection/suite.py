@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 
+from harness.components import selects_files
 from harness.environments.cache import Environment
 from harness.errors import SetupError
 from harness.git.store import open_store
 from harness.reach.measure import MOST_GROUPS, Reach, measure_reach
 from harness.records import Candidate, Reason, Recipe, Run, Status
 from harness.runners.base import last_words
-from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify.editable import editable_tests
 from harness.verify.trial import Terms
@@ -38,7 +38,7 @@ class Suite:
 
     @property
     def selects_files(self) -> bool:
-        return all(RUNNERS[component.runner].SELECTS_FILES for component in self.recipe.components)
+        return selects_files(self.recipe.components)
 
     @contextmanager
     def fixed(self) -> Iterator[Workspace]:

@@ -60,7 +60,7 @@ def try_bug(suite: Suite, bug: Bug, states: States, terms: Terms, wanted: Callab
 
 
 def _judged(suite: Suite, run: Run, files: Collection[str]) -> Tried:
-    if run.problem and run.problem.reason is Reason.TIMEOUT:
+    if run.timed_out:
         usual = f"Without it they take {suite.baseline.seconds:.1f} s."
         return Tried(cause="hangs", detail=f"With the bug, the tests ran for over {run.seconds:.0f} s. {usual}")
     if run.problem:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
+from harness.components import selects_files
 from harness.environments.cache import Environment
 from harness.errors import SetupError
 from harness.git.store import Store
@@ -17,7 +18,6 @@ from harness.locking import remove_tree
 from harness.reach.probes import MARK, Probed, with_probes
 from harness.records import Recipe, Run, Status, printable
 from harness.runners.base import file_of, last_words
-from harness.runners.registry import RUNNERS
 from harness.verify.judge import some
 from harness.workspace import Site, Workspace
 
@@ -158,7 +158,7 @@ def _groups(workspace: Workspace, whole: Run, most: int) -> tuple[tuple[str, ...
     files = sorted(set(map(file_of, whole.results)))
     if any(component.language == "java" for component in components):
         most = min(most, _MOST_GROUPS_ON_THE_JVM)
-    selectable = all(RUNNERS[each.runner].SELECTS_FILES for each in components)
+    selectable = selects_files(components)
     count = min(most, len(files))
     if count < 2 or not selectable or not all(path in workspace.files for path in files):
         return ((),)

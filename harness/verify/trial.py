@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from harness.components import selects_files
 from harness.environments.cache import Environment
 from harness.environments.projects import touched_projects
 from harness.errors import SetupError
 from harness.languages.base import Role
 from harness.records import Evidence, Reason, Recipe, Run, Setup, Side, Status, Verification
 from harness.runners.base import file_of
-from harness.runners.registry import RUNNERS
 from harness.states import States
 from harness.verify import judge
 from harness.verify.editable import editable_tests
@@ -143,7 +143,7 @@ class Trial:
 
     @property
     def _selects_files(self) -> bool:
-        return all(RUNNERS[component.runner].SELECTS_FILES for component in self.recipe.components)
+        return selects_files(self.recipe.components)
 
     def _workspace(self, tree: str) -> Workspace:
         self.workspaces.append(Workspace(self.site, self.states.store, tree, self.recipe, self.environments))
@@ -230,9 +230,9 @@ class Trial:
         # Once may be a busy machine, or a slow bug.
         if self.site.slow_suites[suite] < 2:
             run = unfixed.run("before", (), budget)
-            if _timed_out(run) and not run.stalled:
+            if run.timed_out and not run.stalled:
                 self.site.slow_suites[suite] += 1
-            elif not _timed_out(run) and (run.problem or _covers(run, early)):
+            elif not run.timed_out and (run.problem or _covers(run, early)):
                 return self._keep(run)
         paths = [change.path for change in self.states.test_changes + self.states.fix_changes]
         nearest = [
@@ -244,7 +244,7 @@ class Trial:
         self.targets = tuple(sorted({*changed, *nearest[:_NEAREST_FILES]}))
         if changed and nearest:
             run = unfixed.run("before", self.targets, budget)
-            if not _timed_out(run):
+            if not run.timed_out:
                 return self._keep(run)
             self.targets = changed
         return self._run(unfixed, "before")
@@ -295,10 +295,6 @@ class Trial:
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
         }
         return tuple(label for label, yes in applies.items() if yes)
-
-
-def _timed_out(run: Run) -> bool:
-    return run.problem is not None and run.problem.reason is Reason.TIMEOUT
 
 
 def _covers(whole: Run, early: Run | None) -> bool:

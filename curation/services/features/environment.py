@@ -11,12 +11,11 @@ from curation.models import Attempt, Job, Repository
 from curation.models.builds import Build
 from curation.models.packing import pack
 from curation.services import attempts, hosting, sites
-from curation.services.builder import memory
 from curation.services.failures import explain
 from curation.services.features.choosing import Chooser, allowed_model
 from curation.services.features.folder import Folder, Generated
 from curation.services.features.trying import Trier, key_of
-from curation.services.flaky import excused
+from curation.services.orders import order_for
 from curation.services.parallel import Pool, Slow
 from curation.services.repositories import add_repository
 from harness.environments.overrides import parse_override
@@ -28,7 +27,6 @@ from harness.git.locations import without_credentials
 from harness.git.store import open_store
 from harness.records import Outcome, digest, printable
 from harness.sandbox.base import Sandbox
-from harness.sandbox.unconfined import Unconfined
 from harness.stages.build import Order
 from harness.stages.inputs import Wanted
 from harness.stages.shapes import FAILURES, Disposition
@@ -170,10 +168,7 @@ class EnvironmentRun:
         if not self.known:
             builds = Build.objects.filter(url=url, commit=commit.sha, outcome=Build.Outcome.BUILT)
             self.known = built.record if (built := builds.order_by("pk").last()) else {"commit": commit.sha}
-        nearest = memory.nearest(repository, commit.date)
-        remembered = (nearest,) if nearest and self.sandbox.name != Unconfined.name else ()
-        quarantined = excused.quarantined(repository)
-        return repository, Order(repository.name, url, commit, override, self.timeout, remembered, quarantined)
+        return repository, order_for(repository, url, commit, override, self.timeout, self.sandbox)
 
     def _note_failure(self, disposition: Disposition, error: str) -> dict[str, Any]:
         run, tasks = self.folder.run, self.folder.task_ids(self.known)
