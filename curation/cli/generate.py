@@ -81,7 +81,9 @@ def _show(result: "Generated") -> None:
 
 
 def _sum_up(results: "list[Generated]") -> None:
-    features = [each for each in results if each.kind != "environment"]
+    from curation.models import Attempt
+
+    features = [each for each in results if each.kind != Attempt.WHOLE]
     made = sum(bool(each.task_id) for each in features)
     lost = Counter(each.cause or each.reason for each in features if not each.task_id).most_common()
     why = f" Left out: {', '.join(f'{number} {cause}' for cause, number in lost)}." if lost else ""

@@ -4,6 +4,9 @@ from django.db import models
 class Attempt(models.Model):
     """What became of one injected bug or removed feature. It is to them what a Commit is to mining."""
 
+    WHOLE = "environment"
+    """The `kind` of a row that stands for a commit on which no feature could be tried."""
+
     class Method(models.TextChoices):
         """Also the `origin` of its task."""
 

@@ -12,7 +12,7 @@ from django.db import transaction
 from curation.models import Job, Repository
 from curation.models.builds import Build
 from curation.models.packing import pack
-from curation.services import hosting, sites
+from curation.services import sites
 from curation.services.builds import BuildOptions
 from curation.services.failures import explain
 from curation.services.orders import order_for
@@ -95,9 +95,7 @@ class _Run:
         self.pool.report(f"Fetching {wanted.full_name or wanted.url}")
         try:
             repository = attempt.repository = self.job.repository or add_repository(wanted.address, self.job.created_by)
-            mirror = sites.mirror_of(repository.location)
-            mirror.fetch(repository.location)
-            hosting.note_access(repository, mirror)
+            mirror = sites.fetched(repository)
             if wanted.private:
                 Repository.objects.filter(pk=repository.pk).update(private=True)
             commit = mirror.commit(self.options.ref or "HEAD")

@@ -6,7 +6,7 @@ from datetime import UTC
 
 from curation.models import Repository, Revision, Task
 from curation.models.github import PullRequest
-from curation.services import hosting, syncing
+from curation.services import sites, syncing
 from curation.services.offers import Offer, apply, is_whole
 from curation.services.options import MineOptions
 from curation.services.parallel import Pool
@@ -61,7 +61,7 @@ def choose(repository: Repository, mirror: Mirror, options: MineOptions, pool: P
     """Fetches the repository. Only `options.pulls` asks GitHub's API anything."""
     pulls = _synced(repository, mirror, options, pool) if options.pulls else None
     if pulls is None:
-        _fetch(repository, mirror, pool)
+        _fetch(repository, pool)
     supplied = _supplied(mirror, options.statements)
     known = PullRequest.objects.filter(link__repository=repository)
     choice = Choice(repository.private)
@@ -89,10 +89,9 @@ def choose(repository: Repository, mirror: Mirror, options: MineOptions, pool: P
     return choice
 
 
-def _fetch(repository: Repository, mirror: Mirror, pool: Pool) -> None:
+def _fetch(repository: Repository, pool: Pool) -> None:
     pool.report(f"Fetching {repository.name}")
-    mirror.fetch(repository.location)
-    hosting.note_access(repository, mirror)
+    sites.fetched(repository)
 
 
 def _last(options: MineOptions) -> int | None:
@@ -106,7 +105,7 @@ def _synced(repository: Repository, mirror: Mirror, options: MineOptions, pool: 
         depth = (None, None) if options.commits else (_last(options), since)
         link = syncing.sync(client, repository, options.github, *depth, pool.report)
         # After the list, so that the clone has every commit that the list names.
-        _fetch(repository, mirror, pool)
+        _fetch(repository, pool)
         newest = link.pulls.order_by("-merged_at", "-number")
         pulls = list((newest.filter(merged_at__gte=since) if since else newest)[: _last(options)])
         pulls = pulls if options.last or since or not options.commits else []

@@ -55,14 +55,14 @@ def work(job: Job, progress: Progress) -> Iterator[Generated]:
             with closing(EnvironmentRun(job, folder, pool, sandbox, each, *limits).results()) as results:
                 for last in results:
                     yield last
-    if job.repository and last and last.kind == "environment" and last.cause != "no_features":
+    if job.repository and last and last.kind == Attempt.WHOLE and last.cause != "no_features":
         raise PatchmillError(f"No feature could be tried. {last.detail[:300]}")
 
 
 def records_of(repository: Repository, name: Literal["tasks", "failures"]) -> bytes:
     """The lines of tasks.jsonl or failures.jsonl that all runs on the repository have left standing."""
     rows = repository.attempts.filter(method=Attempt.Method.REMOVAL).order_by("pk")
-    rows = rows.filter(task__isnull=False) if name == "tasks" else rows.filter(kind="environment")
+    rows = rows.filter(task__isnull=False) if name == "tasks" else rows.filter(kind=Attempt.WHOLE)
     records = (unpack(packed) for packed in rows.values_list("packed_record", flat=True))
     lines = (json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in records)
     return "".join(lines).encode(errors="replace")

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from curation.models import Job, Repository, User
-from curation.services import hosting, jobs, sites
+from curation.services import jobs, sites
 from curation.services.builder import memory
 from curation.services.builder.settings import model_for
+from curation.services.conditions import conditions_of
 from curation.services.flaky import excused
 from curation.services.injector import Injector
 from curation.services.options import InjectOptions as InjectOptions
@@ -16,7 +17,7 @@ from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
 from curation.services.results import Result
 from harness.environments.overrides import parse_override
-from harness.environments.planning import RULES_VERSION, plan_for
+from harness.environments.planning import plan_for
 from harness.environments.projects import is_within
 from harness.errors import PatchmillError, SetupError
 from harness.git.mirror import Commit
@@ -25,8 +26,8 @@ from harness.injection.kinds import KINDS, REWRITE
 from harness.injection.suite import Suite, open_suite
 from harness.injection.survey import schedule_for
 from harness.injection.targets import Target, targets_in
-from harness.languages.registry import LANGUAGES, task_languages
-from harness.records import Candidate, Recipe, digest, printable
+from harness.languages.registry import task_languages
+from harness.records import Candidate, Recipe, printable
 from harness.sandbox.unconfined import Unconfined
 from harness.sources.history import main_language
 from harness.states import States
@@ -68,18 +69,15 @@ def _inject(job: Job, progress: Progress) -> Generator[Result | Remark, None, No
     assert repository is not None
     kinds = options.kinds or tuple(kind for kind in KINDS if kind != REWRITE)
     pool = Pool(options.jobs, progress, options.count)
-    mirror = sites.mirror_of(repository.location)
-    site = sites.site_of(mirror, pool.sandbox(options.sandbox), pool.stop)
+    sandbox = pool.sandbox(options.sandbox)
     pool.report(f"Fetching {repository}")
-    mirror.fetch(repository.location)
-    hosting.note_access(repository, mirror)
+    mirror = sites.fetched(repository)
+    site = sites.site_of(mirror, sandbox, pool.stop)
     head = mirror.commit("HEAD")
     repository.refresh_from_db()
     model = model_for(repository) if REWRITE in kinds else None
     terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
-    toolchains = (language.available_toolchains() for language in LANGUAGES.values())
-    limits = f"{options.timeout:g} {options.budget:g} {site.sandbox.name}"
-    conditions = digest(RULES_VERSION, repository.override, limits, *toolchains, *sorted(terms.quarantine))
+    conditions = conditions_of(repository, terms, sandbox)
     with ExitStack() as held:
         store = held.enter_context(open_store(mirror, site.scratch))
         states = _untouched(store, head)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from curation.models import Attempt, Repository
+from curation.models import Attempt, Repository, Verification
 from curation.models.packing import pack, unpack
 from curation.services import attempts
 from curation.services.builder.settings import model_for
@@ -15,6 +15,7 @@ from curation.services.leaks.screening import screen_for
 from curation.services.parallel import Slow
 from curation.services.results import Result, result_of
 from curation.services.verifications import Unsaved
+from harness import records
 from harness.git.mirror import Commit
 from harness.git.store import Store, open_store
 from harness.injection.bugs import Bug, candidate_of
@@ -103,15 +104,10 @@ class Injector:
             self.schedule.tell(Feedback(False, tried.failing))
             return None
         self._read_tasks()
-        unsteady = tried.unsteady
-        proven = frozenset(tried.verification.evidence.fail_to_pass if tried.verification else ())
+        unsteady, proven = tried.unsteady, _proven(tried.verification)
         if twin := self._taken.get(tried.failing) or self._taken.get(proven):
             tried, proof = Tried(tried.failing, "same_failures", f"The same tests fail as for {twin}."), None
-        reason, detail = REASONS.get(tried.cause), tried.detail
-        if news := unsteady - self._unsteady:
-            self._unsteady |= news
-            if undone := luck.unverify(self.repository, self.head.sha, news):
-                detail += f" No longer verified, as they rest on such a test: {', '.join(map(str, undone))}."
+        reason, detail = REASONS.get(tried.cause), tried.detail + self._learn(unsteady)
         doubtful = tried.verification is not None and tried.verification.reason is not None
         if not (reason or doubtful) and (lucky := proven & self._unsteady):
             reason, detail, doubtful = Reason.FLAKY, luck.why_lucky(lucky), True
@@ -132,9 +128,16 @@ class Injector:
             seconds=seconds,
         )
         result = attempts.save(row, proof)
-        self._read_tasks()
+        self._read_tasks()  # So that bugs under way stop before the contract, if they repeat this one.
         self.schedule.tell(Feedback(result.id is not None, _failing(row)))
         return result
+
+    def _learn(self, unsteady: frozenset[str]) -> str:
+        """Notes flaky tests. Returns a sentence on the tasks that this costs their verification, if any."""
+        news = unsteady - self._unsteady
+        self._unsteady |= news
+        undone = ", ".join(map(str, luck.unverify(self.repository, self.head.sha, news))) if news else ""
+        return f" No longer verified, as they rest on such a test: {undone}." if undone else ""
 
     def _recall(self, bug: Bug, row: Attempt) -> Result | None:
         self.schedule.tell(Feedback(row.task is not None, _failing(row)))
@@ -145,9 +148,12 @@ class Injector:
         rows = self.repository.attempts.filter(method=_METHOD, base_commit=self.head.sha, task__gt=self._newest_task)
         for row in rows.select_related("task", "verification").order_by("task"):
             assert row.task is not None
-            proven = frozenset(row.verification.evidence.fail_to_pass if row.verification else ())
-            self._taken |= dict.fromkeys(filter(None, (_failing(row), proven)), row.task.public_id)
+            self._taken |= dict.fromkeys(filter(None, (_failing(row), _proven(row.verification))), row.task.public_id)
             self._newest_task = row.task.pk
+
+
+def _proven(found: records.Verification | Verification | None) -> frozenset[str]:
+    return frozenset(found.evidence.fail_to_pass if found else ())
 
 
 def _failing(row: Attempt) -> frozenset[str]:

@@ -12,6 +12,7 @@ from curation.models import Commit, Repository, Task
 from curation.services import folders, sites
 from curation.services.builder.attempts import Builder, Plan
 from curation.services.choosing import Choice, choose
+from curation.services.conditions import conditions_of
 from curation.services.failures import could_not_verify
 from curation.services.flaky import excused, history
 from curation.services.leaks.screening import screen_for
@@ -25,11 +26,9 @@ from curation.services.tasks import create_task, find_task
 from curation.services.verifications import Unsaved
 from harness import records
 from harness.environments.overrides import parse_override
-from harness.environments.planning import RULES_VERSION
 from harness.errors import PatchError
 from harness.git import mirror as git
 from harness.git.store import open_store
-from harness.languages.registry import LANGUAGES
 from harness.records import Candidate, Reason
 from harness.sources.history import Unsuitable, candidate_from, change_hash
 from harness.states import States
@@ -49,16 +48,11 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
     folders.check_folders(mirror, commits, options.paths)
     pool.total = len(commits)
     repository.refresh_from_db()
-    toolchains = (language.available_toolchains() for language in LANGUAGES.values())
-    quarantine = excused.by_curators(repository)
-    limits = f"{options.timeout:g} {options.budget:g}"
     override = parse_override(repository.override)
-    terms = Terms(options.timeout, options.budget, quarantine.union(override.quarantine))
+    terms = Terms(options.timeout, options.budget, excused.quarantined(repository))
     site = sites.site_of(mirror, sandbox, pool.stop)
     builder = Builder(repository, options, override, site)
-    conditions = records.digest(
-        RULES_VERSION, repository.override, limits, sandbox.name, *toolchains, *sorted(quarantine), *builder.conditions
-    )
+    conditions = conditions_of(repository, terms, sandbox, *builder.conditions)
 
     def report(done: int, total: int, activity: str) -> None:
         builder.store()

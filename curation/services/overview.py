@@ -52,7 +52,7 @@ def overview() -> Overview:
     reasons = Counter(dict(Commit.objects.values_list("reason").annotate(commits=Count("*"))))
     commits = reasons.total()
     reasons.update(
-        dict(Attempt.objects.exclude(kind="environment").values_list("reason").annotate(attempts=Count("*")))
+        dict(Attempt.objects.exclude(kind=Attempt.WHOLE).values_list("reason").annotate(attempts=Count("*")))
     )
     groups = [each for each in Task.objects.values(*_TALLIED).annotate(tasks=Count("*")) if each["verified"]]
 

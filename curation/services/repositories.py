@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from curation.models import Repository, User
-from curation.services import hosting, sites, trail
+from curation.services import sites, trail
 from harness import records
 from harness.environments.overrides import describe, parse_override
 from harness.environments.planning import rule_made
@@ -66,10 +66,7 @@ def describe_recipe(setup: records.Setup) -> str:
 
 def current_recipe(repository: Repository) -> str:
     """The rules' best guess for the head commit, with the override applied."""
-    mirror = sites.mirror_of(repository.location)
-    mirror.fetch(repository.location)
-    if repository.pk:
-        hosting.note_access(repository, mirror)
+    mirror = sites.fetched(repository)
     head = mirror.commit("HEAD")
     with open_store(mirror, sites.scratch()) as store:
         language = main_language(store.files(head.sha))

@@ -42,6 +42,16 @@ def mirror_of(address: str) -> Mirror:
     return Mirror(home() / "mirrors" / f"{key_of(address)}.git")
 
 
+def fetched(repository: Repository, unless_it_has: str = "") -> Mirror:
+    """Its mirror, brought up to date unless it has that commit. Also notes whether the repository is private."""
+    mirror = mirror_of(repository.location)
+    if not (unless_it_has and mirror.has(unless_it_has)):
+        mirror.fetch(repository.location)
+    if repository.pk:
+        hosting.note_access(repository, mirror)
+    return mirror
+
+
 def site_of(mirror: Mirror, sandbox: Sandbox, stop: threading.Event) -> Site:
     key, caches = mirror.path.stem, disk()
     folders = (caches.environments / key, caches.downloads / key, home() / "toolchains")

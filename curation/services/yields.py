@@ -54,7 +54,7 @@ class AttemptFilter(BaseModel):
 
 def yields(repository: Repository) -> list[Yield]:
     """For each kind that has been tried, the most fruitful first."""
-    groups = repository.attempts.exclude(kind="environment").values("method", "kind", "outcome", "reason", "cause")
+    groups = repository.attempts.exclude(kind=Attempt.WHOLE).values("method", "kind", "outcome", "reason", "cause")
     endings: defaultdict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
     seconds: defaultdict[tuple[str, str], float] = defaultdict(float)
     for group in groups.annotate(count=Count("*"), took=Sum("seconds")):

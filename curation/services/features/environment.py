@@ -10,7 +10,7 @@ from typing import Any
 from curation.models import Attempt, Job, Repository
 from curation.models.builds import Build
 from curation.models.packing import pack
-from curation.services import attempts, hosting, sites
+from curation.services import attempts, sites
 from curation.services.failures import explain
 from curation.services.features.choosing import Chooser, allowed_model
 from curation.services.features.folder import Folder, Generated
@@ -33,8 +33,6 @@ from harness.stages.shapes import FAILURES, Disposition
 from harness.stages.tasks import failure_record
 from harness.wording import count
 
-_WHOLE = "environment"
-
 
 @dataclass
 class EnvironmentRun:
@@ -56,7 +54,7 @@ class EnvironmentRun:
 
     def results(self) -> Generator[Generated, None, None]:
         earlier = self.folder.results(self.source)
-        failure = earlier.pop(_WHOLE, None)
+        failure = earlier.pop(Attempt.WHOLE, None)
         if self.folder.is_settled(self.source, self.count, retry_failures=self.retry_failures):
             yield from earlier.values()
             if failure and not self._has_tasks():
@@ -94,7 +92,7 @@ class EnvironmentRun:
             if {each.outcome for each in results} == {Outcome.ERROR}:
                 raise Unfit("only_errors", f"{tried} {results[0].detail}")
             raise Unfit("no_features", tried if results else "No test file is about a public function or class.")
-        repository.attempts.filter(method=Attempt.Method.REMOVAL, kind=_WHOLE).delete()
+        repository.attempts.filter(method=Attempt.Method.REMOVAL, kind=Attempt.WHOLE).delete()
         self.folder.finish(self.source, exhausted=not left)
 
     def _planned(self, held: ExitStack) -> tuple[Repository, Ground, list[Plan]]:
@@ -157,10 +155,7 @@ class EnvironmentRun:
         self.pool.report(f"Fetching {url}")
         try:
             repository = self.repository = self.job.repository or add_repository(wanted.address, self.job.created_by)
-            mirror = sites.mirror_of(repository.location)
-            if not (self.known and mirror.has(self.known["commit"])):
-                mirror.fetch(repository.location)
-            hosting.note_access(repository, mirror)
+            mirror = sites.fetched(repository, unless_it_has=self.known.get("commit", ""))
             commit = mirror.commit(self.known.get("commit", "HEAD"))
             override = parse_override(repository.override)
         except PatchmillError as error:
@@ -180,14 +175,16 @@ class EnvironmentRun:
         reason, detail, url = unfit.reason, printable(without_credentials(unfit.detail)), self.wanted.url
         record = self._note_failure("failed" if reason.outcome is Outcome.ERROR else "rejected", detail)
         commit, method = self.known.get("commit", ""), Attempt.Method.REMOVAL
-        said: dict[str, Any] = {"reason": reason.value, "detail": detail, "kind": _WHOLE, "cause": unfit.cause}
+        said: dict[str, Any] = {"reason": reason.value, "detail": detail, "kind": Attempt.WHOLE, "cause": unfit.cause}
         if repository := self.repository:
-            row = Attempt(repository=repository, method=method, key=digest(_WHOLE, commit), base_commit=commit, **said)
+            row = Attempt(
+                repository=repository, method=method, key=digest(Attempt.WHOLE, commit), base_commit=commit, **said
+            )
             row.subject, row.packed_record = repository.name, pack(record)
             attempts.save(row)
         place = {"repository": url, "environment_id": record["environment_id"], "folder": str(self.folder.run.path)}
         result = Generated(commit, url, reason.outcome.value, **said, **place)
-        self.folder.add_result(self.source, _WHOLE, result)
+        self.folder.add_result(self.source, Attempt.WHOLE, result)
         # An environment that has given tasks can work, so the next start tries for the rest.
         self.folder.finish(self.source, exhausted=not self._has_tasks())
         return result

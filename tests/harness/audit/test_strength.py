@@ -93,6 +93,17 @@ def test_the_untested_half_of_a_fix_is_reported_and_the_tested_half_is_not(lab, 
         assert lab.grade(found.survivors[0].patch.encode()).verdict is Verdict.RESOLVED
 
 
+@pytest.mark.parametrize(
+    "language", [pytest.param(name, marks=pytest.mark.xdist_group(WEAK[name][0].name)) for name in list(WEAK)[1:]]
+)
+def test_a_sound_task_is_quiet(lab, language):
+    kit, path, *_ = WEAK[language]
+    second_bug = {path: kit.project[path].replace("number * 2", "number * 3")}
+    comment = {path: kit.fix[path] + "// Every price counts.\n"}
+    found = measure_strength(lab.site, task(lab, kit, comment, second_bug), 200, most=2)
+    assert found == Strength(tried=2, untried=found.untried)
+
+
 def test_a_sound_task_with_edits_that_cannot_matter_is_quiet(lab):
     guarded = python.FIXED.replace(
         "number):", 'number: int) -> int:\n    """Twice."""\n    if number < 0:\n        return 0'
