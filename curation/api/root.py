@@ -7,12 +7,17 @@ from curation.api import (
     audits,
     builder,
     builds,
+    comparisons,
+    datasets,
     discover,
     environments,
     exports,
     flaky,
     jobs,
     leaks,
+    licences,
+    plan,
+    releases,
     repositories,
     reviews,
     runs,
@@ -21,6 +26,7 @@ from curation.api import (
     synthetic,
     tasks,
     team,
+    watch,
 )
 from curation.errors import status_of
 from harness.errors import PatchmillError
@@ -36,6 +42,7 @@ api = NinjaAPI(
 for module in (
     *(repositories, discover, builder, builds, synthetic, jobs),
     *(tasks, reviews, statements, audits, leaks, spot, flaky, team, runs, environments, exports),
+    *(datasets, comparisons, releases, licences, plan, watch),
 ):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)

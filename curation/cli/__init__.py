@@ -16,9 +16,14 @@ from curation.cli import (
     flaky,
     gc,
     generate,
+    importing,
     inject,
+    licences,
     mine,
+    plan,
+    push,
     recipe,
+    release,
     repair,
     review,
     score,
@@ -27,6 +32,7 @@ from curation.cli import (
     spot,
     users,
     verify,
+    watch,
     worker,
 )
 from curation.cli.failures import failures_explained
@@ -44,6 +50,7 @@ app.command()(inject.inject)
 app.command()(discover.discover)
 app.command()(build.build)
 app.command()(generate.generate)
+app.command("import")(importing.import_)
 app.command()(recipe.recipe)
 app.command()(builder.builder)
 app.command()(verify.verify)
@@ -54,6 +61,11 @@ app.add_typer(review.review, name="review")
 app.add_typer(spot.spot, name="spot")
 app.add_typer(flaky.flaky, name="flaky")
 app.command()(export.export)
+app.add_typer(release.release, name="release")
+app.add_typer(plan.plan, name="plan")
+app.command()(licences.licences)
+app.command()(push.push)
+app.command()(watch.watch)
 app.command()(checkout.checkout)
 app.command()(score.score)
 app.command()(serve.serve)

@@ -5,10 +5,13 @@ from typing import Any
 
 from curation.models import Job
 from curation.services import auditing, building, discovering, generating, injecting
+from curation.services.datasets import importing
 from curation.services.flaky.investigating import investigate
+from curation.services.licences import auditing as licence_audit
 from curation.services.mining import mine
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from curation.services.progress import Progress
+from curation.services.releases import cutting, pushing, watching
 from curation.services.repairing import repair
 from curation.services.verifying import verify
 
@@ -31,4 +34,14 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
         return building.work(job, progress)
     if job.kind == Job.Kind.AUDIT:
         return auditing.work(job, repos, progress)
+    if job.kind == Job.Kind.IMPORT:
+        return importing.work(job, repos, progress)
+    if job.kind == Job.Kind.RELEASE:
+        return cutting.work(job, repos, progress)
+    if job.kind == Job.Kind.PUSH:
+        return pushing.work(job, repos, progress)
+    if job.kind == Job.Kind.LICENCES:
+        return licence_audit.work(job, repos, progress)
+    if job.kind == Job.Kind.WATCH:
+        return watching.work(job, repos, progress)
     return verify(VerifyOptions.model_validate(job.options), progress, repos)

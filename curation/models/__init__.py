@@ -3,11 +3,13 @@ from curation.models.attempts import Attempt
 from curation.models.audits import Audit
 from curation.models.builder import BuilderSession
 from curation.models.builds import Build
+from curation.models.datasets import Dataset, Entry
 from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
 from curation.models.github import Discovered, Discovery, GitHubLink, PullRequest
 from curation.models.jobs import Job
 from curation.models.likeness import Trait
+from curation.models.releases import Member, Release
 from curation.models.repositories import Commit, Environment, Quarantine, Repository
 from curation.models.reviews import Decision, Lease, PolicyVersion, Settlement, Unfinished, Verdict
 from curation.models.runs import Answer, Run, Score, Verification
@@ -23,9 +25,11 @@ __all__ = [
     "Build",
     "BuilderSession",
     "Commit",
+    "Dataset",
     "Decision",
     "Discovered",
     "Discovery",
+    "Entry",
     "Environment",
     "Event",
     "FailedSignIn",
@@ -36,11 +40,13 @@ __all__ = [
     "Invitation",
     "Job",
     "Lease",
+    "Member",
     "Observation",
     "PolicyVersion",
     "PullRequest",
     "Quarantine",
     "Reading",
+    "Release",
     "Repository",
     "Revision",
     "Ruling",

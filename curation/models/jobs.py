@@ -14,6 +14,11 @@ class Job(models.Model):
         INJECT = "inject"
         GENERATE = "generate"
         AUDIT = "audit"
+        IMPORT = "import"
+        RELEASE = "release"
+        PUSH = "push"
+        LICENCES = "licences"
+        WATCH = "watch"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -4,7 +4,7 @@ from harness import records
 
 
 class Task(models.Model):
-    """A candidate that was verified at least once. Rows are never deleted, so an id is never reused."""
+    """A candidate that was verified at least once, or imported. Rows are never deleted, so an id is never reused."""
 
     class Review(models.TextChoices):
         PENDING = "pending"
@@ -34,6 +34,7 @@ class Task(models.Model):
 
     # Derived from the current revision, verification, findings and decisions, so that lists can use them.
     verified = models.BooleanField(default=False)
+    untried = models.BooleanField(default=False, help_text="Imported, and neither verified nor rejected by a run yet.")
     leaks = models.BooleanField(default=False, help_text="During a blind review, by the screen alone.")
     thin = models.BooleanField(default=False, help_text="The statement says too little.")
     size = models.PositiveIntegerField(default=0, db_index=True, help_text="Lines that the fix adds or removes.")
@@ -83,6 +84,7 @@ class Revision(models.Model):
         COMMIT = "commit", "Commit message"
         ISSUE = "issue", "Issue"
         FILE = "file", "From a file"
+        DATASET = "dataset", "From a dataset"
         EDIT = "edit", "Edited"
         REDACTION = "redaction", "Redacted"
         TESTS = "tests", "Drafted from the tests"

@@ -9,7 +9,7 @@ from django.urls import resolve
 from curation.api.root import api
 from curation.models import Job
 from tests.curation.flaky import access as flaky
-from tests.curation.views import seeds, sources_access
+from tests.curation.views import datasets_access, seeds, sources_access
 
 pytestmark = pytest.mark.django_db
 
@@ -91,12 +91,13 @@ ROUTES = [
     ("GET", "export", None, 400, 400),  # Nothing has been accepted.
     *flaky.ROUTES,
     *sources_access.ROUTES,
+    *datasets_access.ROUTES,
 ]
 
 
 def every_row():
     rows = seeds.every_kind()
-    return rows | flaky.rows() | sources_access.rows(rows["repository"])
+    return rows | flaky.rows() | sources_access.rows(rows["repository"]) | datasets_access.rows(rows["task"])
 
 
 @pytest.mark.parametrize(("method", "path", "body", "for_curators", "for_reviewers"), ROUTES)

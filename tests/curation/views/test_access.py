@@ -7,7 +7,7 @@ from django.urls import URLPattern, resolve
 from curation import urls
 from curation.models import Job
 from tests.curation.flaky import access as flaky
-from tests.curation.views import seeds, sources_access
+from tests.curation.views import datasets_access, seeds, sources_access
 
 pytestmark = pytest.mark.django_db
 
@@ -85,12 +85,13 @@ PAGES = [
     ("post", "/sign-out/", {}, 302, 302),
     *flaky.PAGES,
     *sources_access.PAGES,
+    *datasets_access.PAGES,
 ]
 
 
 def every_row():
     rows = seeds.every_kind()
-    return rows | flaky.rows() | sources_access.rows(rows["repository"])
+    return rows | flaky.rows() | sources_access.rows(rows["repository"]) | datasets_access.rows(rows["task"])
 
 
 @pytest.mark.parametrize(("method", "path", "form", "for_curators", "for_reviewers"), PAGES)

@@ -1,0 +1,2 @@
+def licences() -> None:
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+import typer
+
+plan = typer.Typer(no_args_is_help=True)

@@ -1,0 +1,35 @@
+"""What the writer of a format is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from harness.records import Gold
+from harness.states import States
+
+
+@dataclass(frozen=True)
+class Exported:
+    id: str
+    source: str
+    origin: str
+    repo: str
+    gold: Gold
+    states: States
+    """Open only while the task is being added."""
+    reviewed: bool = False
+    """Whether a person saw it."""
+    accepted_by: str = ""
+    statement_origin: str = "commit"
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """Of an imported task: what its row held besides. Some of it tells the fix."""
+
+
+class Writer(Protocol):
+    """Made with an empty folder. The same tasks must give the same bytes."""
+
+    def add(self, task: Exported) -> None:
+        """Raises PatchmillError, having written nothing, for a task that the format cannot hold."""
+
+    def finish(self) -> None:
+        """Called once, after at least one task."""
