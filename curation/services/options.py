@@ -115,6 +115,7 @@ class InjectOptions(ContractOptions):
 
 class VerifyOptions(ContractOptions):
     tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all.")
+    dataset: str = Field(default="", max_length=200, description="Only the tasks of this imported dataset.")
     new_recipe: bool = Field(default=False, description="Use today's rules and override, not the stored recipe.")
 
 
