@@ -73,6 +73,7 @@ class TaskOut(Schema):
     statement: str = Field(alias="revision.statement")
     statement_origin: Revision.Origin = Field(alias="revision.origin")
     verified: bool
+    untried: bool = Field(description="Imported, and neither verified nor rejected by a run yet.")
     leaks: bool
     thin: bool
     weak: bool | None = Field(description="A wrong patch passes its tests. Null: not known.")

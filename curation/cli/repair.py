@@ -20,7 +20,9 @@ class How(StrEnum):
 
 
 def repair(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Default: every verified task.")] = None,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Default: all that no run rejected.")
+    ] = None,
     how: Annotated[
         How,
         typer.Option(

@@ -20,6 +20,9 @@ class Task(models.Model):
         SPOT = "spot"
         BULK = "bulk"
 
+    STANDING = models.Q(verified=True) | models.Q(untried=True)
+    """No run has rejected it, so it can be reviewed and accepted."""
+
     public_id = models.CharField(max_length=80, unique=True)
     repository = models.ForeignKey("Repository", models.PROTECT, related_name="tasks")
     language = models.CharField(max_length=16)
@@ -67,6 +70,10 @@ class Task(models.Model):
 
     def __str__(self) -> str:
         return self.public_id
+
+    @property
+    def standing(self) -> bool:
+        return self.verified or self.untried
 
     @property
     def current(self) -> "Revision":

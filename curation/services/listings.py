@@ -5,11 +5,12 @@ from typing import Literal
 from django.db.models import Prefetch, Q, QuerySet
 from pydantic import BaseModel, Field
 
-from curation.models import Decision, Job, Repository, Revision, Task, User, Verification
+from curation.models import Decision, Entry, Job, Repository, Revision, Task, User, Verification
 from curation.services import sites
 from curation.services.review.policy import Rules
 
 _FEW = 2000
+_NOT_COLUMNS = {"q", "environment", "dataset", "release", "reviewer", "sort", "audited", "alike"}
 _ORDERS = {
     "oldest": ("pk",),
     "newest": ("-pk",),
@@ -27,6 +28,9 @@ class TaskFilter(BaseModel):
     review: Literal["pending", "accepted", "rejected", "disputed"] | None = None
     basis: Literal["review", "adjudication", "spot", "bulk"] | None = None
     verified: bool | None = None
+    untried: bool | None = Field(default=None, description="Imported, and neither verified nor rejected by a run yet.")
+    dataset: int | None = Field(default=None, ge=1, lt=2**63, description="A row of it made or repeats the task.")
+    release: str | None = Field(default=None, max_length=100, description="The name of a release that has the task.")
     leaks: bool | None = None
     thin: bool | None = None
     weak: bool | None = Field(default=None, description="A wrong patch passes. Neither value takes in the unaudited.")
@@ -35,13 +39,16 @@ class TaskFilter(BaseModel):
     difficulty: Literal["easy", "medium", "hard"] | None = None
     alike: str | None = Field(default=None, max_length=80, description="A task's id: its group of near-duplicates.")
     reviewer: str | None = Field(default=None, max_length=150, description="Whose decision stands on the task.")
-    q: str | None = Field(default=None, max_length=200, description="Text in the id or the statement.")
+    q: str | None = Field(default=None, max_length=200, description="Text in an id or the statement.")
     sort: Literal["oldest", "newest", "smallest", "largest", "repository"] = "oldest"
 
 
 def tasks(wanted: TaskFilter, viewer: User) -> QuerySet[Task]:
-    columns = wanted.model_dump(exclude_none=True, exclude={"q", "environment", "reviewer", "sort", "audited", "alike"})
-    found = Task.objects.filter(**columns)
+    found = Task.objects.filter(**wanted.model_dump(exclude_none=True, exclude=_NOT_COLUMNS))
+    if wanted.dataset:
+        found = found.filter(pk__in=Entry.objects.filter(dataset=wanted.dataset).values("task"))
+    if wanted.release:
+        found = found.filter(memberships__release__name=wanted.release)
     if wanted.environment:
         found = found.filter(verification__environment=wanted.environment)
     if wanted.reviewer:
@@ -74,12 +81,18 @@ def near_duplicates(task: Task) -> QuerySet[Task]:
     return Task.objects.filter(first_alike=task.first_alike_id).exclude(pk=task.pk).order_by("pk")
 
 
+def entries_of(task: Task) -> QuerySet[Entry]:
+    """The rows of datasets that made or repeat the task, oldest first."""
+    return task.entries.select_related("dataset").defer("packed_claim", "packed_setup", "packed_fields").order_by("pk")
+
+
 def _has_text(text: str) -> Q:
     """A rare text takes a read of every statement. That is done once here, not for the count and again for the page."""
     named = Task.objects.filter(public_id__icontains=text).values_list("pk", flat=True)
     saying = Revision.objects.filter(statement__icontains=text).values_list("pk", flat=True)
+    imported = Entry.objects.filter(source_id__icontains=text).values_list("task", flat=True)
     found = Q()
-    for column, matches in (("pk", named), ("revision", saying)):
+    for column, matches in (("pk", named), ("pk", imported), ("revision", saying)):
         few = list(matches[:_FEW])
         found |= Q(**{f"{column}__in": few if len(few) < _FEW else matches})
     return found

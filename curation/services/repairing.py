@@ -88,7 +88,7 @@ def _require_untouched(task: Task) -> None:
 
 def repair(options: RepairOptions, progress: Progress, user: User | None = None) -> Iterator[Repaired]:
     ids = [find_task(task_id).public_id for task_id in dict.fromkeys(options.tasks)]
-    ids = ids or list(Task.objects.filter(verified=True).order_by("pk").values_list("public_id", flat=True))
+    ids = ids or list(Task.objects.filter(Task.STANDING).order_by("pk").values_list("public_id", flat=True))
     repairer = Repairer(options.how, user)
     for done, task_id in enumerate(ids):
         if progress.stop.is_set():

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from curation.models import Repository, User
+from curation.models import Dataset, Repository, User
 from curation.services import listings
 from curation.views.filters import language, words
 
@@ -33,6 +33,13 @@ def choose_among(context: Any, name: str, label: str, any_: str, values: Iterabl
 def choose_repository(context: Any) -> dict[str, Any]:
     names = Repository.objects.order_by("name").values_list("pk", "name")
     return _list(context, "repository", "Repository", "All repositories", names)
+
+
+@_select
+def choose_dataset(context: Any) -> dict[str, Any]:
+    return _list(
+        context, "dataset", "Dataset", "Any dataset", Dataset.objects.order_by("name").values_list("pk", "name")
+    )
 
 
 @_select

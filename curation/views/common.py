@@ -4,13 +4,14 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.template.loader import render_to_string
 from pydantic import BaseModel
 
 from curation.models import Task, User
+from curation.services.tasks import find_task
 from curation.services.texts import Model, validated
+from harness.errors import PatchmillError
 
 PAGE_SIZE = 50
 CURATORS_ONLY = "Only curators and admins can do this, because it runs a repository's code on the server."
@@ -47,7 +48,10 @@ def given(values: QueryDict, model: type[BaseModel]) -> dict[str, object]:
 
 
 def task_named(task_id: str) -> Task:
-    return get_object_or_404(Task.objects.select_related("repository", "revision", "verification"), public_id=task_id)
+    try:
+        return find_task(task_id)
+    except PatchmillError as error:
+        raise Http404(str(error)) from error
 
 
 def page_of(request: HttpRequest, items: Any, size: int = PAGE_SIZE) -> "Page[Any]":

@@ -4,6 +4,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from curation.models import Dataset
 from curation.services import bulk_actions, listings
 from curation.services.texts import validated
 from curation.views.common import filter_of, given, page_of, render, require_curator, signed_in
@@ -20,6 +21,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "page": page_of(request, listings.tasks(wanted, signed_in(request))),
         "wanted": wanted,
         "filtered": wanted != listings.TaskFilter(),
+        "any_imports": Dataset.objects.exists(),
         "query": scope_query(request),
         "model": configured_model(),
     }

@@ -25,7 +25,7 @@ from harness.statements.thin import thinness
 
 _PATCHES = {"gold": "Gold patch", "test": "Test patch", "bug": "Bug patch"}
 _MOST_FINDINGS = 200
-_MOST_ALIKE = 5
+_MOST_LINKS = 5
 
 
 @require_safe
@@ -49,7 +49,9 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "segments": spans.of_task(task.current.statement, seen.findings),
         "thin": thinness(task.current.statement),
         "pull": offers.provenance(task),
-        "alike": listings.near_duplicates(task)[:_MOST_ALIKE],
+        "alike": listings.near_duplicates(task)[:_MOST_LINKS],
+        "entries": listings.entries_of(task)[:_MOST_LINKS],
+        "members": task.memberships.select_related("release").order_by("-pk")[:_MOST_LINKS],
         "patches": [
             (kind, title, diffs.display(patch, **_shown(request, seen, kind)))
             for kind, title in _PATCHES.items()
@@ -105,7 +107,7 @@ def patch(request: HttpRequest, task_id: str, kind: str) -> HttpResponse:
 def verify(request: HttpRequest, task_id: str) -> HttpResponse:
     user, task = require_curator(request), task_named(task_id)
     jobs.submit_verify(VerifyOptions(tasks=(task.public_id,)), user)
-    messages.success(request, f"{task.public_id} will be verified again.")
+    messages.success(request, f"{task.public_id} will be verified{' again' * (not task.untried)}.")
     return redirect("jobs")
 
 

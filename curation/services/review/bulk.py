@@ -31,7 +31,7 @@ def settle_unseen(tasks: QuerySet[Task], curator: User, verdict: str, reason: st
     if not (reason := typed(reason)):
         raise PatchmillError(f"Give a reason to {verdict} tasks in bulk.")
     if verdict == Verdict.ACCEPT:
-        tasks = tasks.filter(verified=True).exclude(pk__in=open_samples().values("task"))
+        tasks = tasks.filter(Task.STANDING).exclude(pk__in=open_samples().values("task"))
     chosen = list(untouched(tasks).order_by().values_list("pk", "revision"))
     for rows in _in_parts(chosen):
         Settlement.objects.bulk_create(

@@ -142,7 +142,7 @@ def adjudicate(
 def check_verdict(verdict: str, task: Task | None = None) -> None:
     if verdict not in Verdict.values:
         raise PatchmillError("The verdict must be accept or reject.")
-    if verdict == Verdict.ACCEPT and task and not task.verified:
+    if verdict == Verdict.ACCEPT and task and not task.standing:
         raise PatchmillError("The task failed its last verification. Verify it again before you accept it.")
 
 

@@ -63,12 +63,16 @@ def _in_order(reviewer: User, scope: Scope, rules: Rules, live: QuerySet[Lease])
     if _calibration_is_due(reviewer, rules):
         yield _waiting(reviewer, Task.objects.filter(pk__in=known_answers().values("pk"))).order_by("pk")
     waiting = waiting.filter(known_answer="")
-    yield waiting.filter(opinions__gt=0).order_by("opinions", "pk")
     # Each person starts somewhere else, so that order and tiredness do not strike the same tasks for all.
     last = Task.objects.aggregate(last=Max("pk"))["last"] or 0
     start = int((reviewer.pk - 1) * _GOLDEN_RATIO % 1 * last)
-    yield waiting.filter(opinions=0, pk__gt=start).order_by("pk")
-    yield waiting.filter(opinions=0, pk__lte=start).order_by("pk")
+    # Untried imports come last, as a run may yet reject them.
+    for verified in (True, False):
+        # `verified=True` becomes a bare column in SQL, for which SQLite uses no index.
+        alike = waiting.filter(verified__in=[verified])
+        yield alike.filter(opinions__gt=0).order_by("opinions", "pk")
+        yield alike.filter(opinions=0, pk__gt=start).order_by("pk")
+        yield alike.filter(opinions=0, pk__lte=start).order_by("pk")
 
 
 def known_answers() -> QuerySet[Task]:
@@ -76,8 +80,7 @@ def known_answers() -> QuerySet[Task]:
 
 
 def _open(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    # `verified=True` becomes a bare column in SQL, for which SQLite uses no index.
-    return tasks.filter(review=Task.Review.PENDING, verified__in=[True])
+    return tasks.filter(Task.STANDING, review=Task.Review.PENDING)
 
 
 def _waiting(reviewer: User, tasks: QuerySet[Task]) -> QuerySet[Task]:
