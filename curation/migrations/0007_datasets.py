@@ -6,80 +6,198 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('curation', '0006_synthetic'),
+        ("curation", "0006_synthetic"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='task',
-            name='untried',
-            field=models.BooleanField(default=False, help_text='Imported, and neither verified nor rejected by a run yet.'),
+            model_name="task",
+            name="untried",
+            field=models.BooleanField(
+                default=False, help_text="Imported, and neither verified nor rejected by a run yet."
+            ),
         ),
         migrations.AlterField(
-            model_name='job',
-            name='kind',
-            field=models.CharField(choices=[('mine', 'Mine'), ('verify', 'Verify'), ('investigate', 'Investigate'), ('repair', 'Repair'), ('discover', 'Discover'), ('build', 'Build'), ('inject', 'Inject'), ('generate', 'Generate'), ('audit', 'Audit'), ('import', 'Import'), ('release', 'Release'), ('push', 'Push'), ('licences', 'Licences'), ('watch', 'Watch')], max_length=16),
+            model_name="job",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("mine", "Mine"),
+                    ("verify", "Verify"),
+                    ("investigate", "Investigate"),
+                    ("repair", "Repair"),
+                    ("discover", "Discover"),
+                    ("build", "Build"),
+                    ("inject", "Inject"),
+                    ("generate", "Generate"),
+                    ("audit", "Audit"),
+                    ("import", "Import"),
+                    ("release", "Release"),
+                    ("push", "Push"),
+                    ("licences", "Licences"),
+                    ("watch", "Watch"),
+                ],
+                max_length=16,
+            ),
         ),
         migrations.AlterField(
-            model_name='revision',
-            name='origin',
-            field=models.CharField(choices=[('commit', 'Commit message'), ('issue', 'Issue'), ('file', 'From a file'), ('dataset', 'From a dataset'), ('edit', 'Edited'), ('redaction', 'Redacted'), ('tests', 'Drafted from the tests'), ('model', 'Drafted by a model'), ('code', "Written from the removed code's interface"), ('interface', 'Interface added')], default='commit', max_length=16),
+            model_name="revision",
+            name="origin",
+            field=models.CharField(
+                choices=[
+                    ("commit", "Commit message"),
+                    ("issue", "Issue"),
+                    ("file", "From a file"),
+                    ("dataset", "From a dataset"),
+                    ("edit", "Edited"),
+                    ("redaction", "Redacted"),
+                    ("tests", "Drafted from the tests"),
+                    ("model", "Drafted by a model"),
+                    ("code", "Written from the removed code's interface"),
+                    ("interface", "Interface added"),
+                ],
+                default="commit",
+                max_length=16,
+            ),
         ),
         migrations.CreateModel(
-            name='Dataset',
+            name="Dataset",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(help_text='Also the `origin` of its tasks. Never a path.', max_length=200, unique=True)),
-                ('format', models.CharField(max_length=32)),
-                ('licence', models.CharField(blank=True, help_text='Its own terms, in SPDX. Blank if not known.', max_length=200)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Also the `origin` of its tasks. Never a path.", max_length=200, unique=True
+                    ),
+                ),
+                ("format", models.CharField(max_length=32)),
+                (
+                    "licence",
+                    models.CharField(
+                        blank=True, help_text="Its own terms, in SPDX. Blank if not known.", max_length=200
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Entry',
+            name="Entry",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('place', models.CharField(help_text='Its line or row in the file.', max_length=32)),
-                ('source_id', models.CharField(blank=True, db_index=True, max_length=300)),
-                ('outcome', models.CharField(choices=[('imported', 'Imported'), ('duplicate', 'Duplicate'), ('error', 'Error')], max_length=16)),
-                ('reason', models.TextField(blank=True, help_text='Why it is an error or a duplicate.')),
-                ('lacks', models.JSONField(default=list, help_text='What verification needs and the row does not give.')),
-                ('packed_claim', models.BinaryField(default=b'')),
-                ('packed_setup', models.BinaryField(default=b'', help_text='Only our own rows have one.')),
-                ('packed_fields', models.BinaryField(default=b'')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='curation.dataset')),
-                ('task', models.ForeignKey(help_text='The one it made, or the one it repeats.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='entries', to='curation.task')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("place", models.CharField(help_text="Its line or row in the file.", max_length=32)),
+                ("source_id", models.CharField(blank=True, db_index=True, max_length=300)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("imported", "Imported"), ("duplicate", "Duplicate"), ("error", "Error")],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why it is an error or a duplicate.")),
+                (
+                    "lacks",
+                    models.JSONField(default=list, help_text="What verification needs and the row does not give."),
+                ),
+                ("packed_claim", models.BinaryField(default=b"")),
+                ("packed_setup", models.BinaryField(default=b"", help_text="Only our own rows have one.")),
+                ("packed_fields", models.BinaryField(default=b"")),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="curation.dataset"
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        help_text="The one it made, or the one it repeats.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="curation.task",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Release',
+            name="Release",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100, unique=True)),
-                ('public', models.BooleanField(default=False, help_text='It passed the licence gate.')),
-                ('bundled', models.BooleanField(default=False, help_text='Its export holds each starting state.')),
-                ('options', models.JSONField(default=dict, help_text='How its tasks were chosen.')),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("public", models.BooleanField(default=False, help_text="It passed the licence gate.")),
+                ("bundled", models.BooleanField(default=False, help_text="Its export holds each starting state.")),
+                ("options", models.JSONField(default=dict, help_text="How its tasks were chosen.")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Member',
+            name="Member",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('basis', models.CharField(blank=True, help_text='How it was accepted. Blank if it was not.', max_length=16)),
-                ('licence', models.CharField(blank=True, help_text='Of its repository, at its commit.', max_length=200)),
-                ('decay', models.ForeignKey(help_text='Shows that it no longer holds.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.verification')),
-                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.revision')),
-                ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='memberships', to='curation.task')),
-                ('verification', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.verification')),
-                ('release', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='members', to='curation.release')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "basis",
+                    models.CharField(blank=True, help_text="How it was accepted. Blank if it was not.", max_length=16),
+                ),
+                (
+                    "licence",
+                    models.CharField(blank=True, help_text="Of its repository, at its commit.", max_length=200),
+                ),
+                (
+                    "decay",
+                    models.ForeignKey(
+                        help_text="Shows that it no longer holds.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="curation.verification",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="curation.revision"
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="memberships", to="curation.task"
+                    ),
+                ),
+                (
+                    "verification",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="curation.verification"
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="members", to="curation.release"
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('release', 'task'), name='one_member_a_task')],
+                "constraints": [models.UniqueConstraint(fields=("release", "task"), name="one_member_a_task")],
             },
         ),
     ]
