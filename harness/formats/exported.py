@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from harness.formats.published import Claim
 from harness.records import Gold
 from harness.states import States
 
@@ -23,10 +24,24 @@ class Exported:
     statement_origin: str = "commit"
     fields: Mapping[str, Any] = field(default_factory=dict)
     """Of an imported task: what its row held besides. Some of it tells the fix."""
+    source_id: str = ""
+    claim: Claim = field(default_factory=Claim)
+
+
+@dataclass(frozen=True)
+class WriterOptions:
+    """Each is for one format."""
+
+    model_hosts: tuple[str, ...] = ()
+    """harbor: all that the agent may reach."""
+    bundle: bool = False
+    """patchbench: add each starting state."""
+    card: str = ""
+    """patchbench: a release's sections for the dataset card."""
 
 
 class Writer(Protocol):
-    """Made with an empty folder. The same tasks must give the same bytes."""
+    """Made with an empty folder and the WriterOptions. The same tasks must give the same bytes."""
 
     def add(self, task: Exported) -> None:
         """Raises PatchmillError, having written nothing, for a task that the format cannot hold."""
