@@ -10,8 +10,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from curation.models import Invitation, User
 from curation.services import accounts, tokens, trail
 from curation.services.review import settings
-from curation.services.review.policy import Policy, Rules, Target
+from curation.services.review.policy import Policy, Rules
 from curation.views.common import filter_of, given, page_of, render, signed_in
+from curation.views.plan import target_fields, targets_posted
 from harness.errors import PatchmillError
 
 
@@ -89,7 +90,7 @@ def policy(request: HttpRequest) -> HttpResponse:
         "rules": rules,
         "policy": rules.policy,
         "percents": {name: f"{getattr(rules.policy, name) * 100:g}" for name in ("share", "spot_limit")},
-        "targets": [(key, rules.policy.targets.get(key, 0)) for key in get_args(Target)],
+        "targets": target_fields(rules.policy.targets),
     }
     return render(request, "team/policy.html", context)
 
@@ -100,10 +101,7 @@ def _policy_values(request: HttpRequest) -> dict[str, Any]:
         values |= {name: float(values[name]) / 100 for name in ("share", "spot_limit") if name in values}
     except ValueError as error:
         raise PatchmillError("Give the share and the limit as numbers, in percent.") from error
-    targets = {
-        key: wanted for key in get_args(Target) if (wanted := request.POST.get(f"target_{key}", "0")) not in ("", "0")
-    }
-    return values | {"extra_reviewer": "extra_reviewer" in request.POST, "targets": targets}
+    return values | {"extra_reviewer": "extra_reviewer" in request.POST, "targets": targets_posted(request)}
 
 
 @require_safe

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from django.db.models import Q
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import PydanticCustomError
 
 from curation.models import Decision, PolicyVersion, Task, User
-
-Target = Literal["python", "javascript", "typescript", "go", "rust", "java", "real", "synthetic"]
-_TARGETS: dict[Target, int] = {"python": 550, "javascript": 200, "typescript": 200, "go": 250, "rust": 300, "java": 300}
+from curation.services.plan.targets import DEFAULT, require_sound
+from harness.errors import PatchmillError
 
 
 class Policy(BaseModel):
@@ -26,9 +26,18 @@ class Policy(BaseModel):
         default=3, ge=0, le=100, description="Known-answer tasks that a reviewer starts with."
     )
     calibration_every: int = Field(default=25, ge=0, le=10**4, description="Then one in this many. 0 means none.")
-    targets: dict[Target, Annotated[int, Field(ge=0, le=10**9)]] = Field(
-        default=_TARGETS, description="Accepted tasks wanted, by language and by source."
+    targets: dict[str, Annotated[int, Field(ge=0, le=10**9)]] = Field(
+        default=DEFAULT, description="The sourcing plan: tasks wanted, by keys such as `go`, `real` and `go.real`."
     )
+
+    @field_validator("targets")
+    @classmethod
+    def _sound(cls, targets: dict[str, int]) -> dict[str, int]:
+        try:
+            require_sound(targets)
+        except PatchmillError as error:
+            raise PydanticCustomError("targets", "{why}", {"why": str(error).rstrip(".")}) from error
+        return targets
 
 
 @dataclass(frozen=True)
