@@ -15,7 +15,7 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 # No test may reach the user's own engine, GitHub or model.
-for _name in ("GITHUB_TOKEN", "GITHUB_API_URL", "PATCHMILL_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+for _name in ("GITHUB_TOKEN", "GITHUB_API_URL", "HF_TOKEN", "PATCHMILL_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(_name, None)
 os.environ["DOCKER_HOST"] = f"unix://{os.path.dirname(__file__)}/no-engine.sock"
 

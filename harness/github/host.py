@@ -46,7 +46,7 @@ def token() -> str:
     value, url = _variable("GITHUB_TOKEN"), urlsplit(api_url())
     if value and not re.fullmatch(r"[!-~]+", value):
         raise PatchmillError("GITHUB_TOKEN holds a space or another character that no token has. Copy it again.")
-    if value and url.scheme == "http" and not _is_loopback(url.hostname or ""):
+    if value and url.scheme == "http" and not is_loopback(url.hostname or ""):
         raise PatchmillError("GITHUB_API_URL starts with http://, which would send the token in the clear. Use https.")
     return value
 
@@ -90,7 +90,7 @@ def _on_host(address: str) -> SplitResult | None:
     return url if url.netloc and f"{url.scheme}://{url.netloc.rpartition('@')[2]}".lower() == web_url() else None
 
 
-def _is_loopback(name: str) -> bool:
+def is_loopback(name: str) -> bool:
     try:
         return ipaddress.ip_address(name).is_loopback
     except ValueError:
