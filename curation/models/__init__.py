@@ -8,6 +8,7 @@ from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
 from curation.models.github import Discovered, Discovery, GitHubLink, PullRequest
 from curation.models.jobs import Job
+from curation.models.licences import AllowList, Licence, TaskLicence
 from curation.models.likeness import Trait
 from curation.models.releases import Member, Release
 from curation.models.repositories import Commit, Environment, Quarantine, Repository
@@ -16,8 +17,10 @@ from curation.models.runs import Answer, Run, Score, Verification
 from curation.models.spot import SpotMember, SpotReview
 from curation.models.tasks import Revision, Task
 from curation.models.trail import Event
+from curation.models.watch import Recheck, Watch
 
 __all__ = [
+    "AllowList",
     "Answer",
     "ApiToken",
     "Attempt",
@@ -40,12 +43,14 @@ __all__ = [
     "Invitation",
     "Job",
     "Lease",
+    "Licence",
     "Member",
     "Observation",
     "PolicyVersion",
     "PullRequest",
     "Quarantine",
     "Reading",
+    "Recheck",
     "Release",
     "Repository",
     "Revision",
@@ -57,9 +62,11 @@ __all__ = [
     "SpotMember",
     "SpotReview",
     "Task",
+    "TaskLicence",
     "Trait",
     "Unfinished",
     "User",
     "Verdict",
     "Verification",
+    "Watch",
 ]

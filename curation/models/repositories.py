@@ -8,6 +8,8 @@ class Repository(models.Model):
     location = models.CharField(max_length=2000, unique=True, help_text="Where it is fetched from.")
     override = models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML.")
     private = models.BooleanField(default=False, help_text="As its host last said.")
+    open_to_all = models.BooleanField(default=False, help_text="Its address last answered with no credentials.")
+    declared_public = models.BooleanField(null=True, help_text="A curator's word on whether anyone can read it.")
     model_allowed = models.BooleanField(null=True, help_text="A curator's choice. Without one, only if not private.")
     builder_limits = models.JSONField(default=dict, help_text="Those that differ from the defaults.")
     created_at = models.DateTimeField(auto_now_add=True)
