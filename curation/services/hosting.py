@@ -62,13 +62,14 @@ def note_access(repository: Repository, mirror: Mirror) -> None:
     if known and known.private:
         _set_private(repository, True)
     elif address.startswith(("http://", "https://", "git://")):
-        _set_private(repository, not mirror.is_open_to_all(address))
+        is_open = mirror.is_open_to_all(address)
+        _set_private(repository, not is_open, open_to_all=is_open)
     elif known and (is_local(address) or (host.name_at(address) or "").lower() == known.name.lower()):
         _set_private(repository, False)  # Not for a fork elsewhere, which only borrows the pull requests.
     elif not is_local(address):
         _set_private(repository, True)  # ssh always takes a key, so it cannot show that none is needed.
 
 
-def _set_private(repository: Repository, private: bool) -> None:
-    repository.private = private
-    repository.save(update_fields=["private"])
+def _set_private(repository: Repository, private: bool, *, open_to_all: bool = False) -> None:
+    repository.private, repository.open_to_all = private, open_to_all
+    repository.save(update_fields=["private", "open_to_all"])
