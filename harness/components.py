@@ -1,12 +1,12 @@
 """Which of a recipe's components a file belongs to, and one report from those of several."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from harness.git.tree import Tree
 from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.records import Component, Recipe, TestResult
-from harness.runners.base import Report, file_of, within
+from harness.runners.base import Execute, Report, file_of, within
 from harness.runners.registry import RUNNERS
 
 
@@ -33,6 +33,19 @@ def files_by_component(recipe: Recipe, paths: Iterable[str], tree: Tree) -> Iter
         for path in own:
             del left[path]
         yield component, own
+
+
+def run_components(
+    recipe: Recipe, targets: Sequence[str], tree: Tree, enter: Callable[[Component], Execute], *, early: bool = False
+) -> Report:
+    """Each runs its share of the targets, until one has a problem."""
+    reports = []
+    for component, own in targets_by_component(recipe, targets, tree):
+        report = RUNNERS[component.runner].run(component, own, tree, enter(component), early=early)
+        reports.append((component, report))
+        if report.problem:
+            break
+    return combined(recipe, reports, tree)
 
 
 def combined(recipe: Recipe, reports: Sequence[tuple[Component, Report]], tree: Tree) -> Report:

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from harness.components import combined, targets_by_component
+from harness.components import run_components
 from harness.environments import services
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
 from harness.environments.disk import require_space
 from harness.errors import SetupError
 from harness.git.mirror import Mirror
-from harness.git.store import Checkout, Store
-from harness.languages.layout import Layout
+from harness.git.store import Store
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
+from harness.protection import protect_tests
 from harness.records import Component, Problem, Reason, Recipe, Run, Side, printable
 from harness.runners.base import Execute, Execution, Report, file_of
 from harness.runners.registry import RUNNERS
@@ -74,7 +74,8 @@ class Workspace:
             if component.build:
                 self._build(component)
         if any(component.build for component in recipe.components):
-            self._protect_tests(checkout)
+            seeds = [seed for component in recipe.components for seed in self._seeds("workspace", component)]
+            self.log += protect_tests(checkout, self.files, recipe, seeds)
 
     def _seeds(self, kind: str, component: Component) -> tuple[Path, ...]:
         """What the install steps left for this folder. They could have put a link to the host in its place."""
@@ -88,28 +89,6 @@ class Workspace:
         ):
             for seed in self._seeds(kind, component):
                 copy_beneath(seed, folder)
-
-    def _protect_tests(self, checkout: Checkout) -> None:
-        """A build runs the patch's own code, which must not get to edit or steer the tests that judge it."""
-        layout = Layout(self.files, language_named(self.recipe.components[0].language))
-        edited = [
-            path
-            for path, role in layout.roles(checkout.modified()).items()
-            if role.belongs_to_tests or layout.language(path).is_shared(path) or layout.inline_tests(path)
-        ]
-        seeds = [seed for component in self.recipe.components for seed in self._seeds("workspace", component)]
-        languages = {language_named(component.language) for component in self.recipe.components}
-        planted = [
-            path
-            for path in checkout.untracked()
-            if any(language.configures_runner(path) for language in languages)
-            and not any(os.path.lexists(seed / path) for seed in seeds)
-        ]
-        checkout.restore(edited)
-        for path in planted:
-            (checkout.folder / path).unlink()
-        if edited or planted:
-            self.log += printable(f"patchmill undid the build's changes to: {', '.join(edited + planted)}\n").encode()
 
     def build_cache(self, component: Component) -> Path:
         """What its build and runs have written to $PATCHMILL_BUILD_CACHE. Follow no link in it."""
@@ -161,14 +140,7 @@ class Workspace:
     def run(self, side: Side, targets: Sequence[str], seconds: float, *, early: bool = False) -> Run:
         """Runs these test files, or with none the whole suite, within `seconds` in all."""
         session = _Session(self, Limits(seconds))
-        reports = []
-        for component, own in targets_by_component(self.recipe, targets, self.files):
-            session.component = component
-            report = RUNNERS[component.runner].run(component, own, self.files, session.execute, early=early)
-            reports.append((component, report))
-            if report.problem:
-                break
-        whole = combined(self.recipe, reports, self.files)
+        whole = run_components(self.recipe, targets, self.files, session.enter, early=early)
         timed_out = whole.problem is not None and whole.problem.reason is Reason.TIMEOUT
         return Run(
             side=side,
@@ -213,6 +185,10 @@ class _Session:
     limits: Limits
     component: Component = field(init=False)
     finished: list[Finished] = field(default_factory=list)
+
+    def enter(self, component: Component) -> Execute:
+        self.component = component
+        return self.execute
 
     def execute(self, script: str, files: Mapping[str, bytes]) -> Execution:
         folder = self.workspace.folder / "report"

@@ -44,9 +44,19 @@ def project_dockerfile(setup: Setup, url: str, commit: str, extra_steps: Sequenc
 
     `extra_steps` run last, in /testbed. Raises SetupError.
     """
-    components = setup.recipe.components
     if not re.fullmatch(r"[0-9a-f]{7,64}", commit):
         raise SetupError(f"{commit!r} is not the hash of a commit, so no Dockerfile can be written for it.")
+    clone = (
+        f"git clone --quiet --no-checkout -- {shlex.quote(without_credentials(url))} .",
+        f"{{ git cat-file -e {commit} || git fetch --quiet origin {commit}; }}",
+        f"git checkout --quiet --detach {commit}",
+    )
+    return installed_dockerfile(setup, [run(" && ".join(clone + _FORGET_THE_FUTURE))], list(map(run, extra_steps)))
+
+
+def installed_dockerfile(setup: Setup, before: Sequence[str], after: Sequence[str]) -> str:
+    """The instructions `before` put a repository in /testbed; those `after` follow its install. Raises SetupError."""
+    components = setup.recipe.components
     if unlocked := [component.name for component in components if component.name not in setup.locks]:
         raise SetupError(f"{unlocked[0]} was never installed, so it has no lock to write a Dockerfile from.")
     toolchains = dict(map(_toolchain, components))
@@ -54,16 +64,11 @@ def project_dockerfile(setup: Setup, url: str, commit: str, extra_steps: Sequenc
     folders = [*(f"{prefix}/bin" for prefix in toolchains), "$PATH", *(f"{_ROOT}/{name}/bin" for name in servers)]
     variables = {name: value for each in reversed(toolchains.values()) for name, value in each.plain_variables.items()}
     lines = [f'ENV {name}="{value}"' for name, value in {"PATH": ":".join(folders), **variables}.items()]
-    clone = (
-        f"git clone --quiet --no-checkout -- {shlex.quote(without_credentials(url))} .",
-        f"{{ git cat-file -e {commit} || git fetch --quiet origin {commit}; }}",
-        f"git checkout --quiet --detach {commit}",
-    )
-    lines += ["WORKDIR /testbed", run(" && ".join(clone + _FORGET_THE_FUTURE))]
+    lines += ["WORKDIR /testbed", *before]
     for component in components:
-        own = _own_toolchain(component) if len(toolchains) > 1 else ""
+        own = own_toolchain(component) if len(toolchains) > 1 else ""
         lines += [run(own + without_credentials(step)) for step in plain.install_commands(setup, component)]
-    return toolchain_dockerfile(components) + text_of([*lines, *map(run, extra_steps), 'CMD ["/bin/bash"]'])
+    return toolchain_dockerfile(components) + text_of([*lines, *after, 'CMD ["/bin/bash"]'])
 
 
 def image_tag(name: str, commit: str, dockerfile: str = "") -> str:
@@ -100,7 +105,8 @@ def _toolchain(component: Component) -> tuple[str, Packaged]:
     return prefix, language.packaged(component, prefix)
 
 
-def _own_toolchain(component: Component) -> str:
+def own_toolchain(component: Component) -> str:
+    """Bash that puts its toolchain before the others of the image."""
     prefix, toolchain = _toolchain(component)
     variables = {"PATH": f"{prefix}/bin:$PATH", **toolchain.plain_variables}
     return "export " + " ".join(f'{name}="{value}"' for name, value in variables.items()) + "; "

@@ -15,6 +15,7 @@ _GRAMMARS = {
     "rust": ("tree_sitter_rust", "language"),
     "java": ("tree_sitter_java", "language"),
 }
+GRAMMAR_MODULES = sorted({module for module, _ in _GRAMMARS.values()})
 
 
 @lru_cache(maxsize=48)

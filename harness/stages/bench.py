@@ -127,10 +127,10 @@ class Bench:
 def _with_runner(environment: Environment, site: Site, store: Store, component: Component) -> Environment:
     """Adds the runner's Python: to an image by the record's own steps, else as one more cached environment."""
     toolchain = environment.toolchain
-    if images := site.sandbox.images:
-        text = toolchain_dockerfile([component]) + text_of(list(map(instruction, python_steps(component))))
-        return replace(environment, toolchain=replace(toolchain, image=images.build(text, site.stop)))
     requirements = runner_bundle(component).requirements
+    if images := site.sandbox.images:
+        text = toolchain_dockerfile([component]) + text_of(list(map(instruction, python_steps(requirements))))
+        return replace(environment, toolchain=replace(toolchain, image=images.build(text, site.stop)))
     install = (f"pip install {shlex.join(requirements)}",) * bool(requirements)
     python = Component("python", f"3.{sys.version_info.minor}", "pytest", install=install, pinned=True)
     own = site.environments.get(python, store, store.git("mktree").decode().strip())

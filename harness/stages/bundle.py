@@ -6,7 +6,7 @@ import gzip
 import io
 import sys
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -47,7 +47,8 @@ def bundle(*entries: str) -> Bundle:
             files |= {file, *(_ROOT.glob(_DATA[name]) if name in _DATA else ())}
             pending += filter(None, [name.rpartition(".")[0], _LOADED_BY_NAME.get(name), *_imports(file)])
     packages = {package for name in foreign - sys.stdlib_module_names for package in _distributions()[name]}
-    return Bundle(_encoded(files), tuple(sorted(f"{name.lower()}=={metadata.version(name)}" for name in packages)))
+    encoded = archived({file.relative_to(_ROOT).as_posix(): file.read_bytes() for file in files})
+    return Bundle(encoded, tuple(sorted(f"{name.lower()}=={metadata.version(name)}" for name in packages)))
 
 
 @cache
@@ -71,11 +72,12 @@ def _imports(file: Path) -> Iterator[str]:
             yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
 
 
-def _encoded(files: set[Path]) -> str:
+def archived(files: Mapping[str, bytes]) -> str:
+    """A gzipped tar file in base64, with no times or owners."""
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
-        for file in sorted(files):
-            member, content = tarfile.TarInfo(file.relative_to(_ROOT).as_posix()), file.read_bytes()
+        for path, content in sorted(files.items()):
+            member = tarfile.TarInfo(path)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return base64.encodebytes(gzip.compress(packed.getvalue(), mtime=0)).decode()

@@ -6,12 +6,13 @@ before a script starts. It says so in $PATCHMILL_ENTERED, and the scripts then l
 
 import json
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.environments import dockerfile, shell
 from harness.git.locations import without_credentials
 from harness.languages.registry import language_named
-from harness.records import Component
+from harness.records import Component, digest
 from harness.runners.registry import RUNNERS
 from harness.stages.bundle import Bundle, bundle
 
@@ -21,8 +22,9 @@ PYTHON = "3.11"
 
 _FOR_RUNNERS = ("language", "version", "runner", "folder", "arguments", "paths", "command", "report")
 _CHUNK = 60_000
-_PYTHON = """"$runner/bin/python" -I -S -B -c 'import sys; sys.path[:0] = sys.argv[1:3]; del sys.argv[1:3]
+RUN_PYTHON = """"$runner/bin/python" -I -S -B -c 'import sys; sys.path[:0] = sys.argv[1:3]; del sys.argv[1:3]
 {code}' "$own" "$(echo "$runner"/lib/python3.??/site-packages)\""""
+"""Bash that runs `code` with the Python in $runner, and the bundle that was unpacked in $own."""
 _RUNNER = """#!/bin/bash
 # Usage: runner --request FILE --response FILE. Written by patchmill, whose {name} runner is packed below.
 runner=${{PATCHMILL_RUNNER:-{home}}}
@@ -66,10 +68,9 @@ _WARM = {
     "go-test": "go test $GO_MODULE_FLAGS -vet=off -exec=true ./...",
     "cargo-test": "cargo build --tests --profile=test",
 }
-_LEAVE_CLEAN = (
+IGNORE_INSTALLED = (
     "mkdir -p .git/info && git -c core.quotePath=false ls-files --others --exclude-standard --directory "
     r"| sed 's/[][*?\]/\\&/g; s|^|/|' > /tmp/untracked && cat /tmp/untracked >> .git/info/exclude && rm /tmp/untracked"
-    " && git diff --exit-code --stat HEAD"
 )
 
 
@@ -87,23 +88,31 @@ def _module_of(component: Component) -> str:
     return str(vars(RUNNERS[component.runner])["__name__"])
 
 
-def _plain_entry(component: Component, lock: str) -> str:
+def plain_entry(component: Component, lock: str) -> str:
     folder = f'cd "${{PATCHMILL_WORKSPACE:-/testbed}}"/{shlex.quote(component.folder)}'
     activate = language_named(component.language).plain_commands(component, lock)[1]
     return " && ".join([folder, *shell.exports(component.variables), activate])
 
 
+def entry_and_build(component: Component, lock: str) -> tuple[str, str]:
+    """Bash for the image: what enters the component's folder and environment, and what then builds it."""
+    if needs_java_helpers(component):
+        own = language_named(component.language).scripts(component, lock)
+        return _java_prelude(component) + own.activate, own.build
+    return f"{{ {plain_entry(component, lock)}; }} || exit\n", shell.steps(component.build)
+
+
+def offline(component: Component) -> str:
+    return f"{_OFFLINE.get(component.language, '')}\n"
+
+
 def scripts_for(component: Component, lock: str) -> Scripts:
-    language, plain = language_named(component.language), _plain_entry(component, lock)
-    enter, build = f"{{ {plain}; }} || exit\n", shell.steps(component.build)
-    if _needs_java_helpers(component):
-        own = language.scripts(component, lock)
-        enter, build = _java_prelude(component) + own.activate, own.build
+    enter, build = entry_and_build(component, lock)
     settings = {
         "runner": _module_of(component),
         "component": {name: getattr(component, name) for name in _FOR_RUNNERS},
         "prelude": f'if [[ $PATCHMILL_ENTERED ]]; then cd "$PATCHMILL_ENTERED" || exit; else\n{enter}fi\n'
-        + f"{_OFFLINE.get(component.language, '')}\n",
+        + offline(component),
         "build": f"[[ $PATCHMILL_ENTERED ]] && exit\n{build}" if component.build else "",
     }
     runner = _RUNNER.format(
@@ -111,14 +120,13 @@ def scripts_for(component: Component, lock: str) -> Scripts:
         home=HOME,
         settings=without_credentials(json.dumps(settings, indent=1)),
         unpack=runner_bundle(component).unpack('"$own"'),
-        python=_PYTHON.format(code=_ANSWER),
+        python=RUN_PYTHON.format(code=_ANSWER),
     )
-    return Scripts(_ACTIVATION.format(enter=without_credentials(plain)), runner)
+    return Scripts(_ACTIVATION.format(enter=without_credentials(plain_entry(component, lock))), runner)
 
 
-def python_steps(component: Component) -> list[str]:
+def python_steps(requirements: Sequence[str]) -> list[str]:
     """They give an image the runner's Python."""
-    requirements = runner_bundle(component).requirements
     return [
         f"micromamba create --yes --quiet --prefix {HOME} --override-channels -c conda-forge python={PYTHON} pip"
         " && micromamba clean --yes --quiet --all --force-pkgs-dirs",
@@ -128,21 +136,36 @@ def python_steps(component: Component) -> list[str]:
 
 def image_steps(component: Component, lock: str) -> list[str]:
     """They follow the project's own install. The last fails the image's build unless the tree is clean."""
-    steps = python_steps(component)
-    if _needs_java_helpers(component):
-        steps += _java_steps(component, without_credentials(lock))
-    elif warm := _WARM.get(component.runner):
-        steps.append(f"{_plain_entry(component, lock)} && {warm} {shlex.join(component.arguments)} || true")
-    return [*map(without_credentials, steps), _LEAVE_CLEAN]
+    steps = [*python_steps(runner_bundle(component).requirements), *component_steps(component, lock)]
+    return [*steps, f"{IGNORE_INSTALLED} && git diff --exit-code --stat HEAD"]
 
 
-def _needs_java_helpers(component: Component) -> bool:
+def component_steps(component: Component, lock: str) -> list[str]:
+    """What running its tests needs beyond the plain install. The last of them does the fetching and compiling."""
+    if needs_java_helpers(component):
+        return list(map(without_credentials, _java_steps(component, without_credentials(lock))))
+    if warm := _WARM.get(component.runner):
+        entry = plain_entry(component, lock)
+        return [without_credentials(f"{entry} && {warm} {shlex.join(component.arguments)} || true")]
+    return []
+
+
+def appending(text: str, file: str) -> list[str]:
+    """Commands that each stay under the kernel's limit on one argument."""
+    return [f"printf %s {shlex.quote(text[at : at + _CHUNK])} >> {file}" for at in range(0, len(text), _CHUNK)]
+
+
+def needs_java_helpers(component: Component) -> bool:
     """These runners read what our extension of the build tool records."""
     return component.runner in ("maven", "gradle")
 
 
+def _java_home(component: Component) -> str:
+    return f"{HOME}/java" + f"-{digest(component.folder)[:8]}" * (component.folder != ".")
+
+
 def _java_prelude(component: Component) -> str:
-    places = {"PATCHMILL_ENV": f"{HOME}/java/env", "PATCHMILL_JAVA_TOOLS": f"{HOME}/java/tools"}
+    places = {"PATCHMILL_ENV": f"{_java_home(component)}/env", "PATCHMILL_JAVA_TOOLS": f"{_java_home(component)}/tools"}
     variables = {**dockerfile.script_variables(component), **places, **component.variables}
     lines = [f'cd "$PATCHMILL_WORKSPACE"/{shlex.quote(component.folder)} || exit', *shell.exports(variables)]
     return "".join(f"{line}\n" for line in lines)
@@ -156,10 +179,10 @@ def _java_steps(component: Component, lock: str) -> list[str]:
         'mkdir "$PATCHMILL_CACHE" "$TMPDIR"\n' + _java_prelude(component)
     )
     unpack = bundle("harness.languages.java.preparation").unpack('"$own"')
-    file = f"{HOME}/java/env/lock"
+    folder = f"{_java_home(component)}/env"
     return [
-        f"mkdir -p {HOME}/java/env && : > {file}",
-        *(f"printf %s {shlex.quote(lock[at : at + _CHUNK])} >> {file}" for at in range(0, len(lock), _CHUNK)),
-        start + unpack + _PYTHON.format(code=_MAKE_JAVA_HELPERS),
+        f"mkdir -p {folder} && : > {folder}/lock",
+        *appending(lock, f"{folder}/lock"),
+        start + unpack + RUN_PYTHON.format(code=_MAKE_JAVA_HELPERS),
         start + language_named(component.language).scripts(component, lock).install,
     ]

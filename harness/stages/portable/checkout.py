@@ -1,9 +1,11 @@
 """The repository as a runner script finds it: plain files, and a shell to run things in."""
 
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -55,7 +57,13 @@ class Shell:
             # Not a pipe, which a server that the tests leave behind would hold open.
             with (folder / "output").open("ab") as log:
                 command = ["bash", str(folder / "script")]
-                status = subprocess.call(command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                process = subprocess.Popen(
+                    command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
+                )
+                status = process.wait()
+            # A server that stayed would hold its port against the next execution.
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
             output = (folder / "output").read_bytes()
             written = (report / "report").read_bytes() if (report / "report").is_file() else b""
         self.output += output
