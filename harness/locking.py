@@ -34,6 +34,18 @@ def if_unused(path: Path) -> Iterator[bool]:
         yield _take(file.fileno())
 
 
+@contextmanager
+def if_folder_unused(folder: Path) -> Iterator[bool]:
+    """As `if_unused`, with the folder itself as the lock. On a file system that cannot lock one, it counts as free."""
+    descriptor, is_free = os.open(folder, os.O_RDONLY | os.O_DIRECTORY), True
+    try:
+        with suppress(OSError):
+            is_free = _take(descriptor)
+        yield is_free
+    finally:
+        os.close(descriptor)
+
+
 def _take(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)

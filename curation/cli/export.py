@@ -5,13 +5,19 @@ from typing import Annotated
 
 import typer
 
-from curation.cli.options import JsonOption
+from curation.cli.options import JsonOption, RepoOption, repo_paths
 from curation.cli.output import emit, note, say
 from harness.wording import count
 
 
 class Format(StrEnum):
+    """Repeats the registry of writers, which is too slow to load for every command."""
+
     PATCHBENCH = "patchbench"
+    SWEBENCH = "swebench"
+    HARBOR = "harbor"
+    FEATUREBENCH = "featurebench"
+    SWE_FACTORY = "swe-factory"
 
 
 class Status(StrEnum):
@@ -23,6 +29,14 @@ def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the dataset to.")],
     format: Annotated[Format, typer.Option(help="The dataset's format.")] = Format.PATCHBENCH,
     status: Annotated[Status, typer.Option(help="verified adds tasks not yet reviewed.")] = Status.ACCEPTED,
+    release: Annotated[str | None, typer.Option(metavar="NAME", help="Write this release, as it was cut.")] = None,
+    bundle: Annotated[
+        bool, typer.Option("--bundle", help="Add each starting state, so that checkout and score need no repository.")
+    ] = False,
+    model_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST", help="For harbor: a host that the agent may reach. Can be repeated."),
+    ] = None,
     keep_leaks: Annotated[
         bool, typer.Option("--keep-leaks", help="Keep tasks whose statement gives the fix away.")
     ] = False,
@@ -38,6 +52,7 @@ def export(
     one_per_group: Annotated[
         bool, typer.Option("--one-per-group", help="Only one task of each group of near-duplicates.")
     ] = False,
+    repo: RepoOption = None,
     json: JsonOption = False,
 ) -> None:
     """Write the tasks as a dataset."""
@@ -47,15 +62,24 @@ def export(
 
     start()
     from curation.services import exports
-    from curation.services.gates import Gates
 
-    report = exports.export(
-        out,
+    if release == "":
+        raise typer.BadParameter("It is empty. Give the name of a release.", param_hint="'--release'")
+    options = exports.ExportOptions(
+        format=format.value,
+        release=release or "",
+        bundle=bundle,
+        model_hosts=tuple(model_host or ()),
         status="accepted" if status == Status.ACCEPTED else "verified",
         keep_leaks=keep_leaks,
         keep_exit_code=keep_exit_code,
-        gates=Gates(require_strong, require_fair, one_per_group),
+        require_strong=require_strong,
+        require_fair=require_fair,
+        one_per_group=one_per_group,
     )
+    report = exports.export(out, options, repo_paths(repo))
+    for warning in report.warnings:
+        note(("warning: ", "yellow"), warning)
     for task in report.left_out:
         note(("left out ", "yellow"), f"{task.id}: {task.why}")
     if require_strong or require_fair or one_per_group:

@@ -1,43 +1,95 @@
 """Tasks by id, from this home or from an export."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from curation.services import sites
 from curation.services.tasks import find_task, gold_of
 from harness.errors import PatchmillError
+from harness.formats import starting_states
 from harness.formats.patchbench import GoldRow, read_gold
 from harness.git.mirror import Mirror
-from harness.records import Gold
+from harness.records import Candidate, Gold
 
 
 class Catalogue:
-    """Its methods raise PatchmillError."""
+    """An imported task's own id works too. Its methods raise PatchmillError."""
 
     def __init__(self, dataset: Path | None, repos: Mapping[str, str]) -> None:
         self._dataset, self._repos = dataset, repos
         self._rows = {row.id: row for row in read_gold(dataset)} if dataset else {}
-        self._unreachable: dict[tuple[str, str], PatchmillError] = {}
+        self._by_own_id = defaultdict(list)
+        for row in self._rows.values():
+            if row.source_id:
+                self._by_own_id[row.source_id].append(row)
+        packs = starting_states.read_index(dataset) if dataset else {}
+        self._packs = {repo: pack for repo, pack in packs.items() if repo not in repos}
+        self._found: dict[Hashable, Mirror | PatchmillError] = {}
+
+    def identity(self, task_id: str) -> tuple[str, Candidate]:
+        """Our id for the task, and the task as its repository has it."""
+        if self._dataset:
+            row = self._row(task_id)
+            return row.id, row.gold.candidate
+        task = find_task(task_id)
+        return task.public_id, task.current.candidate
+
+    def candidate(self, task_id: str) -> Candidate:
+        """The task as `mirror` has it. It need not be verified."""
+        return self.gold(task_id).candidate if self._dataset else self.identity(task_id)[1]
 
     def gold(self, task_id: str) -> Gold:
-        return self._row(task_id).gold if self._dataset else gold_of(find_task(task_id))
+        """The task as `mirror` has it: in a bundle, the starting state stands where the base commit did."""
+        if not self._dataset:
+            return gold_of(find_task(task_id))
+        row = self._row(task_id)
+        if row.repo not in self._packs:
+            return row.gold
+        return replace(row.gold, candidate=replace(row.gold.candidate, base_commit=row.start_tree, bug_patch=b""))
 
     def mirror(self, task_id: str) -> Mirror:
         known = None
         if self._dataset:
             row = self._row(task_id)
+            if row.repo in self._packs:
+                return self._bundled(self._dataset, row)
             wanted = (row.repo, row.gold.candidate.base_commit)
         else:
             task = find_task(task_id)
             known, wanted = task.repository, (task.repository.name, task.current.base_commit)
-        if wanted not in self._unreachable:
+        if not wanted[1]:
+            raise PatchmillError(f"{task_id} has no base commit. Import it from a dataset that gives one.")
+        return self._once(wanted, lambda: sites.mirror_holding(*wanted, self._repos, known))
+
+    def _bundled(self, dataset: Path, row: GoldRow) -> Mirror:
+        pack = self._packs[row.repo]
+
+        def unpacked() -> Mirror:
+            mirror = sites.mirror_of(f"bundle:{pack}")
+            starting_states.unpack(dataset, pack, mirror)
+            return mirror
+
+        mirror = self._once(pack, unpacked)
+        starting_states.check_state(mirror, row.start_tree)
+        return mirror
+
+    def _once(self, key: Hashable, find: Callable[[], Mirror]) -> Mirror:
+        if key not in self._found:
             try:
-                return sites.mirror_holding(*wanted, self._repos, known)
+                self._found[key] = find()
             except PatchmillError as error:
-                self._unreachable[wanted] = error
-        raise self._unreachable[wanted]
+                self._found[key] = error
+        if isinstance(found := self._found[key], PatchmillError):
+            raise found
+        return found
 
     def _row(self, task_id: str) -> GoldRow:
-        if task_id not in self._rows:
+        rows = [self._rows[task_id]] if task_id in self._rows else self._by_own_id.get(task_id, [])
+        if not rows:
             raise PatchmillError(f"The dataset {self._dataset} has no task {task_id!r}. Check the id.")
-        return self._rows[task_id]
+        if len(rows) > 1:
+            ids = ", ".join(row.id for row in rows[:5])
+            raise PatchmillError(f"Several tasks of the dataset came in as {task_id!r}. Give one of their ids: {ids}.")
+        return rows[0]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from curation.services import sites
 from curation.services.catalogue import Catalogue
-from curation.services.tasks import find_task
 from harness.errors import PatchmillError
 from harness.git.snapshot import write_repository
 from harness.git.store import open_store
@@ -16,8 +15,7 @@ def checkout(
 ) -> None:
     """Writes a new one-commit repository, without the test patch and with no trace of the fix."""
     catalogue = Catalogue(dataset, repos or {})
-    candidate = catalogue.gold(task_id).candidate if dataset else find_task(task_id).current.candidate
-    mirror = catalogue.mirror(task_id)
+    candidate, mirror = catalogue.candidate(task_id), catalogue.mirror(task_id)
     try:
         directory.mkdir(parents=True, exist_ok=True)
         if any(directory.iterdir()):

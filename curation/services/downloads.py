@@ -1,20 +1,24 @@
 """An export as one zip file, and what it would hold."""
 
+import shutil
+import stat
 import tempfile
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q
 
 from curation.models import Task
-from curation.services import exports
-from curation.services.gates import Gatekeeper, Gates
+from curation.services import exports, selecting, sites
+from curation.services.exports import ExportOptions
+from harness.formats.replacing import replacing
+from harness.locking import scratch_folder
 
-ExportStatus = Literal["accepted", "verified"]
-FILE_NAME = "patchbench.zip"
+LEFT_OUT_FILE = "left-out.txt"
+_UNIX = 3
 
 
 @dataclass(frozen=True)
@@ -22,54 +26,61 @@ class Preview:
     """How many tasks are in an export, and how many are out for each reason."""
 
     included: int
-    leaking: int
-    exit_code_only: int
-    pending: int
-    rejected: int
-    unverified: int
-    gated: list[tuple[str, int]]
+    leaking: int = 0
+    pending: int = 0
+    rejected: int = 0
+    untried: int = 0
+    unverified: int = 0
+    others: tuple[tuple[str, int], ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
-def preview(status: ExportStatus, keep_leaks: bool, keep_exit_code: bool, gates: Gates) -> Preview:
-    """Quick, so it cannot know of tasks whose context is too large for the format."""
-    selected = exports.selection(status)
-    clean = selected if keep_leaks else selected.filter(leaks=False)
-    included = clean if keep_exit_code else clean.filter(verification__exit_code_only=False)
-    others = Task.objects.exclude(pk__in=selected.values("pk"))
-    gated = _gated(included, gates)
-    return Preview(
-        included=included.count() - gated.total(),
-        gated=sorted(gated.items()),
-        leaking=selected.count() - clean.count(),
-        exit_code_only=clean.count() - included.count(),
-        pending=others.filter(verified=True, review__in=(Task.Review.PENDING, Task.Review.DISPUTED)).count(),
-        rejected=others.filter(verified=True, review=Task.Review.REJECTED).count(),
-        unverified=others.filter(verified=False).count(),
+@dataclass(frozen=True)
+class Download:
+    name: str
+    file: IO[bytes]
+    """Open and temporary."""
+    warnings: tuple[str, ...]
+
+
+def preview(options: ExportOptions) -> Preview:
+    """Quick, so it cannot know of tasks that the format cannot hold."""
+    if release := exports.checked_release(options):
+        return Preview(release.members.count(), warnings=exports.warnings_for(release, options))
+    light = selecting.selection(options.status).only(*selecting.COLUMNS)
+    reasons = Counter(why for _, why in selecting.sift(light.iterator(chunk_size=5000), options))
+    waiting = [Task.Review.DISPUTED, *[Task.Review.PENDING] * (options.status == "accepted")]
+    unselected = Task.objects.aggregate(
+        pending=Count("pk", filter=Q(verified=True, review__in=waiting)),
+        rejected=Count("pk", filter=Q(verified=True, review=Task.Review.REJECTED)),
+        not_tried=Count("pk", filter=Q(untried=True)),
+        unverified=Count("pk", filter=Q(verified=False, untried=False)),
     )
+    included, leaking, untried = reasons.pop("", 0), reasons.pop(selecting.LEAKS, 0), unselected.pop("not_tried")
+    return Preview(included, leaking, untried=untried, others=tuple(sorted(reasons.items())), **unselected)
 
 
-def _gated(tasks: QuerySet[Task], gates: Gates) -> Counter[str]:
-    keeper, reasons = Gatekeeper(gates), Counter[str]()
-    for task in tasks.only("weak", "unfair", "first_alike").iterator() if gates != Gates() else ():
-        if why := keeper.objection(task):
-            reasons[why] += 1
-        else:
-            keeper.admit(task)
-    return reasons
-
-
-def export_zip(status: ExportStatus, keep_leaks: bool, keep_exit_code: bool, gates: Gates) -> IO[bytes]:
-    """An open temporary file that holds the dataset, with `left-out.txt` when tasks were left out."""
-    with tempfile.TemporaryDirectory(prefix="patchmill-export-") as folder:
-        dataset = Path(folder) / "patchbench"
-        report = exports.export(
-            dataset, status=status, keep_leaks=keep_leaks, keep_exit_code=keep_exit_code, gates=gates
-        )
-        file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in sorted(dataset.rglob("*")):
-                archive.write(path, path.relative_to(dataset))
-            if report.left_out:
-                archive.writestr("left-out.txt", "".join(f"{task.id}: {task.why}\n" for task in report.left_out))
+def export_zip(options: ExportOptions) -> Download:
+    """The same export always gives the same zip. A release's own files say what was left out of it."""
+    with scratch_folder(sites.scratch()) as scratch:
+        with replacing(dataset := scratch / "dataset") as folder:
+            report = exports.write(folder, options, {})
+            if report.left_out and not options.release:
+                lines = "".join(f"{task.id}: {task.why}\n" for task in report.left_out)
+                (folder / LEFT_OUT_FILE).write_bytes(lines.encode())
+        file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 - the response closes it
+        _zip(dataset, file)
     file.seek(0)
-    return file
+    return Download("-".join(filter(None, (options.release, options.format))) + ".zip", file, report.warnings)
+
+
+def _zip(folder: Path, file: IO[bytes]) -> None:
+    """No entry takes its date or its permissions from the machine, but a script stays executable."""
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, path in sorted(paths.items()):
+            entry, status = zipfile.ZipInfo(name), path.stat()
+            entry.create_system, entry.compress_type, entry.file_size = _UNIX, zipfile.ZIP_DEFLATED, status.st_size
+            entry.external_attr = (stat.S_IFREG | (0o755 if status.st_mode & stat.S_IXUSR else 0o644)) << 16
+            with path.open("rb") as source, archive.open(entry, "w") as destination:
+                shutil.copyfileobj(source, destination)

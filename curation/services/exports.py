@@ -1,172 +1,179 @@
-"""Writing tasks out as a dataset."""
+"""Writing tasks, or a release, out as a dataset."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
-from django.db.models import QuerySet
+from pydantic import Field
 
-from curation.models import Finding, Task, User
-from curation.services import sites
+from curation.models import Entry, Member, Release, Repository, Task, User
+from curation.services import selecting, sites
 from curation.services.failures import explain
-from curation.services.gates import Gatekeeper, Gates
-from curation.services.review.policy import Rules
-from curation.services.review.spot import overturned_tasks
+from curation.services.releases.documents import find_release, seal_export
+from curation.services.selecting import Choice, LeftOut
 from curation.services.tasks import gold_of
-from harness.context import MAX_LINES, ContextFile, context_window
-from harness.environments import plain
-from harness.errors import PatchmillError
-from harness.formats import patchbench
+from harness.context import ContextFile
+from harness.errors import DiskError, PatchmillError
+from harness.formats import patchbench_writer
+from harness.formats.exported import Exported, Writer, WriterOptions
+from harness.formats.replacing import replacing
+from harness.formats.writers import NATIVE, WRITERS
+from harness.git.process import GitError
 from harness.git.store import open_store
-from harness.runners.base import file_of
+from harness.records import Candidate, Gold
 from harness.states import States
+from harness.wording import count
 
-Status = Literal["accepted", "verified"]
-
-LEAKS = "its statement gives the fix away"
-EXIT_CODE_ONLY = "it is judged by an exit code alone (--keep-exit-code keeps it)"
-UNDER_REVIEW = "its blind review is under way"
-OVERTURNED = "the spot review that accepted it has shown faults since"
-NO_STATEMENT = "its statement is empty"
-TOO_WIDE = f"the lines that its fix changes do not fit a context window of {MAX_LINES:,} lines"
+Repos = Mapping[str, str]
+_SEEN = (Task.Basis.REVIEW, Task.Basis.ADJUDICATION)
 
 
-@dataclass(frozen=True)
-class LeftOut:
-    id: str
-    why: str
+class ExportOptions(Choice):
+    format: str = Field(default=NATIVE, description=f"One of {', '.join(WRITERS)}.")
+    release: str = Field(default="", description="Write this release as it was cut, and choose nothing.")
+    bundle: bool = Field(default=False, description="Add each starting state. For patchbench.")
+    model_hosts: tuple[str, ...] = Field(default=(), description="All that the agent may reach. For harbor.")
 
 
 @dataclass(frozen=True)
 class ExportReport:
     written: int
     left_out: tuple[LeftOut, ...]
+    warnings: tuple[str, ...] = ()
 
 
-def selection(status: Status) -> QuerySet[Task]:
-    """Before leaking tasks are left out. `verified` adds the tasks that nobody has reviewed."""
-    reviews = [Task.Review.ACCEPTED, *([Task.Review.PENDING] if status == "verified" else [])]
-    return Task.objects.filter(verified=True, review__in=reviews).order_by("pk")
+def export(directory: Path, options: ExportOptions, repos: Repos | None = None) -> ExportReport:
+    """Raises PatchmillError, and changes nothing, when no task can be exported."""
+    with replacing(directory) as folder:
+        return write(folder, options, repos or {})
 
 
-def export(
-    directory: Path,
-    *,
-    status: Status = "accepted",
-    keep_leaks: bool = False,
-    keep_exit_code: bool = False,
-    gates: Gates | None = None,
-) -> ExportReport:
-    """Raises PatchmillError, and writes nothing, when no task can be exported."""
-    left_out: list[LeftOut] = []
-    rules, overturned = Rules.now(), overturned_tasks()
-    keeper = Gatekeeper(gates or Gates())
+def write(folder: Path, options: ExportOptions, repos: Repos) -> ExportReport:
+    """As `export`, into an empty folder that the caller throws away after an error."""
+    release = checked_release(options)
+    bundle = options.format == NATIVE and (options.bundle or bool(release and release.bundled))
+    settings = WriterOptions(options.model_hosts, bundle, release.card if release else "")
+    writer = WRITERS[options.format].make(folder, settings)
+    outcomes = list(_add_members(writer, release, repos) if release else _add_chosen(writer, options, repos))
+    left_out = {task_id: why for task_id, why in outcomes if why}
+    if len(left_out) == len(outcomes):
+        raise PatchmillError(selecting.why_nothing(options.status, left_out.values()))
+    writer.finish()
+    if release:
+        seal_export(release, folder, options.format, left_out)
+    warnings = warnings_for(release, options) if release else ()
+    return ExportReport(len(outcomes) - len(left_out), tuple(LeftOut(*each) for each in left_out.items()), warnings)
 
-    def rows() -> Iterator[patchbench.ExportedTask]:
-        tasks = selection(status).select_related("repository", "revision", "verification__environment")
-        for task in tasks.iterator(chunk_size=100):
-            if rules.is_blind(task) and _is_begun(task):
-                left_out.append(LeftOut(task.public_id, UNDER_REVIEW))
-            elif task.pk in overturned:
-                left_out.append(LeftOut(task.public_id, OVERTURNED))
-            elif task.leaks and not keep_leaks:
-                left_out.append(LeftOut(task.public_id, LEAKS))
-            elif task.verification and task.verification.exit_code_only and not keep_exit_code:
-                left_out.append(LeftOut(task.public_id, EXIT_CODE_ONLY))
-            elif not task.current.statement:
-                left_out.append(LeftOut(task.public_id, NO_STATEMENT))
-            elif why := keeper.objection(task):
-                left_out.append(LeftOut(task.public_id, why))
-            else:
+
+def checked_release(options: ExportOptions) -> Release | None:
+    """The release that the options name, if any. Raises PatchmillError if they do not go together."""
+    if options.format not in WRITERS:
+        raise PatchmillError(f"There is no format {options.format[:80]!r}. Choose one of {', '.join(WRITERS)}.")
+    if options.bundle and options.format != NATIVE:
+        raise PatchmillError(f"Only the format {NATIVE} holds starting states. Choose it, or leave out --bundle.")
+    if options.model_hosts and options.format != "harbor":
+        raise PatchmillError("Only the format harbor names a model's host. Choose it, or leave out --model-host.")
+    release = find_release(options.release) if options.release else None
+    if release and release.public and options.bundle and not release.bundled:
+        raise PatchmillError(
+            f"The licences of {release} were not checked for passing on whole repositories. "
+            "Leave out --bundle, or cut a public release with it."
+        )
+    return release
+
+
+def warnings_for(release: Release, options: ExportOptions) -> tuple[str, ...]:
+    """They are said, and never written: a release's bytes do not change."""
+    warnings = []
+    if decayed := list(release.members.exclude(decay=None).order_by("task_id").values_list("public_id", flat=True)):
+        names = ", ".join(decayed[:10]) + (f" and {len(decayed) - 10} more" if len(decayed) > 10 else "")
+        warnings.append(f"{release} has {count(len(decayed), 'decayed task')}, written as when it was cut: {names}.")
+    if unused := [name for name, field in Choice.model_fields.items() if getattr(options, name) != field.default]:
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in unused)
+        warnings.append(f"The tasks of {release} were chosen when it was cut, so this has no effect: {flags}.")
+    if release.bundled and options.format != NATIVE:
+        warnings.append(f"Only the format {NATIVE} holds the starting states of {release}.")
+    return tuple(warnings)
+
+
+def _add_chosen(writer: Writer, choice: Choice, repos: Repos) -> Iterator[tuple[str, str]]:
+    """Each task's id, with why it is left out or ""."""
+    sieve = selecting.Sieve(choice)
+    tasks = selecting.selection(choice.status).select_related("repository", "revision", "verification__environment")
+    for task in tasks.iterator(chunk_size=100):
+        if not (why := sieve.objection(task)):
+            try:
+                with _as_it_is(task, repos) as exported:
+                    writer.add(exported)
+                sieve.admit(task)
+            except OSError:
+                raise  # A file may be half written.
+            except Exception as error:
+                why = explain(error)
+        yield task.public_id, why
+
+
+def _add_members(writer: Writer, release: Release, repos: Repos) -> Iterator[tuple[str, str]]:
+    """Only what a format can never hold is left out. A fault of the day would give the release other bytes."""
+    members = release.members.select_related("task__repository", "revision__task", "verification__environment")
+    for member in members.order_by("task_id").iterator(chunk_size=100):
+        why = ""
+        try:
+            with _as_it_was(member, repos, public=release.public) as exported:
                 try:
-                    yield _exported(task)
-                    keeper.admit(task)
-                except Exception as error:
-                    left_out.append(LeftOut(task.public_id, explain(error)))
-
-    remaining = rows()
-    first = next(remaining, None)
-    if first is None:
-        raise PatchmillError(_why_nothing(status, left_out))
-    return ExportReport(patchbench.write(directory, chain([first], remaining)), tuple(left_out))
-
-
-def _is_begun(task: Task) -> bool:
-    """To export it or not by what its reviewers have said so far would tell the others."""
-    ruled_on = task.current.findings.filter(orphaned=False).exclude(state=Finding.State.OPEN)
-    return bool(task.opinions or task.known_answer) or ruled_on.exists()
-
-
-def _why_nothing(status: Status, left_out: list[LeftOut]) -> str:
-    if left_out:
-        reasons = Counter(each.why for each in left_out)
-        advice = " Repair them (`patchmill repair`), dismiss wrong findings, or keep the leaks (--keep-leaks)."
-        counted = "; ".join(f"{number}: {why}" for why, number in reasons.items())
-        return f"Every task was left out ({counted}).{advice * (LEAKS in reasons)}"
-    if status == "accepted" and selection("verified").exists():
-        return "No task has been accepted yet. Accept some, or export the verified ones (--status verified)."
-    return "There is no verified task to export. Run `patchmill mine REPO` first."
+                    writer.add(exported)
+                except (GitError, DiskError):
+                    raise
+                except PatchmillError as error:
+                    why = explain(error)
+        except PatchmillError as error:
+            raise PatchmillError(f"{release} cannot be exported without {member.public_id}: {error}") from error
+        yield member.public_id, why
 
 
 def window_for(task: Task, viewer: User) -> tuple[ContextFile, ...]:
     """The context that an export gives a solver. Raises PatchmillError if there can be none."""
     try:
-        with _states(task) as states:
-            return _window(states, task.verification.evidence.fail_to_pass if task.verification else ())
+        with _states(task.repository, task.current.candidate, {}) as states:
+            fail_to_pass = task.verification.evidence.fail_to_pass if task.verification else ()
+            return patchbench_writer.window(states, fail_to_pass)
     except PatchmillError as error:
         why = str(error) if viewer.may_curate else str(error).replace(task.repository.location, task.repository.name)
         raise PatchmillError(f"There is no context window: {why}") from error
 
 
 @contextmanager
-def _states(task: Task) -> Iterator[States]:
-    mirror = sites.mirror_holding(task.repository.name, task.current.base_commit, {}, task.repository)
+def _states(repository: Repository, candidate: Candidate, repos: Repos) -> Iterator[States]:
+    mirror = sites.mirror_holding(repository.name, candidate.base_commit, repos, repository)
     with open_store(mirror, sites.scratch()) as store:
-        yield States(store, task.current.candidate)
+        yield States(store, candidate)
 
 
-def _window(states: States, fail_to_pass: tuple[str, ...]) -> tuple[ContextFile, ...]:
-    start, with_tests = states.store.files(states.start), states.store.files(states.before)
-    window = context_window(start, with_tests, states.candidate.gold_patch, states.buggy_files, fail_to_pass)
-    if window is None:
-        raise PatchmillError(TOO_WIDE)
-    return window
-
-
-def _exported(task: Task) -> patchbench.ExportedTask:
+@contextmanager
+def _as_it_is(task: Task, repos: Repos) -> Iterator[Exported]:
     gold = gold_of(task)
-    with _states(task) as states:
-        store = states.store
-        with_tests, fail_to_pass = store.files(states.before), gold.evidence.fail_to_pass
-        window = _window(states, fail_to_pass)
-        # A manifest that the fix also changes is left to the test patch: written whole, it could undo the fix.
-        paths = {*states.test_roles} - {change.path for change in states.fix_changes}
-        paths |= {*states.changed_tests, *map(file_of, fail_to_pass)}
-        texts = ((path, _as_text(with_tests[path])) for path in sorted(paths) if path in with_tests)
-        return patchbench.ExportedTask(
-            id=task.public_id,
-            source=task.source,
-            origin=task.origin,
-            repo=task.repository.name,
-            gold=gold,
-            context_files=window,
-            buggy_files=states.buggy_files,
-            test_files=[ContextFile(path, text) for path, text in texts if text is not None],
-            test_cmds=plain.test_commands(gold, store.files(states.after)),
-            env_setup_cmds=plain.setup_commands(gold),
-            reviewed=task.basis in (Task.Basis.REVIEW, Task.Basis.ADJUDICATION),
-            accepted_by=task.basis,
-            statement_origin=task.current.origin,
-        )
+    with _states(task.repository, gold.candidate, repos) as states:
+        labels = (task.public_id, task.source, task.origin, task.repository.name)
+        yield _with_its_row(Exported(*labels, gold, states, task.basis in _SEEN, task.basis, task.current.origin), task)
 
 
-def _as_text(content: bytes) -> str | None:
-    """None for a file that only the test patch can carry exactly."""
-    try:
-        return None if b"\0" in content else content.decode()
-    except UnicodeDecodeError:
-        return None
+@contextmanager
+def _as_it_was(member: Member, repos: Repos, *, public: bool) -> Iterator[Exported]:
+    if (environment := member.verification.environment) is None:
+        raise PatchmillError("Its verification has no environment.")
+    candidate = replace(member.revision.candidate, language=member.language)
+    gold = Gold(candidate, environment.setup, member.verification.evidence)
+    with _states(member.task.repository, candidate, repos) as states:
+        labels = (member.public_id, member.source, member.origin, member.repo)
+        exported = Exported(*labels, gold, states, member.basis in _SEEN, member.basis, member.revision.origin)
+        yield _with_its_row(exported, member.task, id_only=public)
+
+
+def _with_its_row(exported: Exported, task: Task, *, id_only: bool = False) -> Exported:
+    """The rest of an imported row is its makers' work, which a public release does not pass on."""
+    entry = task.entries.filter(outcome=Entry.Outcome.IMPORTED).order_by("pk").first()
+    if entry is None:
+        return exported
+    named = replace(exported, source_id=entry.source_id)
+    return named if id_only else replace(named, claim=entry.claim, fields=entry.fields)

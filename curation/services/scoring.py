@@ -66,7 +66,9 @@ class _Scorer:
     def plan(self, number: int, prediction: Prediction) -> tuple[int, Scored] | Slow[tuple[int, Scored]]:
         def answer(result: Grade) -> tuple[int, Scored]:
             if result.verdict is not Verdict.ERROR:
-                ranking.count_answer(gold.candidate, prediction, result.verdict is Verdict.RESOLVED)
+                task_id, candidate = self.catalogue.identity(prediction.instance_id)
+                is_resolved = result.verdict is Verdict.RESOLVED
+                ranking.count_answer(candidate, replace(prediction, instance_id=task_id), is_resolved)
             return number, Scored(prediction.instance_id, prediction.model, result)
 
         try:

@@ -1,28 +1,38 @@
-from dataclasses import fields
-from typing import Any
+import json
 
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
 
+from curation.models import Release
 from curation.services import downloads
-from curation.services.gates import Gates
+from curation.services.exports import ExportOptions
 from curation.views.common import render
 from curation.views.forms import ExportForm, checked
+from harness.formats.writers import NATIVE, WRITERS
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    choice = _choice(request)
-    return render(request, "export.html", choice | {"preview": downloads.preview(**choice)})
+    options = _options(request)
+    releases = Release.objects.order_by("-pk").values_list("name", flat=True)
+    context = {"options": options, "formats": WRITERS, "releases": releases, "preview": downloads.preview(options)}
+    return render(request, "export.html", context)
 
 
 @require_safe
 def download(request: HttpRequest) -> HttpResponseBase:
-    file = downloads.export_zip(**_choice(request))
-    return FileResponse(file, as_attachment=True, filename=downloads.FILE_NAME)
+    return zip_response(downloads.export_zip(_options(request)))
 
 
-def _choice(request: HttpRequest) -> dict[str, Any]:
+def zip_response(made: downloads.Download) -> FileResponse:
+    headers = {"Patchmill-Warnings": json.dumps(made.warnings)} if made.warnings else {}
+    return FileResponse(made.file, as_attachment=True, filename=made.name, headers=headers)
+
+
+def _options(request: HttpRequest) -> ExportOptions:
+    """A field of one format is still sent when the form changes to another."""
     values = checked(ExportForm(request.GET))
-    gates = Gates(**{field.name: values.pop(field.name) for field in fields(Gates)})
-    return values | {"gates": gates}
+    values["format"] = values["format"] or NATIVE
+    values["bundle"] &= values["format"] == NATIVE
+    values["model_hosts"] = values["model_hosts"].replace(",", " ").split() if values["format"] == "harbor" else ()
+    return ExportOptions(**values)

@@ -69,6 +69,10 @@ class ExportForm(forms.Form):
     require_strong = forms.BooleanField(required=False)
     require_fair = forms.BooleanField(required=False)
     one_per_group = forms.BooleanField(required=False)
+    format = forms.CharField(required=False)
+    release = forms.CharField(required=False)
+    bundle = forms.BooleanField(required=False)
+    model_hosts = forms.CharField(required=False)
 
     def clean_status(self) -> str:
         return self.cleaned_data["status"] or "accepted"

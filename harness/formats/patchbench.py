@@ -1,11 +1,9 @@
-"""The native dataset: tasks.jsonl for solvers, gold.jsonl for the harness, and a card."""
+"""The rows of the native dataset: tasks.jsonl for solvers, and gold.jsonl for the harness."""
 
 import json
 import re
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from harness import serialise
 from harness.context import ContextFile
 from harness.errors import PatchmillError
 from harness.formats import patchbench_card
+from harness.formats.published import Claim
 from harness.formats.row import Row, RowError
 from harness.formats.rows import read_rows
 from harness.records import Candidate, Evidence, Gold, Recipe, Setup
@@ -22,30 +21,20 @@ FORMAT_VERSION = 1
 TASKS_FILE = "tasks.jsonl"
 GOLD_FILE = "gold.jsonl"
 CARD_FILE = "README.md"
+FILES = (CARD_FILE, GOLD_FILE, "gold.parquet", TASKS_FILE, "tasks.parquet")
 
-# The card goes first, since it is what marks the folder as an export.
-_FILES = (CARD_FILE, GOLD_FILE, TASKS_FILE)
 _PATCHES = ("gold_patch", "test_patch", "bug_patch")
-_EVIDENCE = ("fail_to_pass", "pass_to_pass", "dragged_down", "flaky", "broken", "targets", "labels")
+_EVIDENCE = ("fail_to_pass", "pass_to_pass", "dragged_down", "flaky", "broken", "targets", "labels", "still_failing")
+_LABELS = ("source", "origin", "start_tree", "statement_origin", "source_id")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class ExportedTask:
-    id: str
-    source: str
-    origin: str
-    repo: str
-    gold: Gold
-    context_files: Sequence[ContextFile]
-    buggy_files: Sequence[str]
-    test_files: Sequence[ContextFile]
-    test_cmds: Sequence[str]
-    env_setup_cmds: Sequence[str]
-    reviewed: bool
-    """Whether a person saw it."""
-    accepted_by: str = ""
-    statement_origin: str = "commit"
+# What the first exports lack.
+_ADDED_LATER = {
+    **dict.fromkeys(["origin", "start_tree", "source_id"], ""),
+    **dict.fromkeys(["set_aside", "source_tests", "source_fields"], "{}"),
+    "source": "real",
+    "still_failing": (),
+    "statement_origin": "commit",
+}
 
 
 @dataclass(frozen=True)
@@ -53,68 +42,60 @@ class GoldRow:
     id: str
     repo: str
     gold: Gold
+    source: str = "real"
+    origin: str = ""
+    start_tree: str = ""
+    """git's hash of the starting state."""
+    statement_origin: str = "commit"
+    source_id: str = ""
+    """With `claim` and `fields`: what an imported task's row held."""
+    claim: Claim = field(default_factory=Claim)
+    fields: Mapping[str, Any] = field(default_factory=dict)
 
 
-def write(directory: Path, tasks: Iterable[ExportedTask]) -> int:
-    """Returns how many tasks were written. Nothing in `directory` changes until all of them are.
+@dataclass(frozen=True)
+class Extras:
+    """What is written beside a GoldRow, and never read back."""
 
-    Raises PatchmillError if that would overwrite files that are not an export's, or a patch is not UTF-8.
-    """
-    is_new = False
-    try:
-        _check_replaceable(directory)
-        is_new = not directory.exists()
-        directory.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=directory) as staging:
-            written = _write_files(Path(staging), tasks)
-            for name in _FILES:
-                Path(staging, name).replace(directory / name)
-    except OSError as error:
-        cause = error.strerror or error
-        raise PatchmillError(f"Cannot write to {directory}: {cause}. Choose another folder.") from error
-    finally:
-        if is_new:
-            with suppress(OSError):
-                directory.rmdir()  # Succeeds only if the export did not.
-    return written
+    context_files: Sequence[ContextFile] = ()
+    buggy_files: Sequence[str] = ()
+    test_files: Sequence[ContextFile] = ()
+    test_cmds: Sequence[str] = ()
+    env_setup_cmds: Sequence[str] = ()
+    reviewed: bool = False
+    accepted_by: str = ""
+
+
+def lines(task: GoldRow, extras: Extras) -> tuple[bytes, bytes]:
+    """Its line of each file, the public one first. Raises PatchmillError if a patch is not UTF-8."""
+    public, private = _loadable(_task_fields(task, extras)), _gold_fields(task, extras)
+    return json.dumps(public).encode() + b"\n", json.dumps(private).encode() + b"\n"
 
 
 def read_gold(directory: Path) -> Iterator[GoldRow]:
     """Raises PatchmillError if the folder is not an export, is damaged, or is of a later format."""
     path = directory / GOLD_FILE
     if not path.is_file():
-        raise PatchmillError(f"{directory} has no {GOLD_FILE}. Give the folder that `patchmill export` wrote.")
+        raise PatchmillError(
+            f"{directory} has no {GOLD_FILE}. Give a folder that `patchmill export` wrote in the format patchbench."
+        )
     for row in read_rows(path) if path.stat().st_size else ():
         try:
-            yield _read_gold_row(row)
-        except (RowError, KeyError, TypeError, ValueError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
-            raise PatchmillError(f"Cannot use {row.place} of {path}: {cause}. Export it again.") from error
+            yield gold_row(row)
+        except RowError as error:
+            raise PatchmillError(f"Cannot use {row.place} of {path}: {error}. Export it again.") from error
 
 
-def _check_replaceable(directory: Path) -> None:
-    card = directory / CARD_FILE
-    present = [name for name in _FILES if (directory / name).exists()]
-    if present and not (card.is_file() and patchbench_card.MARK.encode() in card.read_bytes()):
-        raise PatchmillError(
-            f"{directory} is not an earlier export, and its {' and '.join(present)} would be overwritten. "
-            "Choose a new or empty folder."
-        )
+def gold_row(row: Row) -> GoldRow:
+    """Raises RowError, or PatchmillError for a row of a later format."""
+    try:
+        return _read_gold_row(row)
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
+        raise RowError(cause) from error
 
 
-def _write_files(folder: Path, tasks: Iterable[ExportedTask]) -> int:
-    written = reviewed = 0
-    with (folder / TASKS_FILE).open("wb") as public, (folder / GOLD_FILE).open("wb") as private:
-        for task in tasks:
-            public.write(json.dumps(_loadable(_task_row(task))).encode() + b"\n")
-            private.write(json.dumps(_gold_row(task)).encode() + b"\n")
-            written += 1
-            reviewed += task.reviewed
-    (folder / CARD_FILE).write_bytes(patchbench_card.card(written, reviewed).encode())
-    return written
-
-
-def _task_row(task: ExportedTask) -> dict[str, Any]:
+def _task_fields(task: GoldRow, extras: Extras) -> dict[str, Any]:
     candidate = task.gold.candidate
     return {
         "id": task.id,
@@ -124,32 +105,36 @@ def _task_row(task: ExportedTask) -> dict[str, Any]:
         "repo": task.repo,
         "base_commit": candidate.base_commit,
         "issue_text": candidate.statement,
-        "context_files": [{"path": file.path, "content": file.content} for file in task.context_files],
-        "buggy_files": list(task.buggy_files),
-        "test_files": [{"path": file.path, "content": file.content} for file in task.test_files],
-        "test_cmds": list(task.test_cmds),
+        "context_files": [{"path": file.path, "content": file.content} for file in extras.context_files],
+        "buggy_files": list(extras.buggy_files),
+        "test_files": [{"path": file.path, "content": file.content} for file in extras.test_files],
+        "test_cmds": list(extras.test_cmds),
     }
 
 
-def _gold_row(task: ExportedTask) -> dict[str, Any]:
-    candidate, setup = task.gold.candidate, task.gold.setup
+def _gold_fields(task: GoldRow, extras: Extras) -> dict[str, Any]:
+    candidate, setup, evidence = task.gold.candidate, task.gold.setup, task.gold.evidence
+    objects = {
+        "recipe": serialise.dump(setup.recipe),
+        "locks": dict(setup.locks),
+        "set_aside": dict(evidence.set_aside),
+        "source_tests": asdict(task.claim) if task.claim != Claim() else {},
+        "source_fields": dict(task.fields),
+    }
     exact: dict[str, Any] = {
-        "id": task.id,
-        **{name: list(getattr(task.gold.evidence, name)) for name in _EVIDENCE},
+        **{name: getattr(task, name) for name in ("id", "repo", *_LABELS)},
+        **{name: list(getattr(evidence, name)) for name in _EVIDENCE},
         **{name: _patch_text(task, name) for name in _PATCHES},
-        "env_setup_cmds": list(task.env_setup_cmds),
-        "repo": task.repo,
+        **{name: json.dumps(value, sort_keys=True) for name, value in objects.items()},
+        "env_setup_cmds": list(extras.env_setup_cmds),
         "language": candidate.language,
         "base_commit": candidate.base_commit,
         "commit": candidate.commit,
         "issue_text": candidate.statement,
         # Arrow takes a date in whole seconds for a timestamp, and would rewrite it.
         "date": candidate.date.isoformat(timespec="microseconds") if candidate.date else "",
-        "recipe": json.dumps(serialise.dump(setup.recipe), sort_keys=True),
-        "locks": json.dumps(dict(setup.locks), sort_keys=True),
-        "reviewed": task.reviewed,
-        "accepted_by": task.accepted_by,
-        "statement_origin": task.statement_origin,
+        "reviewed": extras.reviewed,
+        "accepted_by": extras.accepted_by,
         "format_version": FORMAT_VERSION,
     }
     row = _loadable(exact)
@@ -157,7 +142,7 @@ def _gold_row(task: ExportedTask) -> dict[str, Any]:
     return {name: row[name] for name in patchbench_card.GOLD_FIELDS}
 
 
-def _patch_text(task: ExportedTask, name: str) -> str:
+def _patch_text(task: GoldRow, name: str) -> str:
     patch: bytes = getattr(task.gold.candidate, name)
     try:
         return patch.decode()
@@ -182,7 +167,7 @@ def _read_gold_row(row: Row) -> GoldRow:
         raise RowError(row.error)
     if row.fields["format_version"] > FORMAT_VERSION:
         raise PatchmillError("This dataset was written by a later patchmill. Upgrade patchmill to read it.")
-    row = replace(row, fields={**row.fields, **json.loads(row.text("verbatim"))})
+    row = replace(row, fields={**_ADDED_LATER, **row.fields, **json.loads(row.text("verbatim"))})
     candidate = Candidate(
         base_commit=row.text("base_commit"),
         test_patch=row.patch("test_patch"),
@@ -195,5 +180,13 @@ def _read_gold_row(row: Row) -> GoldRow:
     )
     recipe = serialise.load(Recipe, json.loads(row.text("recipe")))
     setup = Setup(recipe, serialise.load(dict[str, str], json.loads(row.text("locks"))))
-    evidence = serialise.load(Evidence, {name: row.fields[name] for name in _EVIDENCE})
-    return GoldRow(row.text("id"), row.text("repo"), Gold(candidate, setup, evidence))
+    lists = {name: row.fields[name] for name in _EVIDENCE}
+    evidence = serialise.load(Evidence, {**lists, "set_aside": json.loads(row.text("set_aside"))})
+    return GoldRow(
+        row.text("id"),
+        row.text("repo"),
+        Gold(candidate, setup, evidence),
+        claim=serialise.load(Claim, json.loads(row.text("source_tests"))),
+        fields={**json.loads(row.text("source_fields"))},
+        **{name: row.text(name) for name in _LABELS},
+    )

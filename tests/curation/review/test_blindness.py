@@ -62,7 +62,7 @@ def test_nothing_that_a_colleague_does_shows_before_ones_own_decision(request, f
 def test_an_export_holds_back_a_task_whose_blind_review_has_begun(first, task, tmp_path):
     first.mark(task, "use a plus")
     with pytest.raises(PatchmillError, match="1: its blind review is under way"):
-        exports.export(tmp_path / "out", status="verified", keep_leaks=True)
+        exports.export(tmp_path / "out", exports.ExportOptions(status="verified", keep_leaks=True))
 
 
 def verdict_agreement(person):

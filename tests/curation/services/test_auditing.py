@@ -69,7 +69,7 @@ def test_a_mined_task_is_audited_repaired_and_gated(mined, repo, tmp_path):
     assert (line["error"], line["unstated_names"], line["by_patches"]) == (None, ["is_bulk"], False)
     assert line["tried"] >= len(line["survivors"]) > 0
     with pytest.raises(PatchmillError, match=gates.UNFAIR):
-        exports.export(tmp_path / "out", status="verified", gates=gates.Gates(require_fair=True))
+        exports.export(tmp_path / "out", exports.ExportOptions(status="verified", require_fair=True))
 
     (repaired,) = repair(RepairOptions(how="interface"), Progress())
     task = find_task(repaired.id)

@@ -13,8 +13,8 @@ def test_a_task_without_per_test_evidence_is_exported_only_on_request(mined, rep
     set_override(add_repository(str(repo.path)), 'command = "python -m pytest"')
     mined()
     with pytest.raises(PatchmillError, match="--keep-exit-code"):
-        exports.export(tmp_path / "out", status="verified")
-    assert exports.export(tmp_path / "out", status="verified", keep_exit_code=True).written == 1
+        exports.export(tmp_path / "out", exports.ExportOptions(status="verified"))
+    assert exports.export(tmp_path / "out", exports.ExportOptions(status="verified", keep_exit_code=True)).written == 1
 
 
 def test_the_api_gives_a_context_window_of_two_files(mined, repo):

@@ -5,7 +5,7 @@ import pytest
 
 from curation.models import Score, Task
 from curation.services.checkouts import checkout
-from curation.services.exports import export
+from curation.services.exports import ExportOptions, export
 from curation.services.options import RunOptions
 from curation.services.progress import Progress
 from curation.services.scoring import score
@@ -50,7 +50,7 @@ def test_a_remembered_grade_is_for_that_patch_alone(task, scores):
 )
 def test_a_task_that_does_not_hold_here_is_blamed_and_no_earlier_grade_is_used(task, scores, tmp_path, change, words):
     dataset, row = tmp_path / "dataset", (task.id, {"shop.py": FIXED + "# mine\n"})
-    export(dataset, status="verified")
+    export(dataset, ExportOptions(status="verified"))
     assert scores(row, dataset=dataset)[0].verdict == "resolved"
     gold = dataset / "gold.jsonl"
     gold.write_text(json.dumps(json.loads(gold.read_text()) | change))
@@ -59,7 +59,7 @@ def test_a_task_that_does_not_hold_here_is_blamed_and_no_earlier_grade_is_used(t
 
 
 def test_the_public_row_holds_the_tests_and_no_trace_of_the_fix(task, repo, tmp_path):
-    export(tmp_path / "dataset", status="verified")
+    export(tmp_path / "dataset", ExportOptions(status="verified"))
     text = (tmp_path / "dataset/tasks.jsonl").read_text()
     row = json.loads(text)
     assert (row["repo"], row["buggy_files"]) == ("shop", ["shop.py"])
@@ -85,7 +85,7 @@ def test_a_checkout_has_one_commit_and_none_of_the_fixs_objects(task, repo, tmp_
         b"",
         b"",
     )
-    export(tmp_path / "dataset", status="verified")
+    export(tmp_path / "dataset", ExportOptions(status="verified"))
     checkout(task.id, tmp_path / "from-dataset", {"shop": str(repo.path)}, tmp_path / "dataset")
     assert (tmp_path / "from-dataset/shop.py").read_text() == BUGGY
     with pytest.raises(PatchmillError, match="not empty"):

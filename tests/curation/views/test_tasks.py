@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from curation.models import Decision, Job, Task
+from curation.services.selecting import EXIT_CODE_ONLY
 from harness.records import LABELS, Evidence
 from tests.curation.views import seeds
 
@@ -176,9 +177,9 @@ def test_the_export_page_counts_what_it_leaves_out(reviewer, repository):
     coarse = seeds.task(repository).verification
     coarse.exit_code_only = True
     coarse.save()
-    always = {"gated": [], "rejected": 1, "unverified": 1, "leaking": 0, "pending": 0, "exit_code_only": 0}
+    always = {"others": (), "warnings": (), "rejected": 1, "unverified": 1, "untried": 0, "leaking": 0, "pending": 0}
     assert counts("") == always | {"included": 1, "pending": 3}
-    assert counts("status=verified") == always | {"included": 2, "leaking": 1, "exit_code_only": 1}
+    assert counts("status=verified") == always | {"included": 2, "leaking": 1, "others": ((EXIT_CODE_ONLY, 1),)}
     assert counts("status=verified&keep_leaks=on&keep_exit_code=on") == always | {"included": 4}
 
 

@@ -1,7 +1,7 @@
 import json
 
 from harness.context import context_window
-from harness.formats.patchbench import ExportedTask, write
+from harness.formats.patchbench import Extras, GoldRow, lines
 from harness.records import Candidate, Evidence, Gold, Recipe, Setup
 from harness.screening.files import screen_file
 from tests.repos import Repo
@@ -55,7 +55,9 @@ def test_an_export_is_screened_with_its_gold_and_its_cut_context(tmp_path):
     candidate = Candidate("b" * 40, b"", patch, "python", "step_299 step_300 abcdef1", commit="abcdef12")
     window = context_window(start, start, patch, ["m.py"], [])
     gold = Gold(candidate, Setup(Recipe(())), Evidence())
-    write(tmp_path / "out", [ExportedTask("t", "real", "", "r", gold, window, ["m.py"], (), (), (), False)])
+    (tmp_path / "out").mkdir()
+    for name, line in zip(("tasks", "gold"), lines(GoldRow("t", "r", gold), Extras(window, ["m.py"])), strict=True):
+        (tmp_path / f"out/{name}.jsonl").write_bytes(line)
     for path in (tmp_path / "out", tmp_path / "out" / "tasks.jsonl"):
         [row] = screen_file(path)
         assert [finding.text for finding in row.findings] == ["step_300", "abcdef1"]
