@@ -1,4 +1,4 @@
-"""A Celery worker with its sweeper."""
+"""A Celery worker with its sweeper and its beat."""
 
 import logging
 import os
@@ -9,6 +9,7 @@ from functools import partial
 
 from django.db import connection
 
+from curation.jobs.beat import beating
 from curation.jobs.broker import RUN_JOB, app
 from curation.jobs.claims import claim
 from curation.jobs.execution import execute
@@ -42,8 +43,9 @@ def run_worker(stop: threading.Event) -> None:
     consumer = threading.Thread(target=controller.start, name="consumer", daemon=True)
     consumer.start()
     threading.Thread(target=sweep_until, args=[stop], name="sweeper", daemon=True).start()
-    while consumer.is_alive() and not stop.is_set():
-        consumer.join(0.1)
+    with beating():
+        while consumer.is_alive() and not stop.is_set():
+            consumer.join(0.1)
     asked = stop.is_set()
     stop.set()
     _wait_for_jobs(slots)

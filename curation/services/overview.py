@@ -1,4 +1,4 @@
-"""The whole home in figures. Each is counted from an index alone, so that it stays quick on a large one."""
+"""The whole home in figures. Most are counted from an index alone, so that it stays quick on a large one."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -9,8 +9,9 @@ from typing import Any
 from django.db.models import Count
 from django.utils import timezone
 
-from curation.models import Attempt, Commit, Decision, Task
+from curation.models import Attempt, Commit, Decision, Entry, Task
 from curation.services.funnel import NOT_CANDIDATES, NOT_RUN
+from curation.services.plan.targets import SOURCES, aims, key_of, quotas
 from curation.services.review.policy import Rules
 
 DAYS = 14
@@ -29,7 +30,7 @@ class Bar:
 class Goal:
     key: str
     accepted: int
-    """Accepted, verified and without a leak: what an export holds."""
+    """Accepted, verified and without a leak."""
     in_review: int
     target: int
 
@@ -46,6 +47,8 @@ class Overview:
     decisions_by_day: list[Bar]
     leaking: int
     thin: int
+    untried: int
+    """Imported and not run yet: candidates that are neither verified nor lost."""
 
 
 def overview() -> Overview:
@@ -54,6 +57,10 @@ def overview() -> Overview:
     reasons.update(
         dict(Attempt.objects.exclude(kind=Attempt.WHOLE).values_list("reason").annotate(attempts=Count("*")))
     )
+    imported = Entry.objects.filter(outcome=Entry.Outcome.IMPORTED)
+    rejected = Task.objects.filter(verified=False, untried=False, pk__in=imported.values("task"))
+    lost = Counter(dict(rejected.values_list("verification__reason").annotate(tasks=Count("*"))))
+    reasons.update(lost + Counter({"": imported.count() - lost.total()}))
     groups = [each for each in Task.objects.values(*_TALLIED).annotate(tasks=Count("*")) if each["verified"]]
 
     def tally(key: Callable[[Mapping[str, Any]], object]) -> Counter[Any]:
@@ -62,41 +69,45 @@ def overview() -> Overview:
             counts[key(group)] += group["tasks"]
         return counts
 
-    targets: dict[str, int] = {str(key): value for key, value in Rules.now().policy.targets.items()}
+    targets = aims(Rules.now().policy.targets)
 
     def goals(column: str, keys: Iterable[str]) -> list[Goal]:
-        counts = tally(lambda each: (each[column], each["review"], each["leaks"]))
-        waiting = tally(lambda each: each["review"] in ("pending", "disputed") and each[column])
+        counts = tally(lambda each: (key_of(each[column], targets), each["review"], each["leaks"]))
+        waiting = tally(lambda each: each["review"] in ("pending", "disputed") and key_of(each[column], targets))
         every = dict.fromkeys([*keys, *(key for key, *_ in counts)])
         return [Goal(key, counts[key, "accepted", False], waiting[key], targets.get(key, 0)) for key in every]
 
-    sources = ("real", "synthetic")
     leaking = tally(lambda each: each["leaks"])
-    languages = goals("language", (key for key in targets if key not in sources and targets[key]))
+    languages = goals("language", (quota.key for quota in quotas(targets)))
+    untried = list(Task.objects.filter(untried=True).values("review", "basis").annotate(tasks=Count("*")))
+    not_run = sum(each["tasks"] for each in untried)
     candidates = reasons.total() - sum(reasons[reason] for reason in NOT_CANDIDATES)
     funnel = {
         "commits": commits,
         "candidates": candidates,
-        "ran": candidates - sum(reasons[reason] for reason in NOT_RUN),
+        "ran": candidates - not_run - sum(reasons[reason] for reason in NOT_RUN),
         "verified": leaking.total(),
         "clean": leaking[False],
         "accepted": sum(goal.accepted for goal in languages),
     }
     unseen = (Task.Basis.SPOT, Task.Basis.BULK)
-    states = tally(
-        lambda each: "unseen" if each["review"] == "accepted" and each["basis"] in unseen else each["review"]
-    )
+    states = Counter[str]()
+    for each in (*groups, *untried):
+        states["unseen" if each["review"] == "accepted" and each["basis"] in unseen else each["review"]] += each[
+            "tasks"
+        ]
     return Overview(
         funnel=[Bar(*each) for each in funnel.items()],
         mining_losses=[Bar(*each) for each in reasons.most_common() if each[0] not in ("", *NOT_CANDIDATES)],
         review_faults=[Bar(*each) for each in tally(lambda each: each["fault"]).most_common() if each[0]],
         languages=languages,
-        sources=goals("source", sources),
+        sources=goals("source", SOURCES),
         sizes=[Bar(key, Task.objects.filter(size__range=lines).count()) for key, lines in _SIZES.items()],
         progress=[Bar(key, states[key]) for key in ("accepted", "unseen", "rejected", "disputed", "pending")],
         decisions_by_day=_decisions_by_day(),
         leaking=leaking[True],
         thin=tally(lambda each: each["thin"])[True],
+        untried=not_run,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from curation.models import Task
-from curation.services.plan.targets import SOURCES, Quota, quotas
+from curation.services.plan.targets import SOURCES, Quota, aims, key_of, quotas
 from curation.services.review.policy import Rules
 from harness.errors import PatchmillError
 
@@ -45,15 +45,14 @@ def fill(eligible: Iterable[Task], targets: Mapping[str, int] | None = None) -> 
     wanted = {key: n for key, n in (Rules.now().policy.targets if targets is None else targets).items() if n}
     if not wanted:
         raise PatchmillError("The plan has no targets. Set one, as in `patchmill plan set python=550`.")
-    key_of = {language: quota.key for quota in quotas(wanted) for language in quota.languages}
+    by_language = bool(quotas(wanted))
     pools: defaultdict[tuple[str, str], list[Task]] = defaultdict(list)
     for task in eligible:
-        pools[key_of.get(task.language, "") if key_of else _ANY, task.source].append(task)
+        pools[key_of(task.language, wanted) if by_language else _ANY, task.source].append(task)
     taken = allot(wanted, Counter({place: len(pool) for place, pool in pools.items()}))
     chosen = [task for place, count in taken.items() for task in _spread(pools[place])[:count]]
     counts = tally(taken)
-    aims = {quota.key: quota.total for quota in quotas(wanted)} | wanted
-    short = [Shortfall(key, target, counts[key]) for key, target in aims.items() if counts[key] < target]
+    short = [Shortfall(key, target, counts[key]) for key, target in aims(wanted).items() if counts[key] < target]
     return Filled(sorted(chosen, key=lambda task: task.pk), wanted, short)
 
 

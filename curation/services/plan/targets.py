@@ -8,10 +8,10 @@ from harness.errors import PatchmillError
 JOINT = "javascript+typescript"
 GROUPS = ("python", JOINT, "javascript", "typescript", "rust", "java", "go")
 SOURCES = ("real", "synthetic")
-KEYS = (*GROUPS, *SOURCES, *(f"{group}.{source}" for group in GROUPS for source in SOURCES))
+_SUFFIXES = ("", *(f".{source}" for source in SOURCES))
+KEYS = (*(group + suffix for group in GROUPS for suffix in _SUFFIXES), *SOURCES)
 DEFAULT = {"python": 550, JOINT: 400, "rust": 300, "java": 300, "go": 250}
 _APART = JOINT.split("+")
-_SUFFIXES = ("", *(f".{source}" for source in SOURCES))
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,6 @@ class Quota:
     real: int
     synthetic: int
 
-    @property
-    def languages(self) -> list[str]:
-        return self.key.split("+")
-
 
 def quotas(targets: Mapping[str, int]) -> list[Quota]:
     """A language that has only targets by source wants their sum."""
@@ -36,6 +32,18 @@ def quotas(targets: Mapping[str, int]) -> list[Quota]:
         if total or real or synthetic:
             found.append(Quota(group, total or real + synthetic, real, synthetic))
     return found
+
+
+def key_of(language: str, targets: Mapping[str, int]) -> str:
+    """What the language's tasks are counted under."""
+    together = language in _APART and any(targets.get(JOINT + suffix) for suffix in _SUFFIXES)
+    return JOINT if together else language
+
+
+def aims(targets: Mapping[str, int]) -> dict[str, int]:
+    """Every target in the order that it is shown, with the totals that are implied."""
+    every = {**targets, **{quota.key: quota.total for quota in quotas(targets)}}
+    return {key: every[key] for key in KEYS if every.get(key)}
 
 
 def require_known(targets: Mapping[str, object]) -> None:
@@ -75,5 +83,6 @@ def changed(targets: Mapping[str, int], changes: Mapping[str, object]) -> dict[s
 
 def title(key: str) -> str:
     group, _, source = key.partition(".")
-    names = " and ".join(each.capitalize().replace("script", "Script") for each in group.split("+"))
+    parts = _APART if group == JOINT else [group]
+    names = " and ".join(each.capitalize().replace("script", "Script") for each in parts)
     return f"{names}, {source}" if source else names
