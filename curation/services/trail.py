@@ -25,6 +25,7 @@ Action = Literal[
     "repository",
     "recipe",
     "quarantine",
+    "release",
 ]
 
 
