@@ -6,419 +6,245 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     initial = True
 
-    dependencies = []
+    dependencies = [
+    ]
 
     operations = [
         migrations.CreateModel(
-            name="User",
+            name='User',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("password", models.CharField(max_length=128, verbose_name="password")),
-                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
-                ("name", models.CharField(max_length=150, unique=True)),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("admin", "Admin"), ("curator", "Curator"), ("reviewer", "Reviewer")], max_length=16
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('password', models.CharField(max_length=128, verbose_name='password')),
+                ('last_login', models.DateTimeField(blank=True, null=True, verbose_name='last login')),
+                ('name', models.CharField(max_length=150, unique=True)),
+                ('role', models.CharField(choices=[('admin', 'Admin'), ('curator', 'Curator'), ('reviewer', 'Reviewer')], max_length=16)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
             ],
             options={
-                "abstract": False,
+                'abstract': False,
             },
         ),
         migrations.CreateModel(
-            name="Repository",
+            name='Repository',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "name",
-                    models.CharField(help_text="owner/name, a URL or the folder's name; never a path.", max_length=500),
-                ),
-                ("location", models.CharField(help_text="Where it is fetched from.", max_length=2000, unique=True)),
-                (
-                    "override",
-                    models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML."),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(help_text="owner/name, a URL or the folder's name; never a path.", max_length=500)),
+                ('location', models.CharField(help_text='Where it is fetched from.', max_length=2000, unique=True)),
+                ('override', models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML.")),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
-            name="Revision",
+            name='Revision',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField(default=1)),
-                ("statement", models.TextField(blank=True)),
-                ("base_commit", models.CharField(max_length=64)),
-                ("fix_commit", models.CharField(blank=True, max_length=64)),
-                ("fixed_at", models.DateTimeField(null=True)),
-                ("bug_patch", models.BinaryField(default=b"")),
-                ("test_patch", models.BinaryField()),
-                ("gold_patch", models.BinaryField()),
-                ("code_hash", models.CharField(max_length=64)),
-                ("statement_hash", models.CharField(max_length=64)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField(default=1)),
+                ('statement', models.TextField(blank=True)),
+                ('base_commit', models.CharField(max_length=64)),
+                ('fix_commit', models.CharField(blank=True, max_length=64)),
+                ('fixed_at', models.DateTimeField(null=True)),
+                ('bug_patch', models.BinaryField(default=b'')),
+                ('test_patch', models.BinaryField()),
+                ('gold_patch', models.BinaryField()),
+                ('code_hash', models.CharField(max_length=64)),
+                ('statement_hash', models.CharField(max_length=64)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
-            name="Score",
+            name='Score',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.CharField(max_length=64, unique=True)),
-                ("code_hash", models.CharField(db_index=True, max_length=64)),
-                ("verdict", models.CharField(max_length=16)),
-                ("packed_grade", models.BinaryField()),
-                ("log", models.FileField(blank=True, max_length=200, upload_to="")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=64, unique=True)),
+                ('code_hash', models.CharField(db_index=True, max_length=64)),
+                ('verdict', models.CharField(max_length=16)),
+                ('packed_grade', models.BinaryField()),
+                ('log', models.FileField(blank=True, max_length=200, upload_to='')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
-            name="ApiToken",
+            name='ApiToken',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("secret_hash", models.CharField(max_length=64, unique=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="api_tokens",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('secret_hash', models.CharField(max_length=64, unique=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='api_tokens', to=settings.AUTH_USER_MODEL)),
             ],
         ),
         migrations.CreateModel(
-            name="Environment",
+            name='Environment',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.CharField(max_length=64)),
-                ("data", models.JSONField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="environments",
-                        to="curation.repository",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=64)),
+                ('data', models.JSONField()),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='environments', to='curation.repository')),
             ],
         ),
         migrations.CreateModel(
-            name="Finding",
+            name='Finding',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("kind", models.CharField(max_length=16)),
-                ("severity", models.CharField(max_length=8)),
-                ("start", models.PositiveIntegerField()),
-                ("end", models.PositiveIntegerField()),
-                ("text", models.TextField()),
-                ("evidence", models.TextField()),
-                (
-                    "dismissed_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "revision",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="findings", to="curation.revision"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=16)),
+                ('severity', models.CharField(max_length=8)),
+                ('start', models.PositiveIntegerField()),
+                ('end', models.PositiveIntegerField()),
+                ('text', models.TextField()),
+                ('evidence', models.TextField()),
+                ('dismissed_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='findings', to='curation.revision')),
             ],
             options={
-                "ordering": ["start", "end"],
+                'ordering': ['start', 'end'],
             },
         ),
         migrations.CreateModel(
-            name="Decision",
+            name='Decision',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("verdict", models.CharField(choices=[("accept", "Accept"), ("reject", "Reject")], max_length=8)),
-                ("reason", models.TextField(blank=True)),
-                ("decided_at", models.DateTimeField(auto_now=True)),
-                (
-                    "reviewer",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "revision",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="decisions", to="curation.revision"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('verdict', models.CharField(choices=[('accept', 'Accept'), ('reject', 'Reject')], max_length=8)),
+                ('reason', models.TextField(blank=True)),
+                ('decided_at', models.DateTimeField(auto_now=True)),
+                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='decisions', to=settings.AUTH_USER_MODEL)),
+                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='decisions', to='curation.revision')),
             ],
         ),
         migrations.CreateModel(
-            name="SignInLink",
+            name='SignInLink',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("secret_hash", models.CharField(max_length=64, unique=True)),
-                ("expires_at", models.DateTimeField()),
-                ("used_at", models.DateTimeField(null=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="sign_in_links",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('secret_hash', models.CharField(max_length=64, unique=True)),
+                ('expires_at', models.DateTimeField()),
+                ('used_at', models.DateTimeField(null=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sign_in_links', to=settings.AUTH_USER_MODEL)),
             ],
         ),
         migrations.CreateModel(
-            name="Task",
+            name='Task',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("public_id", models.CharField(max_length=80, unique=True)),
-                ("language", models.CharField(max_length=16)),
-                ("source", models.CharField(default="real", max_length=16)),
-                ("origin", models.CharField(default="history", max_length=200)),
-                (
-                    "change_hash",
-                    models.CharField(
-                        db_index=True, help_text="The same for a change and its cherry-pick.", max_length=64
-                    ),
-                ),
-                ("verified", models.BooleanField(default=False)),
-                ("leaks", models.BooleanField(default=False)),
-                (
-                    "review",
-                    models.CharField(
-                        choices=[("pending", "Pending"), ("accepted", "Accepted"), ("rejected", "Rejected")],
-                        db_index=True,
-                        default="pending",
-                        max_length=16,
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="tasks", to="curation.repository"
-                    ),
-                ),
-                (
-                    "revision",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="curation.revision"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('public_id', models.CharField(max_length=80, unique=True)),
+                ('language', models.CharField(max_length=16)),
+                ('source', models.CharField(default='real', max_length=16)),
+                ('origin', models.CharField(default='history', max_length=200)),
+                ('change_hash', models.CharField(db_index=True, help_text='The same for a change and its cherry-pick.', max_length=64)),
+                ('verified', models.BooleanField(default=False)),
+                ('leaks', models.BooleanField(default=False)),
+                ('review', models.CharField(choices=[('pending', 'Pending'), ('accepted', 'Accepted'), ('rejected', 'Rejected')], db_index=True, default='pending', max_length=16)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='tasks', to='curation.repository')),
+                ('revision', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.revision')),
             ],
         ),
         migrations.AddField(
-            model_name="revision",
-            name="task",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="revisions", to="curation.task"
-            ),
+            model_name='revision',
+            name='task',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='revisions', to='curation.task'),
         ),
         migrations.CreateModel(
-            name="Verification",
+            name='Verification',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("code_hash", models.CharField(db_index=True, max_length=64)),
-                ("outcome", models.CharField(max_length=16)),
-                ("reason", models.CharField(blank=True, max_length=32)),
-                ("detail", models.TextField(blank=True)),
-                ("packed_evidence", models.BinaryField()),
-                ("fail_to_pass_count", models.PositiveIntegerField(default=0)),
-                ("pass_to_pass_count", models.PositiveIntegerField(default=0)),
-                (
-                    "cores",
-                    models.PositiveIntegerField(default=0, help_text="Some tests skip or fail on a smaller machine."),
-                ),
-                ("build_cpu_seconds", models.FloatField(default=0)),
-                (
-                    "log",
-                    models.FileField(
-                        blank=True, help_text="Output of the install and build steps.", max_length=200, upload_to=""
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "environment",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="verifications",
-                        to="curation.environment",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('code_hash', models.CharField(db_index=True, max_length=64)),
+                ('outcome', models.CharField(max_length=16)),
+                ('reason', models.CharField(blank=True, max_length=32)),
+                ('detail', models.TextField(blank=True)),
+                ('packed_evidence', models.BinaryField()),
+                ('fail_to_pass_count', models.PositiveIntegerField(default=0)),
+                ('pass_to_pass_count', models.PositiveIntegerField(default=0)),
+                ('cores', models.PositiveIntegerField(default=0, help_text='Some tests skip or fail on a smaller machine.')),
+                ('build_cpu_seconds', models.FloatField(default=0)),
+                ('log', models.FileField(blank=True, help_text='Output of the install and build steps.', max_length=200, upload_to='')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('environment', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='verifications', to='curation.environment')),
             ],
         ),
         migrations.AddField(
-            model_name="task",
-            name="verification",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="curation.verification"
-            ),
+            model_name='task',
+            name='verification',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.verification'),
         ),
         migrations.CreateModel(
-            name="Run",
+            name='Run',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("side", models.CharField(max_length=16)),
-                (
-                    "early",
-                    models.BooleanField(default=False, help_text="The first look at the changed test files alone."),
-                ),
-                ("problem", models.TextField(blank=True, help_text="Why the tests could not be run, if so.")),
-                ("seconds", models.FloatField()),
-                ("cpu_seconds", models.FloatField()),
-                ("packed_record", models.BinaryField()),
-                ("log", models.FileField(blank=True, max_length=200, upload_to="")),
-                (
-                    "verification",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="curation.verification"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('side', models.CharField(max_length=16)),
+                ('early', models.BooleanField(default=False, help_text='The first look at the changed test files alone.')),
+                ('problem', models.TextField(blank=True, help_text='Why the tests could not be run, if so.')),
+                ('seconds', models.FloatField()),
+                ('cpu_seconds', models.FloatField()),
+                ('packed_record', models.BinaryField()),
+                ('log', models.FileField(blank=True, max_length=200, upload_to='')),
+                ('verification', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='curation.verification')),
             ],
             options={
-                "ordering": ["pk"],
+                'ordering': ['pk'],
             },
         ),
         migrations.CreateModel(
-            name="Commit",
+            name='Commit',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("sha", models.CharField(max_length=64)),
-                ("subject", models.TextField()),
-                ("committed_at", models.DateTimeField()),
-                ("language", models.CharField(blank=True, max_length=16)),
-                ("outcome", models.CharField(max_length=16)),
-                ("reason", models.CharField(blank=True, max_length=32)),
-                ("detail", models.TextField(blank=True)),
-                (
-                    "conditions",
-                    models.CharField(
-                        blank=True, help_text="A hash of what, if it changes, is worth another try.", max_length=64
-                    ),
-                ),
-                ("mined_at", models.DateTimeField(auto_now=True)),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="commits", to="curation.repository"
-                    ),
-                ),
-                (
-                    "task",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="commit",
-                        to="curation.task",
-                    ),
-                ),
-                (
-                    "verification",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="curation.verification",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sha', models.CharField(max_length=64)),
+                ('subject', models.TextField()),
+                ('committed_at', models.DateTimeField()),
+                ('language', models.CharField(blank=True, max_length=16)),
+                ('outcome', models.CharField(max_length=16)),
+                ('reason', models.CharField(blank=True, max_length=32)),
+                ('detail', models.TextField(blank=True)),
+                ('conditions', models.CharField(blank=True, help_text='A hash of what, if it changes, is worth another try.', max_length=64)),
+                ('mined_at', models.DateTimeField(auto_now=True)),
+                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='commits', to='curation.repository')),
+                ('task', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='commit', to='curation.task')),
+                ('verification', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='curation.verification')),
             ],
         ),
         migrations.CreateModel(
-            name="Job",
+            name='Job',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("kind", models.CharField(choices=[("mine", "Mine"), ("verify", "Verify")], max_length=16)),
-                ("options", models.JSONField(default=dict)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        db_index=True,
-                        default="queued",
-                        max_length=16,
-                    ),
-                ),
-                ("attempts", models.PositiveIntegerField(default=0)),
-                (
-                    "claim",
-                    models.CharField(blank=True, help_text="Names the one execution that owns the job.", max_length=32),
-                ),
-                (
-                    "process",
-                    models.CharField(blank=True, help_text="The machine and process of the claim.", max_length=300),
-                ),
-                ("foreground", models.BooleanField(default=False, help_text="Run by a command, never by a worker.")),
-                ("cancel_requested", models.BooleanField(default=False)),
-                ("error", models.TextField(blank=True)),
-                ("total", models.PositiveIntegerField(default=0)),
-                ("done", models.PositiveIntegerField(default=0)),
-                ("activity", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("sent_at", models.DateTimeField(null=True)),
-                ("started_at", models.DateTimeField(null=True)),
-                ("heartbeat_at", models.DateTimeField(null=True)),
-                ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
-                        to="curation.repository",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('mine', 'Mine'), ('verify', 'Verify')], max_length=16)),
+                ('options', models.JSONField(default=dict)),
+                ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], db_index=True, default='queued', max_length=16)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('claim', models.CharField(blank=True, help_text='Names the one execution that owns the job.', max_length=32)),
+                ('process', models.CharField(blank=True, help_text='The machine and process of the claim.', max_length=300)),
+                ('foreground', models.BooleanField(default=False, help_text='Run by a command, never by a worker.')),
+                ('cancel_requested', models.BooleanField(default=False)),
+                ('error', models.TextField(blank=True)),
+                ('total', models.PositiveIntegerField(default=0)),
+                ('done', models.PositiveIntegerField(default=0)),
+                ('activity', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('sent_at', models.DateTimeField(null=True)),
+                ('started_at', models.DateTimeField(null=True)),
+                ('heartbeat_at', models.DateTimeField(null=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('repository', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='curation.repository')),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("kind", "mine"), ("state", "running")),
-                        fields=("repository",),
-                        name="one_mining_a_repository",
-                    )
-                ],
+                'constraints': [models.UniqueConstraint(condition=models.Q(('kind', 'mine'), ('state', 'running')), fields=('repository',), name='one_mining_a_repository')],
             },
         ),
         migrations.AddConstraint(
-            model_name="environment",
-            constraint=models.UniqueConstraint(fields=("repository", "key"), name="one_environment_a_key"),
+            model_name='environment',
+            constraint=models.UniqueConstraint(fields=('repository', 'key'), name='one_environment_a_key'),
         ),
         migrations.AddConstraint(
-            model_name="decision",
-            constraint=models.UniqueConstraint(fields=("revision", "reviewer"), name="one_decision_a_reviewer"),
+            model_name='decision',
+            constraint=models.UniqueConstraint(fields=('revision', 'reviewer'), name='one_decision_a_reviewer'),
         ),
         migrations.AddConstraint(
-            model_name="revision",
-            constraint=models.UniqueConstraint(fields=("task", "number"), name="one_revision_a_number"),
+            model_name='revision',
+            constraint=models.UniqueConstraint(fields=('task', 'number'), name='one_revision_a_number'),
         ),
         migrations.AddConstraint(
-            model_name="commit",
-            constraint=models.UniqueConstraint(fields=("repository", "sha"), name="one_row_a_commit"),
+            model_name='commit',
+            constraint=models.UniqueConstraint(fields=('repository', 'sha'), name='one_row_a_commit'),
         ),
     ]

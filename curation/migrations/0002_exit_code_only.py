@@ -4,14 +4,15 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("curation", "0001_initial"),
+        ('curation', '0001_initial'),
     ]
 
     operations = [
         migrations.AddField(
-            model_name="verification",
-            name="exit_code_only",
-            field=models.BooleanField(default=False, help_text="Repeats that label, so that exports can filter."),
+            model_name='verification',
+            name='exit_code_only',
+            field=models.BooleanField(default=False, help_text='Repeats that label, so that exports can filter.'),
         ),
     ]

@@ -5,120 +5,60 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("curation", "0003_review"),
+        ('curation', '0003_review'),
     ]
 
     operations = [
         migrations.CreateModel(
-            name="Reading",
+            name='Reading',
             fields=[
-                (
-                    "verification",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="reading",
-                        serialize=False,
-                        to="curation.verification",
-                    ),
-                ),
-                (
-                    "last_test",
-                    models.PositiveBigIntegerField(help_text="It was read for the flaky tests up to this id."),
-                ),
+                ('verification', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='reading', serialize=False, to='curation.verification')),
+                ('last_test', models.PositiveBigIntegerField(help_text='It was read for the flaky tests up to this id.')),
             ],
         ),
         migrations.CreateModel(
-            name="FlakyTest",
+            name='FlakyTest',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("test", models.TextField()),
-                (
-                    "key",
-                    models.CharField(help_text="A hash of the id, which can be too long for an index.", max_length=64),
-                ),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="flaky_tests",
-                        to="curation.repository",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('test', models.TextField()),
+                ('key', models.CharField(help_text='A hash of the id, which can be too long for an index.', max_length=64)),
+                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='flaky_tests', to='curation.repository')),
             ],
         ),
         migrations.CreateModel(
-            name="Investigation",
+            name='Investigation',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("side", models.CharField(max_length=16)),
-                ("cause", models.CharField(max_length=16)),
-                ("packed_diagnosis", models.BinaryField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "commit",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="curation.commit"
-                    ),
-                ),
-                (
-                    "job",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="investigation",
-                        to="curation.job",
-                    ),
-                ),
-                (
-                    "test",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="investigations",
-                        to="curation.flakytest",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('side', models.CharField(max_length=16)),
+                ('cause', models.CharField(max_length=16)),
+                ('packed_diagnosis', models.BinaryField()),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('commit', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='curation.commit')),
+                ('job', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='investigation', to='curation.job')),
+                ('test', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='investigations', to='curation.flakytest')),
             ],
         ),
         migrations.CreateModel(
-            name="Observation",
+            name='Observation',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("runs", models.JSONField(help_text="The id, side and status of each of the contract's runs.")),
-                ("pairs", models.PositiveSmallIntegerField(help_text="Sides on which it gave a result twice.")),
-                ("flips", models.PositiveSmallIntegerField(help_text="Pairs whose results differ.")),
-                ("blamed", models.BooleanField(help_text="The verification was rejected because of it.")),
-                (
-                    "repaired",
-                    models.BooleanField(
-                        help_text="It fails before the fix and can pass after, so no quarantine applies."
-                    ),
-                ),
-                (
-                    "test",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="observations",
-                        to="curation.flakytest",
-                    ),
-                ),
-                (
-                    "verification",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="observations",
-                        to="curation.verification",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('runs', models.JSONField(help_text="The id, side and status of each of the contract's runs.")),
+                ('pairs', models.PositiveSmallIntegerField(help_text='Sides on which it gave a result twice.')),
+                ('flips', models.PositiveSmallIntegerField(help_text='Pairs whose results differ.')),
+                ('blamed', models.BooleanField(help_text='The verification was rejected because of it.')),
+                ('repaired', models.BooleanField(help_text='It fails before the fix and can pass after, so no quarantine applies.')),
+                ('test', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='observations', to='curation.flakytest')),
+                ('verification', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='observations', to='curation.verification')),
             ],
         ),
         migrations.AddConstraint(
-            model_name="flakytest",
-            constraint=models.UniqueConstraint(fields=("repository", "key"), name="one_history_a_test"),
+            model_name='flakytest',
+            constraint=models.UniqueConstraint(fields=('repository', 'key'), name='one_history_a_test'),
         ),
         migrations.AddConstraint(
-            model_name="observation",
-            constraint=models.UniqueConstraint(fields=("test", "verification"), name="one_observation_a_try"),
+            model_name='observation',
+            constraint=models.UniqueConstraint(fields=('test', 'verification'), name='one_observation_a_try'),
         ),
     ]

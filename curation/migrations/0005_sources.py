@@ -6,243 +6,143 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("curation", "0004_flaky"),
+        ('curation', '0004_flaky'),
     ]
 
     operations = [
         migrations.AddField(
-            model_name="job",
-            name="not_before",
-            field=models.DateTimeField(help_text="When a rate limit that it met is over.", null=True),
+            model_name='job',
+            name='not_before',
+            field=models.DateTimeField(help_text='When a rate limit that it met is over.', null=True),
         ),
         migrations.AddField(
-            model_name="repository",
-            name="builder_limits",
-            field=models.JSONField(default=dict, help_text="Those that differ from the defaults."),
+            model_name='repository',
+            name='builder_limits',
+            field=models.JSONField(default=dict, help_text='Those that differ from the defaults.'),
         ),
         migrations.AddField(
-            model_name="repository",
-            name="model_allowed",
+            model_name='repository',
+            name='model_allowed',
             field=models.BooleanField(help_text="A curator's choice. Without one, only if not private.", null=True),
         ),
         migrations.AddField(
-            model_name="repository",
-            name="private",
-            field=models.BooleanField(default=False, help_text="As its host last said."),
+            model_name='repository',
+            name='private',
+            field=models.BooleanField(default=False, help_text='As its host last said.'),
         ),
         migrations.AlterField(
-            model_name="job",
-            name="kind",
-            field=models.CharField(
-                choices=[
-                    ("mine", "Mine"),
-                    ("verify", "Verify"),
-                    ("investigate", "Investigate"),
-                    ("repair", "Repair"),
-                    ("discover", "Discover"),
-                    ("build", "Build"),
-                ],
-                max_length=16,
-            ),
+            model_name='job',
+            name='kind',
+            field=models.CharField(choices=[('mine', 'Mine'), ('verify', 'Verify'), ('investigate', 'Investigate'), ('repair', 'Repair'), ('discover', 'Discover'), ('build', 'Build')], max_length=16),
         ),
         migrations.AlterField(
-            model_name="revision",
-            name="origin",
-            field=models.CharField(
-                choices=[
-                    ("commit", "Commit message"),
-                    ("issue", "Issue"),
-                    ("file", "From a file"),
-                    ("edit", "Edited"),
-                    ("redaction", "Redacted"),
-                    ("tests", "Drafted from the tests"),
-                    ("model", "Drafted by a model"),
-                ],
-                default="commit",
-                max_length=16,
-            ),
+            model_name='revision',
+            name='origin',
+            field=models.CharField(choices=[('commit', 'Commit message'), ('issue', 'Issue'), ('file', 'From a file'), ('edit', 'Edited'), ('redaction', 'Redacted'), ('tests', 'Drafted from the tests'), ('model', 'Drafted by a model')], default='commit', max_length=16),
         ),
         migrations.CreateModel(
-            name="BuilderSession",
+            name='BuilderSession',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("sha", models.CharField(max_length=64)),
-                ("committed_at", models.DateTimeField()),
-                ("model", models.CharField(max_length=200)),
-                ("ending", models.CharField(max_length=16)),
-                ("detail", models.TextField(blank=True)),
-                ("figures", models.JSONField(help_text="Rounds, time, tokens and cost.")),
-                ("packed_record", models.BinaryField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="builder_sessions",
-                        to="curation.repository",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sha', models.CharField(max_length=64)),
+                ('committed_at', models.DateTimeField()),
+                ('model', models.CharField(max_length=200)),
+                ('ending', models.CharField(max_length=16)),
+                ('detail', models.TextField(blank=True)),
+                ('figures', models.JSONField(help_text='Rounds, time, tokens and cost.')),
+                ('packed_record', models.BinaryField()),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='builder_sessions', to='curation.repository')),
             ],
         ),
         migrations.CreateModel(
-            name="Discovery",
+            name='Discovery',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("run_id", models.CharField(max_length=64, unique=True)),
-                ("search", models.JSONField()),
-                ("summary", models.TextField()),
-                ("left", models.JSONField(help_text="The queries still to make. Empty once the search is finished.")),
-                ("matches", models.PositiveIntegerField(help_text="As GitHub first counted them.", null=True)),
-                ("warnings", models.JSONField(default=list)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('run_id', models.CharField(max_length=64, unique=True)),
+                ('search', models.JSONField()),
+                ('summary', models.TextField()),
+                ('left', models.JSONField(help_text='The queries still to make. Empty once the search is finished.')),
+                ('matches', models.PositiveIntegerField(help_text='As GitHub first counted them.', null=True)),
+                ('warnings', models.JSONField(default=list)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
         ),
         migrations.CreateModel(
-            name="GitHubLink",
+            name='GitHubLink',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("web_url", models.CharField(max_length=500)),
-                ("name", models.CharField(max_length=201)),
-                ("github_id", models.PositiveBigIntegerField()),
-                ("private", models.BooleanField(help_text="As GitHub last said.")),
-                (
-                    "spans",
-                    models.JSONField(
-                        default=list, help_text="The stretches of update times that were read, newest first."
-                    ),
-                ),
-                (
-                    "repository",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="github", to="curation.repository"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('web_url', models.CharField(max_length=500)),
+                ('name', models.CharField(max_length=201)),
+                ('github_id', models.PositiveBigIntegerField()),
+                ('private', models.BooleanField(help_text='As GitHub last said.')),
+                ('spans', models.JSONField(default=list, help_text='The stretches of update times that were read, newest first.')),
+                ('repository', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='github', to='curation.repository')),
             ],
         ),
         migrations.CreateModel(
-            name="Build",
+            name='Build',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("run_id", models.CharField(max_length=64)),
-                ("url", models.TextField(help_text="The record's `repository`.")),
-                ("commit", models.CharField(blank=True, max_length=64)),
-                ("language", models.CharField(blank=True, max_length=16)),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[("built", "Built"), ("failed", "Failed"), ("rejected", "Rejected")], max_length=16
-                    ),
-                ),
-                ("category", models.CharField(blank=True, max_length=40)),
-                ("error", models.TextField(blank=True)),
-                ("environment_id", models.CharField(blank=True, max_length=24)),
-                ("image", models.CharField(blank=True, max_length=200)),
-                ("points", models.PositiveIntegerField(default=0)),
-                ("sandbox", models.CharField(max_length=16)),
-                ("seconds", models.FloatField(default=0)),
-                ("packed_record", models.BinaryField(help_text="Its line of environments.jsonl or failures.jsonl.")),
-                ("packed_log", models.BinaryField()),
-                ("finished_at", models.DateTimeField(auto_now=True)),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="builds",
-                        to="curation.repository",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('run_id', models.CharField(max_length=64)),
+                ('url', models.TextField(help_text="The record's `repository`.")),
+                ('commit', models.CharField(blank=True, max_length=64)),
+                ('language', models.CharField(blank=True, max_length=16)),
+                ('outcome', models.CharField(choices=[('built', 'Built'), ('failed', 'Failed'), ('rejected', 'Rejected')], max_length=16)),
+                ('category', models.CharField(blank=True, max_length=40)),
+                ('error', models.TextField(blank=True)),
+                ('environment_id', models.CharField(blank=True, max_length=24)),
+                ('image', models.CharField(blank=True, max_length=200)),
+                ('points', models.PositiveIntegerField(default=0)),
+                ('sandbox', models.CharField(max_length=16)),
+                ('seconds', models.FloatField(default=0)),
+                ('packed_record', models.BinaryField(help_text='Its line of environments.jsonl or failures.jsonl.')),
+                ('packed_log', models.BinaryField()),
+                ('finished_at', models.DateTimeField(auto_now=True)),
+                ('repository', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='builds', to='curation.repository')),
             ],
             options={
-                "indexes": [models.Index(fields=["run_id"], name="builds_of_a_run")],
+                'indexes': [models.Index(fields=['run_id'], name='builds_of_a_run')],
             },
         ),
         migrations.CreateModel(
-            name="Discovered",
+            name='Discovered',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("github_id", models.PositiveBigIntegerField()),
-                ("record", models.JSONField(help_text="Its line of repositories.jsonl.")),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="curation.repository",
-                    ),
-                ),
-                (
-                    "discovery",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="results", to="curation.discovery"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('github_id', models.PositiveBigIntegerField()),
+                ('record', models.JSONField(help_text='Its line of repositories.jsonl.')),
+                ('repository', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='curation.repository')),
+                ('discovery', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='results', to='curation.discovery')),
             ],
             options={
-                "ordering": ["pk"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("discovery", "github_id"), name="one_result_a_repository")
-                ],
+                'ordering': ['pk'],
+                'constraints': [models.UniqueConstraint(fields=('discovery', 'github_id'), name='one_result_a_repository')],
             },
         ),
         migrations.CreateModel(
-            name="PullRequest",
+            name='PullRequest',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField()),
-                ("title", models.TextField()),
-                ("merge_commit", models.CharField(blank=True, max_length=64)),
-                ("began_at", models.DateTimeField()),
-                ("merged_at", models.DateTimeField()),
-                ("written", models.JSONField(help_text="The subject and the author's time of each of its commits.")),
-                (
-                    "closes",
-                    models.JSONField(help_text="The repository and the number of each issue that it says it closes."),
-                ),
-                (
-                    "issues",
-                    models.JSONField(
-                        help_text="Those of `closes` that were found. Null until they are read.", null=True
-                    ),
-                ),
-                ("statement", models.TextField(blank=True, help_text="The issues as they read when the fix began.")),
-                ("notes", models.JSONField(default=list)),
-                ("warnings", models.JSONField(default=list)),
-                (
-                    "landed",
-                    models.JSONField(
-                        default=list, help_text="Its commits in the clone, oldest first, once it is mined."
-                    ),
-                ),
-                (
-                    "link",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="pulls", to="curation.githublink"
-                    ),
-                ),
-                (
-                    "task",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="pulls",
-                        to="curation.task",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('title', models.TextField()),
+                ('merge_commit', models.CharField(blank=True, max_length=64)),
+                ('began_at', models.DateTimeField()),
+                ('merged_at', models.DateTimeField()),
+                ('written', models.JSONField(help_text="The subject and the author's time of each of its commits.")),
+                ('closes', models.JSONField(help_text='The repository and the number of each issue that it says it closes.')),
+                ('issues', models.JSONField(help_text='Those of `closes` that were found. Null until they are read.', null=True)),
+                ('statement', models.TextField(blank=True, help_text='The issues as they read when the fix began.')),
+                ('notes', models.JSONField(default=list)),
+                ('warnings', models.JSONField(default=list)),
+                ('landed', models.JSONField(default=list, help_text='Its commits in the clone, oldest first, once it is mined.')),
+                ('link', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pulls', to='curation.githublink')),
+                ('task', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='pulls', to='curation.task')),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("link", "number"), name="one_row_a_pull_request")],
+                'constraints': [models.UniqueConstraint(fields=('link', 'number'), name='one_row_a_pull_request')],
             },
         ),
     ]

@@ -5,228 +5,121 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("curation", "0005_sources"),
+        ('curation', '0005_sources'),
     ]
 
     operations = [
         migrations.AddField(
-            model_name="job",
-            name="remarks",
-            field=models.TextField(
-                blank=True, help_text="What to know of work that went well, such as why it ended early."
-            ),
+            model_name='job',
+            name='remarks',
+            field=models.TextField(blank=True, help_text='What to know of work that went well, such as why it ended early.'),
         ),
         migrations.AddField(
-            model_name="task",
-            name="difficulty",
-            field=models.CharField(default="easy", max_length=8),
+            model_name='task',
+            name='difficulty',
+            field=models.CharField(default='easy', max_length=8),
         ),
         migrations.AddField(
-            model_name="task",
-            name="files",
-            field=models.PositiveIntegerField(default=0, help_text="Files of code that the fix changes."),
+            model_name='task',
+            name='files',
+            field=models.PositiveIntegerField(default=0, help_text='Files of code that the fix changes.'),
         ),
         migrations.AddField(
-            model_name="task",
-            name="first_alike",
-            field=models.ForeignKey(
-                help_text="The first of its group of near-duplicates.",
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="curation.task",
-            ),
+            model_name='task',
+            name='first_alike',
+            field=models.ForeignKey(help_text='The first of its group of near-duplicates.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.task'),
         ),
         migrations.AddField(
-            model_name="task",
-            name="places",
-            field=models.PositiveIntegerField(default=0, help_text="Separate runs of code that the fix changes."),
+            model_name='task',
+            name='places',
+            field=models.PositiveIntegerField(default=0, help_text='Separate runs of code that the fix changes.'),
         ),
         migrations.AddField(
-            model_name="task",
-            name="solve_rate",
-            field=models.FloatField(help_text="The share of the scored patches that resolved it.", null=True),
+            model_name='task',
+            name='solve_rate',
+            field=models.FloatField(help_text='The share of the scored patches that resolved it.', null=True),
         ),
         migrations.AddField(
-            model_name="task",
-            name="unfair",
-            field=models.BooleanField(
-                help_text="Its tests need what the statement omits. Null until audited.", null=True
-            ),
+            model_name='task',
+            name='unfair',
+            field=models.BooleanField(help_text='Its tests need what the statement omits. Null until audited.', null=True),
         ),
         migrations.AddField(
-            model_name="task",
-            name="weak",
-            field=models.BooleanField(
-                help_text="A wrong patch passes its tests. Null until that is audited.", null=True
-            ),
+            model_name='task',
+            name='weak',
+            field=models.BooleanField(help_text='A wrong patch passes its tests. Null until that is audited.', null=True),
         ),
         migrations.AlterField(
-            model_name="job",
-            name="kind",
-            field=models.CharField(
-                choices=[
-                    ("mine", "Mine"),
-                    ("verify", "Verify"),
-                    ("investigate", "Investigate"),
-                    ("repair", "Repair"),
-                    ("discover", "Discover"),
-                    ("build", "Build"),
-                    ("inject", "Inject"),
-                    ("generate", "Generate"),
-                    ("audit", "Audit"),
-                ],
-                max_length=16,
-            ),
+            model_name='job',
+            name='kind',
+            field=models.CharField(choices=[('mine', 'Mine'), ('verify', 'Verify'), ('investigate', 'Investigate'), ('repair', 'Repair'), ('discover', 'Discover'), ('build', 'Build'), ('inject', 'Inject'), ('generate', 'Generate'), ('audit', 'Audit')], max_length=16),
         ),
         migrations.AlterField(
-            model_name="revision",
-            name="origin",
-            field=models.CharField(
-                choices=[
-                    ("commit", "Commit message"),
-                    ("issue", "Issue"),
-                    ("file", "From a file"),
-                    ("edit", "Edited"),
-                    ("redaction", "Redacted"),
-                    ("tests", "Drafted from the tests"),
-                    ("model", "Drafted by a model"),
-                    ("code", "Written from the removed code's interface"),
-                    ("interface", "Interface added"),
-                ],
-                default="commit",
-                max_length=16,
-            ),
+            model_name='revision',
+            name='origin',
+            field=models.CharField(choices=[('commit', 'Commit message'), ('issue', 'Issue'), ('file', 'From a file'), ('edit', 'Edited'), ('redaction', 'Redacted'), ('tests', 'Drafted from the tests'), ('model', 'Drafted by a model'), ('code', "Written from the removed code's interface"), ('interface', 'Interface added')], default='commit', max_length=16),
         ),
         migrations.CreateModel(
-            name="Audit",
+            name='Audit',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("fairness_key", models.CharField(blank=True, max_length=64)),
-                (
-                    "packed_needs",
-                    models.BinaryField(default=b"", help_text="What the tests need, whatever the statement says."),
-                ),
-                (
-                    "by_patches",
-                    models.BooleanField(default=False, help_text="Fairness was judged without the starting state."),
-                ),
-                ("strength_key", models.CharField(blank=True, max_length=64)),
-                ("strength_version", models.CharField(blank=True, max_length=16)),
-                ("packed_strength", models.BinaryField(default=b"")),
-                ("error", models.TextField(blank=True, help_text="Why the last audit could not finish, if so.")),
-                ("audited_at", models.DateTimeField(auto_now=True)),
-                (
-                    "task",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="audit", to="curation.task"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fairness_key', models.CharField(blank=True, max_length=64)),
+                ('packed_needs', models.BinaryField(default=b'', help_text='What the tests need, whatever the statement says.')),
+                ('by_patches', models.BooleanField(default=False, help_text='Fairness was judged without the starting state.')),
+                ('strength_key', models.CharField(blank=True, max_length=64)),
+                ('strength_version', models.CharField(blank=True, max_length=16)),
+                ('packed_strength', models.BinaryField(default=b'')),
+                ('error', models.TextField(blank=True, help_text='Why the last audit could not finish, if so.')),
+                ('audited_at', models.DateTimeField(auto_now=True)),
+                ('task', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='audit', to='curation.task')),
             ],
         ),
         migrations.CreateModel(
-            name="Trait",
+            name='Trait',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.BigIntegerField(db_index=True)),
-                (
-                    "task",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="traits", to="curation.task"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.BigIntegerField(db_index=True)),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='traits', to='curation.task')),
             ],
         ),
         migrations.CreateModel(
-            name="Answer",
+            name='Answer',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.CharField(help_text="A hash of the model's name and the patch.", max_length=64)),
-                ("resolved", models.BooleanField()),
-                (
-                    "task",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="answers", to="curation.task"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(help_text="A hash of the model's name and the patch.", max_length=64)),
+                ('resolved', models.BooleanField()),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='curation.task')),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("task", "key"), name="one_answer_a_key")],
+                'constraints': [models.UniqueConstraint(fields=('task', 'key'), name='one_answer_a_key')],
             },
         ),
         migrations.CreateModel(
-            name="Attempt",
+            name='Attempt',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "method",
-                    models.CharField(
-                        choices=[("injection", "Injected bug"), ("feature_removal", "Removed feature")], max_length=16
-                    ),
-                ),
-                (
-                    "key",
-                    models.CharField(
-                        help_text="The same whenever the same thing is tried on the same commit.", max_length=64
-                    ),
-                ),
-                ("base_commit", models.CharField(max_length=64)),
-                (
-                    "kind",
-                    models.CharField(
-                        help_text="The kind of edit or plan. It gives the answer away: never export.", max_length=32
-                    ),
-                ),
-                ("subject", models.TextField()),
-                ("language", models.CharField(blank=True, max_length=16)),
-                ("outcome", models.CharField(max_length=16)),
-                ("reason", models.CharField(blank=True, max_length=32)),
-                (
-                    "cause",
-                    models.CharField(
-                        blank=True, help_text="Finer than the reason, in the method's own terms.", max_length=32
-                    ),
-                ),
-                ("detail", models.TextField(blank=True)),
-                (
-                    "conditions",
-                    models.CharField(
-                        blank=True, help_text="A hash of what, if it changes, is worth another try.", max_length=64
-                    ),
-                ),
-                ("packed_record", models.BinaryField(default=b"", help_text="What else the method keeps.")),
-                ("seconds", models.FloatField(default=0)),
-                ("tried_at", models.DateTimeField(auto_now=True)),
-                (
-                    "repository",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="curation.repository"
-                    ),
-                ),
-                (
-                    "task",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="attempt",
-                        to="curation.task",
-                    ),
-                ),
-                (
-                    "verification",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="curation.verification",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('method', models.CharField(choices=[('injection', 'Injected bug'), ('feature_removal', 'Removed feature')], max_length=16)),
+                ('key', models.CharField(help_text='The same whenever the same thing is tried on the same commit.', max_length=64)),
+                ('base_commit', models.CharField(max_length=64)),
+                ('kind', models.CharField(help_text='The kind of edit or plan. It gives the answer away: never export.', max_length=32)),
+                ('subject', models.TextField()),
+                ('language', models.CharField(blank=True, max_length=16)),
+                ('outcome', models.CharField(max_length=16)),
+                ('reason', models.CharField(blank=True, max_length=32)),
+                ('cause', models.CharField(blank=True, help_text="Finer than the reason, in the method's own terms.", max_length=32)),
+                ('detail', models.TextField(blank=True)),
+                ('conditions', models.CharField(blank=True, help_text='A hash of what, if it changes, is worth another try.', max_length=64)),
+                ('packed_record', models.BinaryField(default=b'', help_text='What else the method keeps.')),
+                ('seconds', models.FloatField(default=0)),
+                ('tried_at', models.DateTimeField(auto_now=True)),
+                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='attempts', to='curation.repository')),
+                ('task', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='attempt', to='curation.task')),
+                ('verification', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='curation.verification')),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("repository", "method", "key"), name="one_attempt_a_key")
-                ],
+                'constraints': [models.UniqueConstraint(fields=('repository', 'method', 'key'), name='one_attempt_a_key')],
             },
         ),
     ]
