@@ -25,33 +25,39 @@ class Status(StrEnum):
     VERIFIED = "verified"
 
 
+StatusOption = Annotated[Status, typer.Option(help="verified adds tasks not yet reviewed.")]
+KeepLeaksOption = Annotated[bool, typer.Option("--keep-leaks", help="Keep tasks whose statement gives the fix away.")]
+KeepExitCodeOption = Annotated[
+    bool, typer.Option("--keep-exit-code", help="Keep tasks that are judged by an exit code alone.")
+]
+RequireStrongOption = Annotated[
+    bool, typer.Option("--require-strong", help="Only tasks whose audit found no wrong patch that passes.")
+]
+RequireFairOption = Annotated[
+    bool, typer.Option("--require-fair", help="Only tasks whose audit found nothing unstated.")
+]
+OnePerGroupOption = Annotated[
+    bool, typer.Option("--one-per-group", help="Only one task of each group of near-duplicates.")
+]
+
+
 def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the dataset to.")],
     format: Annotated[Format, typer.Option(help="The dataset's format.")] = Format.PATCHBENCH,
-    status: Annotated[Status, typer.Option(help="verified adds tasks not yet reviewed.")] = Status.ACCEPTED,
     release: Annotated[str | None, typer.Option(metavar="NAME", help="Write this release, as it was cut.")] = None,
     bundle: Annotated[
-        bool, typer.Option("--bundle", help="Add each starting state, so that checkout and score need no repository.")
+        bool, typer.Option("--bundle", help="Add each starting state, so that no repository is needed.")
     ] = False,
     model_host: Annotated[
         list[str] | None,
         typer.Option(metavar="HOST", help="For harbor: a host that the agent may reach. Can be repeated."),
     ] = None,
-    keep_leaks: Annotated[
-        bool, typer.Option("--keep-leaks", help="Keep tasks whose statement gives the fix away.")
-    ] = False,
-    keep_exit_code: Annotated[
-        bool, typer.Option("--keep-exit-code", help="Keep tasks that are judged by an exit code alone.")
-    ] = False,
-    require_strong: Annotated[
-        bool, typer.Option("--require-strong", help="Only tasks whose audit found no wrong patch that passes.")
-    ] = False,
-    require_fair: Annotated[
-        bool, typer.Option("--require-fair", help="Only tasks whose audit found nothing unstated.")
-    ] = False,
-    one_per_group: Annotated[
-        bool, typer.Option("--one-per-group", help="Only one task of each group of near-duplicates.")
-    ] = False,
+    status: StatusOption = Status.ACCEPTED,
+    keep_leaks: KeepLeaksOption = False,
+    keep_exit_code: KeepExitCodeOption = False,
+    require_strong: RequireStrongOption = False,
+    require_fair: RequireFairOption = False,
+    one_per_group: OnePerGroupOption = False,
     repo: RepoOption = None,
     json: JsonOption = False,
 ) -> None:

@@ -1,5 +1,6 @@
 """Writing tasks, or a release, out as a dataset."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from curation.services import selecting, sites
 from curation.services.failures import explain
 from curation.services.releases.documents import find_release, seal_export
 from curation.services.selecting import Choice, LeftOut
-from curation.services.tasks import gold_of
+from harness import serialise
 from harness.context import ContextFile
 from harness.errors import DiskError, PatchmillError
 from harness.formats import patchbench_writer
@@ -21,18 +22,17 @@ from harness.formats.replacing import replacing
 from harness.formats.writers import NATIVE, WRITERS
 from harness.git.process import GitError
 from harness.git.store import open_store
-from harness.records import Candidate, Gold
+from harness.records import Candidate, Gold, Setup
 from harness.states import States
 from harness.wording import count
 
 Repos = Mapping[str, str]
-_SEEN = (Task.Basis.REVIEW, Task.Basis.ADJUDICATION)
 
 
 class ExportOptions(Choice):
     format: str = Field(default=NATIVE, description=f"One of {', '.join(WRITERS)}.")
     release: str = Field(default="", description="Write this release as it was cut, and choose nothing.")
-    bundle: bool = Field(default=False, description="Add each starting state. For patchbench.")
+    bundle: bool = Field(default=False, description="Add each starting state, so that no repository is needed.")
     model_hosts: tuple[str, ...] = Field(default=(), description="All that the agent may reach. For harbor.")
 
 
@@ -52,7 +52,7 @@ def export(directory: Path, options: ExportOptions, repos: Repos | None = None) 
 def write(folder: Path, options: ExportOptions, repos: Repos) -> ExportReport:
     """As `export`, into an empty folder that the caller throws away after an error."""
     release = checked_release(options)
-    bundle = options.format == NATIVE and (options.bundle or bool(release and release.bundled))
+    bundle = options.bundle or bool(release and release.bundled)
     settings = WriterOptions(options.model_hosts, bundle, release.card if release else "")
     writer = WRITERS[options.format].make(folder, settings)
     outcomes = list(_add_members(writer, release, repos) if release else _add_chosen(writer, options, repos))
@@ -70,8 +70,6 @@ def checked_release(options: ExportOptions) -> Release | None:
     """The release that the options name, if any. Raises PatchmillError if they do not go together."""
     if options.format not in WRITERS:
         raise PatchmillError(f"There is no format {options.format[:80]!r}. Choose one of {', '.join(WRITERS)}.")
-    if options.bundle and options.format != NATIVE:
-        raise PatchmillError(f"Only the format {NATIVE} holds starting states. Choose it, or leave out --bundle.")
     if options.model_hosts and options.format != "harbor":
         raise PatchmillError("Only the format harbor names a model's host. Choose it, or leave out --model-host.")
     release = find_release(options.release) if options.release else None
@@ -92,8 +90,6 @@ def warnings_for(release: Release, options: ExportOptions) -> tuple[str, ...]:
     if unused := [name for name, field in Choice.model_fields.items() if getattr(options, name) != field.default]:
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in unused)
         warnings.append(f"The tasks of {release} were chosen when it was cut, so this has no effect: {flags}.")
-    if release.bundled and options.format != NATIVE:
-        warnings.append(f"Only the format {NATIVE} holds the starting states of {release}.")
     return tuple(warnings)
 
 
@@ -104,7 +100,7 @@ def _add_chosen(writer: Writer, choice: Choice, repos: Repos) -> Iterator[tuple[
     for task in tasks.iterator(chunk_size=100):
         if not (why := sieve.objection(task)):
             try:
-                with _as_it_is(task, repos) as exported:
+                with _opened(_as_member(task), repos) as exported:
                     writer.add(exported)
                 sieve.admit(task)
             except OSError:
@@ -120,7 +116,7 @@ def _add_members(writer: Writer, release: Release, repos: Repos) -> Iterator[tup
     for member in members.order_by("task_id").iterator(chunk_size=100):
         why = ""
         try:
-            with _as_it_was(member, repos, public=release.public) as exported:
+            with _opened(member, repos, public=release.public) as exported:
                 try:
                     writer.add(exported)
                 except (GitError, DiskError):
@@ -151,29 +147,35 @@ def _states(repository: Repository, candidate: Candidate, repos: Repos) -> Itera
 
 
 @contextmanager
-def _as_it_is(task: Task, repos: Repos) -> Iterator[Exported]:
-    gold = gold_of(task)
-    with _states(task.repository, gold.candidate, repos) as states:
-        labels = (task.public_id, task.source, task.origin, task.repository.name)
-        yield _with_its_row(Exported(*labels, gold, states, task.basis in _SEEN, task.basis, task.current.origin), task)
-
-
-@contextmanager
-def _as_it_was(member: Member, repos: Repos, *, public: bool) -> Iterator[Exported]:
-    if (environment := member.verification.environment) is None:
-        raise PatchmillError("Its verification has no environment.")
+def _opened(member: Member, repos: Repos, *, public: bool = False) -> Iterator[Exported]:
+    """The rest of an imported task's row is its makers' work, which a public release does not pass on."""
+    verification = member.verification
+    if verification.environment is None:
+        raise PatchmillError("It has no environment. Verify it again.")
+    # PostgreSQL gives the keys of stored JSON in an order of its own.
+    setup = serialise.load(Setup, json.loads(json.dumps(verification.environment.data, sort_keys=True)))
     candidate = replace(member.revision.candidate, language=member.language)
-    gold = Gold(candidate, environment.setup, member.verification.evidence)
+    entry = member.task.entries.filter(outcome=Entry.Outcome.IMPORTED).order_by("pk").first() or Entry()
+    kept, runs = Entry() if public else entry, verification.runs.filter(side="after", early=False)
     with _states(member.task.repository, candidate, repos) as states:
-        labels = (member.public_id, member.source, member.origin, member.repo)
-        exported = Exported(*labels, gold, states, member.basis in _SEEN, member.basis, member.revision.origin)
-        yield _with_its_row(exported, member.task, id_only=public)
+        yield Exported(
+            id=member.public_id,
+            source=member.source,
+            origin=member.origin,
+            repo=member.repo,
+            gold=Gold(candidate, setup, verification.evidence),
+            states=states,
+            reviewed=member.basis in (Task.Basis.REVIEW, Task.Basis.ADJUDICATION),
+            accepted_by=member.basis,
+            statement_origin=member.revision.origin,
+            fields=kept.fields,
+            source_id=entry.source_id,
+            claim=kept.claim,
+            test_orders=lambda: [list(run.record.results) for run in runs],
+        )
 
 
-def _with_its_row(exported: Exported, task: Task, *, id_only: bool = False) -> Exported:
-    """The rest of an imported row is its makers' work, which a public release does not pass on."""
-    entry = task.entries.filter(outcome=Entry.Outcome.IMPORTED).order_by("pk").first()
-    if entry is None:
-        return exported
-    named = replace(exported, source_id=entry.source_id)
-    return named if id_only else replace(named, claim=entry.claim, fields=entry.fields)
+def _as_member(task: Task) -> Member:
+    """The task as a release would take it now. It is not saved."""
+    same = {name: getattr(task, name) for name in ("public_id", "language", "source", "origin", "basis")}
+    return Member(task=task, revision=task.current, verification=task.verification, repo=task.repository.name, **same)

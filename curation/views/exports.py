@@ -33,6 +33,5 @@ def _options(request: HttpRequest) -> ExportOptions:
     """A field of one format is still sent when the form changes to another."""
     values = checked(ExportForm(request.GET))
     values["format"] = values["format"] or NATIVE
-    values["bundle"] &= values["format"] == NATIVE
     values["model_hosts"] = values["model_hosts"].replace(",", " ").split() if values["format"] == "harbor" else ()
     return ExportOptions(**values)

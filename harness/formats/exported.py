@@ -1,6 +1,6 @@
 """What the writer of a format is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -26,16 +26,16 @@ class Exported:
     """Of an imported task: what its row held besides. Some of it tells the fix."""
     source_id: str = ""
     claim: Claim = field(default_factory=Claim)
+    test_orders: Callable[[], Sequence[Sequence[str]]] = tuple
+    """Reads, for each of the contract's runs with the fix, its tests in the order that they ran in."""
 
 
 @dataclass(frozen=True)
 class WriterOptions:
-    """Each is for one format."""
-
     model_hosts: tuple[str, ...] = ()
     """harbor: all that the agent may reach."""
     bundle: bool = False
-    """patchbench: add each starting state."""
+    """Hold each starting state, so that no repository is needed."""
     card: str = ""
     """patchbench: a release's sections for the dataset card."""
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.formats.exported import Writer, WriterOptions
+from harness.formats.harnesses.harbor import HarborWriter
+from harness.formats.harnesses.swe_factory import SweFactoryWriter
+from harness.formats.harnesses.swebench import SwebenchWriter
 from harness.formats.patchbench_writer import PatchbenchWriter
 
 NATIVE = "patchbench"
@@ -18,4 +21,7 @@ class Format:
 
 WRITERS = {
     NATIVE: Format(PatchbenchWriter, "For Hugging Face datasets, and for patchmill's own checkout and score."),
+    "swebench": Format(SwebenchWriter, "Rows and a task repository for SWE-bench 5."),
+    "harbor": Format(HarborWriter, "A folder for each task, with a test script that writes a reward."),
+    "swe-factory": Format(SweFactoryWriter, "A Dockerfile and an evaluation script for each task."),
 }

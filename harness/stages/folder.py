@@ -21,6 +21,12 @@ STATE = ".featurebench"
 _SOURCES = ("repository_source", "environment_source", "environment_id", "adapter", "ref", "limit")
 
 
+def json_line(record: Mapping[str, Any]) -> bytes:
+    """Compact, and without null fields."""
+    fields = {key: value for key, value in record.items() if value is not None}
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -41,15 +47,13 @@ class RunFolder:
             raise PatchmillError(f"{file} is not JSON Lines ({error}). Mend it, or choose a new folder.") from error
 
     def append(self, name: str, record: Mapping[str, Any]) -> None:
-        """Compact, and without null fields."""
-        fields = {key: value for key, value in record.items() if value is not None}
-        line = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        line = json_line(record)
         with (self.path / name).open("a+b") as file:
             size = file.seek(0, os.SEEK_END)
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 file.seek(0)
                 file.truncate(file.read().rfind(b"\n") + 1)
-            file.write(line + b"\n")
+            file.write(line)
             file.flush()
             os.fsync(file.fileno())
 

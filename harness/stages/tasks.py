@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.errors import PatchError, SetupError
 from harness.git.store import Store
+from harness.runners.base import file_of
 from harness.stages.bench import Bench
 from harness.stages.scripts import Scripts
 from harness.stages.shapes import Disposition, Failure, Response, environment_id, error_fields
@@ -28,8 +29,11 @@ def payload(
     top_objects: int,
     top_lines: int,
     timeout: float,
+    paths: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
-    failing, passing, lines = _points(fail_to_pass), _points(pass_to_pass), added_lines(gold_patch)
+    """Without `paths`, which gives each test's file, the ids must be pytest's."""
+    failing, passing = point_records(fail_to_pass, paths), point_records(pass_to_pass, paths)
+    lines = added_lines(gold_patch)
     files = sum(line.startswith("diff --git ") for line in gold_patch.split("\n"))
     return {
         "type": ADAPTER,
@@ -47,8 +51,8 @@ def payload(
     }
 
 
-def _points(ids: Iterable[str]) -> list[dict[str, str]]:
-    return [{"id": point, "path": point.rpartition("#")[0].partition("::")[0]} for point in sorted(ids)]
+def point_records(ids: Iterable[str], paths: Mapping[str, str] | None) -> list[dict[str, str]]:
+    return [{"id": each, "path": paths[each] if paths else file_of(each.rpartition("#")[0])} for each in sorted(ids)]
 
 
 def task_record(environment: Mapping[str, Any], seed: str, adapter: Mapping[str, Any]) -> dict[str, Any]:
