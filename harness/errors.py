@@ -33,3 +33,7 @@ class RateLimitError(PatchmillError):
 
 class CancelledError(Exception):
     """The caller asked for the work to stop."""
+
+
+class FetchError(PatchmillError):
+    """A repository could not be read at all."""

@@ -139,7 +139,7 @@ class Component:
     """Debian's names for the libraries and programs that the steps and tests need."""
     by_model: bool = False
     anonymous: bool = False
-    """Its install steps get no credentials, as a model wrote some of them."""
+    """Its install steps get no credentials, as a model wrote some of them, or a dataset's row gave them."""
 
     @property
     def name(self) -> str:
@@ -237,6 +237,7 @@ LABELS = {
     "exit_code_only": "There is no per-test evidence: the suite is judged by its exit code alone.",
     "undated_dependencies": "Dependencies could not be resolved as of the commit's date, so newer ones are used.",
     "model_made_recipe": "A model wrote part of the recipe. Check that it leaves no test out.",
+    "recipe_from_row": "The recipe came with the dataset's row. Check that it leaves no test out.",
     "quarantined_tests": "Flaky tests were quarantined and left out.",
 }
 

@@ -6,8 +6,9 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 
+from curation.cli.comparisons import describe
 from curation.cli.output import Part, emit, say, shorten
-from curation.services.results import Result
+from curation.services.results import NOT_AT_HAND, Result, RowResult
 from harness.records import Outcome, Reason
 from harness.wording import count
 
@@ -24,17 +25,24 @@ class Tally:
     leaks: int = 0
     exit_code_only: int = 0
     stored: int = 0
+    not_at_hand: int = 0
+    differing: int = 0
+    """Verified tasks whose rows list other tests than we found."""
 
     @property
     def total(self) -> int:
         return self.verified + self.reasons.total()
 
     def add(self, result: Result) -> None:
-        if result.reason:
+        if result.cause == NOT_AT_HAND:
+            self.not_at_hand += 1
+        elif result.reason:
             self.reasons[Reason(result.reason)] += 1
         else:
             self.verified += 1
             self.leaks += result.leaks
+            if isinstance(result, RowResult) and (found := result.comparison):
+                self.differing += bool(found["lines"] and found["fail_to_pass"]["theirs"])
             self.exit_code_only += "exit_code_only" in result.labels and not result.leaks
         self.stored += result.stored
 
@@ -46,14 +54,15 @@ def show_results(results: Generator[Result, None, None], *, json: bool) -> Tally
             tally.add(result)
             if json:
                 emit(asdict(result))
-            elif result.reason not in NOT_CANDIDATES:
+            elif result.cause != NOT_AT_HAND and (result.id or result.reason not in NOT_CANDIDATES):
                 _show(result)
     return tally
 
 
 def _show(result: Result) -> None:
     outcome = Outcome(result.outcome)
-    say((f"{outcome:<10}", STYLES[outcome]), (result.commit[:10], "dim"), "  ", shorten(result.subject, 72))
+    name = shorten(result.source_id, 72) if isinstance(result, RowResult) and result.source_id else result.commit[:10]
+    say((f"{outcome:<10}", STYLES[outcome]), (name, "dim"), "  ", shorten(result.subject, max(30, 82 - len(name))))
     task: list[Part] = [(result.id, "bold"), "  "] if result.id else []
     if result.reason:
         say(INDENT, *task, (f"{result.reason}: {shorten(result.detail, 300)}", "dim"))
@@ -66,6 +75,11 @@ def _show(result: Result) -> None:
         say(INDENT, *task, (tests, "dim"), (fault, "yellow"))
     for remark in filter(None, (result.statement, result.repair)):
         say(INDENT, (shorten(remark, 300), "dim"))
+    if isinstance(result, RowResult):
+        if result.mended:
+            say(INDENT, (shorten(f"mended: {'; '.join(result.mended)}", 300), "dim"))
+        for line in describe(result.comparison) if result.comparison else ():
+            say(INDENT, line)
 
 
 def show_funnel(tally: Tally, repo: str, paths: Sequence[str], *, pulls: bool = False) -> None:
@@ -104,15 +118,20 @@ def show_funnel(tally: Tally, repo: str, paths: Sequence[str], *, pulls: bool = 
 
 
 def show_verified(tally: Tally) -> None:
-    if not tally.total:
+    if tally.total:
+        losses = _losses(tally, list(tally.reasons))
+        say()
+        say(
+            (f"{tally.verified} of {count(tally.total, 'task')} verified", "bold"),
+            f", {tally.differing} of them with other test lists than were published" if tally.differing else "",
+            f"; {losses}" if losses else "",
+        )
+    elif not tally.not_at_hand:
         _suggest("There are no tasks yet:", "patchmill mine REPO")
-        return
-    losses = _losses(tally, list(tally.reasons))
-    say()
-    say(
-        (f"{tally.verified} of {count(tally.total, 'task')} verified", "bold"),
-        f"; {losses}" if losses else "",
-    )
+    if tally.not_at_hand:
+        say(f"Not tried: {count(tally.not_at_hand, 'imported task')} from repositories that are not on this machine.")
+        _suggest("Give a clone:", "patchmill verify --repo NAME=PATH")
+        _suggest("Or have them cloned:", "patchmill verify --dataset NAME")
 
 
 def _losses(tally: Tally, reasons: list[Reason]) -> str:

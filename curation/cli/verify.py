@@ -17,7 +17,11 @@ from curation.cli.output import progress_display
 
 
 def verify(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Default: every task.")] = None,
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="Default: every task, but imports whose repository is not here."),
+    ] = None,
+    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="The tasks of this imported dataset.")] = None,
     new_recipe: Annotated[
         bool, typer.Option("--new-recipe", help="Use today's rules and override, not the stored recipe and lock.")
     ] = False,
@@ -28,13 +32,14 @@ def verify(
     sandbox: SandboxOption = Sandbox.AUTO,
     json: JsonOption = False,
 ) -> None:
-    """Run the verification of tasks again."""
+    """Verify tasks again, or imported ones for the first time."""
     from curation.services.options import VerifyOptions
     from curation.startup import start
 
     options = checked(
         VerifyOptions,
         tasks=ids,
+        dataset=dataset,
         new_recipe=new_recipe,
         jobs=jobs,
         timeout=timeout,

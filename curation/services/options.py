@@ -139,4 +139,4 @@ class RepairOptions(BaseModel):
     how: Repair = Field(
         description="Draft from the tests or by a model, redact, ask the model judge, or add the audit's interface."
     )
-    tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all that are verified.")
+    tasks: tuple[str, ...] = Field(default=(), description="Task ids. Default: all that no run rejected.")

@@ -11,7 +11,8 @@ from curation.models import Repository
 from curation.services import hosting
 from harness.environments.cache import Environments
 from harness.environments.disk import Disk
-from harness.errors import PatchmillError
+from harness.errors import FetchError, PatchmillError
+from harness.formats.published import NOWHERE
 from harness.git.locations import locate
 from harness.git.mirror import Mirror
 from harness.records import digest
@@ -58,10 +59,15 @@ def site_of(mirror: Mirror, sandbox: Sandbox, stop: threading.Event) -> Site:
     return Site(mirror, Environments(*folders, sandbox, stop, caches), caches.scratch)
 
 
+def given_for(name: str, repos: Mapping[str, str]) -> str | None:
+    """What `--repo` says of it. Datasets differ in how they capitalise a name."""
+    return repos.get(name) or next((path for key, path in repos.items() if key.lower() == name.lower()), None)
+
+
 def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repository | None = None) -> Mirror:
     """A mirror of the named repository that has the commit. Fetches only if none on disk does."""
-    if name in repos:
-        addresses = [locate(repos[name]).address]
+    if given := given_for(name, repos):
+        addresses = [locate(given).address]
     elif known:
         addresses = [known.location]
     else:
@@ -70,6 +76,8 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
         if mirror_of(address).has(commit):
             return mirror_of(address)
     advice = f"Give a clone that has it with `--repo {name}=PATH`."
+    if addresses and addresses[0].startswith(NOWHERE):
+        raise FetchError(f"Its row does not say where the repository {name} is. {advice}")
     if not addresses and "/" not in name:
         raise PatchmillError(f"The repository {name} was a local folder, so it cannot be cloned by name. {advice}")
     try:
@@ -77,7 +85,7 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
         mirror = mirror_of(address)
         mirror.fetch(address)
     except PatchmillError as error:
-        raise PatchmillError(f"{error} Or give a clone with `--repo {name}=PATH`.") from error
+        raise FetchError(f"{error} Or give a clone with `--repo {name}=PATH`.") from error
     for stored in Repository.objects.filter(location=address):
         hosting.note_access(known if known and known == stored else stored, mirror)
     if not mirror.has(commit):

@@ -109,6 +109,8 @@ class Environments:
 
         Nothing evicts it until `store` is closed. Raises SetupError and DiskError.
         """
+        if component.anonymous and self.sandbox.name == Unconfined.name:
+            raise SetupError("Steps from a model or a dataset run only in a sandbox. Run without `--sandbox none`.")
         toolchain = self._toolchain(component, store)
         stamp = int(component.resolved_at.timestamp()) if component.resolved_at else "undated"
         name = f"{_fingerprint(component, store.files(tree))}-{stamp}"

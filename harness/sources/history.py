@@ -122,11 +122,17 @@ def _check_changes(changes: list[Change], roles: dict[str, Role], tests: list[st
         raise refuse(Reason.NO_TEST_CHANGE, "It only deletes tests.")
     if Role.SOURCE not in roles.values():
         raise refuse(Reason.NO_SOURCE_CHANGE, "It changes tests, but no source.")
+    check_carriable(changes, language)
+
+
+def check_carriable(changes: list[Change], language: str) -> None:
+    """Raises Unsuitable for a change that a task's patches cannot hold."""
     for change in changes:
         if printable(change.path) != change.path:
-            raise refuse(Reason.UNSUPPORTED, f"The file name {printable(change.path)} is not UTF-8.")
+            raise Unsuitable(Reason.UNSUPPORTED, f"The file name {printable(change.path)} is not UTF-8.", language)
         if any(entry and entry.mode == SUBMODULE for entry in (change.old, change.new)):
-            raise refuse(Reason.UNSUPPORTED, f"It changes the submodule {change.path}, which a patch cannot carry.")
+            detail = f"It changes the submodule {change.path}, which a patch cannot carry."
+            raise Unsuitable(Reason.UNSUPPORTED, detail, language)
 
 
 def change_hash(states: States) -> str:

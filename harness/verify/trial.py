@@ -35,6 +35,8 @@ class Terms:
     quarantine: frozenset[str] = frozenset()
     flipped: frozenset[str] = frozenset()
     """Tests known to be flaky on this candidate. Two failures of one before the fix may be luck."""
+    targets: tuple[str, ...] | None = None
+    """The test files to run, whatever the budget. Empty is the whole suite, and None leaves the choice open."""
 
 
 @dataclass(frozen=True)
@@ -224,6 +226,9 @@ class Trial:
         """Also settles which tests all later runs use: the widest choice that fits the budget."""
         if not self._selects_files:
             return self._run(unfixed, "before")
+        if self.terms.targets is not None:
+            self.targets = self.terms.targets
+            return self._run(unfixed, "before")
         budget = min(self.terms.budget, self.terms.timeout)
         changed = self.states.changed_tests
         suite = tuple(component.name for component in self.recipe.components)
@@ -292,6 +297,7 @@ class Trial:
             "undated_dependencies": any(not (each.resolved_at or each.pinned) for each in self.recipe.components),
             "exit_code_only": any(each.runner == "exit-code" for each in self.recipe.components),
             "model_made_recipe": any(each.by_model for each in self.recipe.components),
+            "recipe_from_row": any(each.anonymous and not each.by_model for each in self.recipe.components),
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
         }
         return tuple(label for label, yes in applies.items() if yes)
