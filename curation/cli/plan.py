@@ -10,6 +10,7 @@ from curation.cli.users import AsOption, acting_user
 plan = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Set how many tasks are wanted, and see the gap.")
 
 _COLUMNS = ("target", "real", "synthetic", "in_review", "unverified", "missing")
+_HEADINGS = ("target", "ready: real", "synthetic", "in review", "unverified", "missing")
 
 
 @plan.command()
@@ -55,16 +56,15 @@ def _show(json: bool) -> None:
             emit(asdict(line))
         return
     width = max(len(line.key) for line in found.lines)
-    say((" " * width + "".join(f"{name.replace('_', ' '):>12}" for name in _COLUMNS), "dim"))
+    say((" " * width + "".join(name.rjust(13) for name in _HEADINGS), "dim"))
     for line in found.lines:
         figures = (getattr(line, name) for name in _COLUMNS)
         cells = [f"{figure:,}" for figure in figures]
         if not line.target:
             cells[0] = cells[-1] = "-"
-        say((line.key.ljust(width), "bold"), *(cell.rjust(12) for cell in cells))
-    for line in found.lines:
-        if line.advice:
-            say((f"{line.key}: ", "bold"), line.advice)
+        say((line.key.ljust(width), "bold"), *(cell.rjust(13) for cell in cells))
+    for advice in dict.fromkeys(line.advice for line in found.lines if line.advice):
+        say((", ".join(line.key for line in found.lines if line.advice == advice), "bold"), f": {advice}")
     if found.total:
         note(f"A release filled to the plan would get {found.chosen:,} of {found.total:,} tasks.")
     else:

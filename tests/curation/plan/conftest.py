@@ -1,0 +1,1 @@
+from tests.curation.review.conftest import admin, first, repository  # noqa: F401
