@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -51,15 +52,21 @@ class Manifest:
 @dataclass(frozen=True)
 class Change:
     id: str
-    parts: tuple[str, ...]
+    change: Literal["added", "removed", "changed"]
+    parts: tuple[str, ...] = ()
+    """Those of PARTS that changed."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    added: tuple[str, ...]
-    removed: tuple[str, ...]
-    changed: tuple[Change, ...]
+    changes: tuple[Change, ...]
+    """The changed, then the removed, then the added."""
     unchanged: int
+
+    @property
+    def tally(self) -> dict[str, int]:
+        kinds = Counter[str](each.change for each in self.changes)
+        return {kind: kinds[kind] for kind in ("added", "removed", "changed")} | {"unchanged": self.unchanged}
 
 
 def whole_hash(lines: Iterable[Line]) -> str:
@@ -99,9 +106,9 @@ def difference(old: Iterable[Line], new: Iterable[Line]) -> Difference:
     added, changed, unchanged = [], [], 0
     for line in new:
         if (earlier := before.pop(line.id, None)) is None:
-            added.append(line.id)
+            added.append(Change(line.id, "added"))
         elif parts := tuple(part for part in PARTS if getattr(earlier, part) != getattr(line, part)):
-            changed.append(Change(line.id, parts))
+            changed.append(Change(line.id, "changed", parts))
         else:
             unchanged += 1
-    return Difference(tuple(added), tuple(before), tuple(changed), unchanged)
+    return Difference((*changed, *(Change(task, "removed") for task in before), *added), unchanged)

@@ -29,7 +29,7 @@ def seal(folder: Path, manifest: Manifest, card: str, format: str, left_out: Map
     """Call it once all else is written."""
     with (folder / MANIFEST_FILE).open("w", encoding="ascii", newline="\n") as file:
         file.writelines(manifest.text())
-    (folder / CARD_FILE).write_bytes(f"# {manifest.release}\n\n{card}".encode())
+    (folder / CARD_FILE).write_bytes(card.encode())
     contents = Contents(format, dict(left_out), {name: file_hash(folder / name) for name in files_in(folder)})
     (folder / CONTENTS_FILE).write_bytes(json.dumps(asdict(contents), indent=1, sort_keys=True).encode() + b"\n")
 

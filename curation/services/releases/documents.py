@@ -1,4 +1,4 @@
-"""Finding a release, and its manifest. Both read only what was frozen when it was cut."""
+"""Finding a release, its manifest and its card. They hold only what was frozen when it was cut."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -27,6 +27,10 @@ def manifest_of(release: Release) -> Manifest:
     return Manifest(release.name, release.digest, tuple(lines_of(release)))
 
 
+def card_of(release: Release) -> str:
+    return f"# Release `{release.name}`\n\n{release.card}"
+
+
 def seal_export(release: Release, folder: Path, format: str, left_out: Mapping[str, str]) -> None:
     """Adds the manifest, the card and the files' hashes to a finished export. `left_out` says why, by task id."""
-    seal.seal(folder, manifest_of(release), release.card, format, left_out)
+    seal.seal(folder, manifest_of(release), card_of(release), format, left_out)
