@@ -108,7 +108,7 @@ class Revision(models.Model):
     bug_patch = models.BinaryField(default=b"")
     test_patch = models.BinaryField()
     gold_patch = models.BinaryField()
-    code_hash = models.CharField(max_length=64)
+    code_hash = models.CharField(max_length=64, db_index=True)
     statement_hash = models.CharField(max_length=64)
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.COMMIT)
     author = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
