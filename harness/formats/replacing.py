@@ -30,8 +30,7 @@ def replacing(directory: Path) -> Iterator[Path]:
                 held.callback(_prune, [missing])
             if not held.enter_context(if_folder_unused(target)):
                 raise PatchmillError(f"Another export is writing to {directory}. Wait, or choose another folder.")
-            work = _work_folder(target)
-            held.callback(remove_tree, work)
+            work = _work_folder(target, held)
             (new := work / "new").mkdir()
             yield new
             _replace(target, work, directory)
@@ -40,82 +39,88 @@ def replacing(directory: Path) -> Iterator[Path]:
         raise PatchmillError(f"Cannot write to {directory}: {cause}. Choose another folder.") from error
 
 
-def _work_folder(target: Path) -> Path:
+def _work_folder(target: Path, held: ExitStack) -> Path:
     """Beside the target if files can be renamed between there and here, else in it. A killed export's is removed."""
     inside, beside = target / _WORK, target.parent / f"{_WORK}-{digest(target.name)[:12]}"
-    remove_tree(inside)
+    for folder in (inside, beside):
+        held.callback(_remove, folder)
+        _remove(folder)
     inside.mkdir()
     with suppress(OSError):
-        remove_tree(beside)
         return inside.rename(beside)
     return inside
 
 
+def _remove(work: Path) -> None:
+    with suppress(OSError):
+        if not work.is_symlink():
+            remove_tree(work)
+
+
 def _replace(target: Path, work: Path, shown: Path) -> None:
-    new = _files_in(work / "new")
+    new, listed = _files_in(work / "new"), [name for name in _listed(target) if _is_inside(target, name)]
     (work / "new" / LIST_FILE).write_bytes(json.dumps({"files": new}, indent=1).encode() + b"\n")
-    old = [name for name in _listed(target) if _is_plain_file(target, name)]
-    if blocked := _in_the_way(target, new, set(old)):
+    old = [name for name in (*listed, LIST_FILE) if (target / name).is_file()]
+    ours = {*old, *_folders_of(listed)}
+    if blocked := _in_the_way(target, [*new, LIST_FILE], ours):
         raise PatchmillError(
             f"{shown} is not an earlier export, or holds more: its {' and '.join(blocked[:3])} would be overwritten. "
             "Choose a new or empty folder."
         )
-    done: list[tuple[Path, Path]] = []
-
-    def move(source: Path, destination: Path) -> None:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        done.append((source, destination))
-        source.rename(destination)
-
-    place = target
-    try:
+    with ExitStack() as undo:
         # While its files change, the folder is away, so that nobody finds half an export. The user's files never move.
-        if work.parent != target and _holds_only(target, {*old, LIST_FILE}):
+        place = target
+        if work.parent != target and _holds_only(target, target, ours):
             with suppress(OSError):
-                move(target, work / "away")
-                place = work / "away"
+                place = _move(target, work / "away", undo)
         # In this order, the list always names every file of ours that is there.
-        for name in [*old, *[LIST_FILE] * os.path.lexists(place / LIST_FILE)]:
-            move(place / name, work / "old" / name)
-        _prune(place / folder for folder in _folders_of(old))
-        for name in [LIST_FILE, *new]:
-            move(work / "new" / name, place / name)
+        for name in old:
+            _move(place / name, work / "old" / name, undo)
+        _prune(place / folder for folder in _folders_of(listed))
+        undo.callback(_prune, [place / folder for folder in _folders_of(new)])
+        for name in (LIST_FILE, *new):
+            _move(work / "new" / name, place / name, undo)
         if place != target:
-            move(place, target)
-    except BaseException:
-        for source, destination in reversed(done):
-            if os.path.lexists(destination) and not os.path.lexists(source):
-                source.parent.mkdir(parents=True, exist_ok=True)
-                destination.rename(source)
-        _prune(target / folder for folder in _folders_of(new))
-        raise
+            place.rename(target)
+        undo.pop_all()
+
+
+def _move(source: Path, destination: Path, undo: ExitStack) -> Path:
+    def move_back() -> None:
+        if os.path.lexists(destination) and not os.path.lexists(source):
+            source.parent.mkdir(parents=True, exist_ok=True)
+            destination.rename(source)
+
+    undo.callback(move_back)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    return source.rename(destination)
 
 
 def _listed(target: Path) -> list[str]:
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         return sorted({name for name in json.loads((target / LIST_FILE).read_bytes())["files"] if name != LIST_FILE})
-    # The first exports had no list, and a copy may have lost it.
+    # The first exports had no list, and a copy may have lost it. The card marks them, so it is the last to go.
     card = target / patchbench.CARD_FILE
-    return list(patchbench.FILES) if card.is_file() and patchbench_card.MARK.encode() in card.read_bytes() else []
+    is_export = card.is_file() and patchbench_card.MARK.encode() in card.read_bytes()
+    return sorted(patchbench.FILES, key=card.name.__eq__) if is_export else []
 
 
-def _is_plain_file(target: Path, name: object) -> bool:
-    """Inside the target, by no link. The list may have been edited."""
-    if not isinstance(name, str) or "\0" in name:
+def _is_inside(target: Path, name: object) -> bool:
+    """And reached by no link. The list may have been edited."""
+    try:
+        return isinstance(name, str) and os.path.realpath(target / name) == f"{str(target).rstrip('/')}/{name}"
+    except ValueError:
         return False
-    return os.path.realpath(target / name) == f"{str(target).rstrip('/')}/{name}" and (target / name).is_file()
 
 
-def _in_the_way(target: Path, new: list[str], old: set[str]) -> list[str]:
-    taken = [name for name in new if os.path.lexists(target / name)]
-    folders = {name: target / name for name in _folders_of(new)}
-    taken += [name for name, path in folders.items() if path.is_symlink() or (path.exists() and not path.is_dir())]
-    return [name for name in taken if name not in old]
+def _in_the_way(target: Path, new: list[str], ours: set[str]) -> list[str]:
+    files = [name for name in new if os.path.lexists(target / name)]
+    folders = [name for name in _folders_of(new) if (target / name).is_symlink() or (target / name).is_file()]
+    return [name for name in files + folders if name not in ours or not _holds_only(target, target / name, ours)]
 
 
-def _holds_only(target: Path, files: set[str]) -> bool:
-    ours = files | set(_folders_of(files))
-    return all(path.relative_to(target).as_posix() in ours for path in target.rglob("*"))
+def _holds_only(target: Path, folder: Path, ours: set[str]) -> bool:
+    return all(path.relative_to(target).as_posix() in ours for path in folder.rglob("*"))
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -3,46 +3,74 @@ from dataclasses import replace
 from datetime import datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pyarrow import parquet
 
 from harness.context import ContextFile
 from harness.errors import PatchmillError
-from harness.formats.patchbench import ExportedTask, GoldRow, read_gold, write
+from harness.formats import patchbench_card
+from harness.formats.exported import WriterOptions
+from harness.formats.patchbench import Extras, GoldRow, gold_row, lines, read_gold
+from harness.formats.patchbench_writer import PatchbenchWriter
+from harness.formats.published import Claim
+from harness.formats.row import Row
+from harness.formats.rows import read_rows
 from harness.records import Candidate, Component, Evidence, Gold, Recipe, Setup
 
 DATE = datetime.fromisoformat("2024-05-06T07:08:09+02:00")
 RECIPE = Recipe((Component("python", "3.12", "pytest", variables={"A": "1"}, resolved_at=DATE),))
-FULL = ExportedTask(
+EVIDENCE = Evidence(("t.py::a[x y]", "\udcff.py::b"), ("t.py::c",), ("t.py::a[x y]",), labels=("nearest_tests",))
+FULL = GoldRow(
     id="patchbench-python-real-0002",
-    source="real",
-    origin="history",
     repo="owner/name",
     gold=Gold(
         Candidate("b" * 40, b"test\r\n", "é\u2028\0".encode(), "python", "Odd \udce9 🐛", b"bug", "f" * 40, DATE),
         Setup(RECIPE, {"python:.": "six==1.0\n"}),
-        Evidence(("t.py::a[x y]", "\udcff.py::b"), ("t.py::c",), ("t.py::a[x y]",), labels=("nearest_tests",)),
+        replace(EVIDENCE, set_aside={"t.py::d": "It is skipped."}, still_failing=("u.py",)),
     ),
-    context_files=(ContextFile("a.py", "x = 1\r\n"),),
-    buggy_files=("a.py",),
-    test_files=(ContextFile("\udcff.py", ""),),
-    test_cmds=("pytest",),
-    env_setup_cmds=("pip install .",),
-    reviewed=True,
+    origin="theirs",
+    start_tree="c" * 40,
+    statement_origin="dataset",
+    source_id="owner__name-1",
+    claim=Claim(("a",), ("c",)),
+    fields={"hints_text": "\udcff", "meta": {"score": [1.5, None]}},
 )
-BARE_GOLD = Gold(Candidate("1" * 40, b"", b"", "python"), Setup(Recipe(())), Evidence())
-BARE = ExportedTask("patchbench-python-real-0001", "real", "", "r", BARE_GOLD, (), (), (), (), (), False)
+EXTRAS = Extras((ContextFile("a.py", "x = 1\r\n"),), ("a.py",), (ContextFile("\udcff.py", ""),), ("pytest",), ("pip",))
+BARE = GoldRow(
+    "patchbench-python-real-0001", "r", Gold(Candidate("1" * 40, b"", b"", "python"), Setup(Recipe(())), Evidence())
+)
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+def write(folder, tasks):
+    folder.mkdir(exist_ok=True)
+    made = [lines(task, EXTRAS if task is FULL else Extras()) for task in tasks]
+    for at, name in enumerate(("tasks.jsonl", "gold.jsonl")):
+        (folder / name).write_bytes(b"".join(pair[at] for pair in made))
+    PatchbenchWriter(folder, WriterOptions()).finish()
 
 
 def rows(path):
     return [json.loads(line) for line in path.read_text("ascii").splitlines()]
 
 
-def test_gold_comes_back_exactly(tmp_path):
-    assert write(tmp_path / "a" / "b", iter([BARE, FULL])) == 2
-    assert list(read_gold(tmp_path / "a" / "b")) == [GoldRow(t.id, t.repo, t.gold) for t in (BARE, FULL)]
+def test_gold_comes_back_exactly_from_either_file(tmp_path):
+    write(tmp_path, [BARE, FULL])
+    assert list(read_gold(tmp_path)) == list(map(gold_row, read_rows(tmp_path / "gold.parquet"))) == [BARE, FULL]
+
+
+@given(
+    st.text(st.characters(exclude_categories=()), max_size=8).filter(lambda text: json.loads(json.dumps(text)) == text)
+)
+def test_any_text_comes_back(text):
+    gold = replace(FULL.gold, candidate=replace(FULL.gold.candidate, statement=text), evidence=Evidence((text,)))
+    task = replace(FULL, gold=gold, source_id=text, fields={text: text}, claim=Claim((text,)))
+    assert gold_row(Row(1, json.loads(lines(task, Extras())[1]))) == task
+
+
+def test_a_row_of_the_first_exports_is_still_read():
+    fields, names = json.loads(lines(BARE, Extras())[1]), list(patchbench_card.GOLD_FIELDS)
+    assert gold_row(Row(1, {name: fields[name] for name in names[: names.index("verbatim") + 1]})) == BARE
 
 
 def test_the_public_rows_have_only_the_public_fields(tmp_path):
@@ -52,7 +80,7 @@ def test_the_public_rows_have_only_the_public_fields(tmp_path):
             "id": FULL.id,
             "language": "python",
             "source": "real",
-            "origin": "history",
+            "origin": "theirs",
             "repo": "owner/name",
             "base_commit": "b" * 40,
             "issue_text": "Odd \ufffd 🐛",
@@ -74,37 +102,18 @@ def test_datasets_loads_both_configs_unchanged(tmp_path, monkeypatch, tasks):
     for config in ("tasks", "gold"):
         loaded = load_dataset(str(tmp_path / "out"), config, cache_dir=str(tmp_path / "cache"))
         assert loaded["test"].to_list() == rows(tmp_path / "out" / f"{config}.jsonl")
+        table = parquet.read_table(tmp_path / "out" / f"{config}.parquet")
+        assert (table.to_pylist(), table.schema) == (loaded["test"].to_list(), loaded["test"].features.arrow_schema)
 
 
-def test_an_earlier_export_is_replaced_with_the_same_bytes_as_a_new_one(tmp_path):
-    write(tmp_path / "old", [BARE])
-    write(tmp_path / "old", [FULL])
-    write(tmp_path / "new", [FULL])
-    assert contents(tmp_path / "old") == contents(tmp_path / "new")
-    assert sorted(contents(tmp_path / "new")) == ["README.md", "gold.jsonl", "tasks.jsonl"]
-
-
-def test_files_that_are_not_an_export_are_not_overwritten(tmp_path):
-    (tmp_path / "README.md").write_text("mine")
-    with pytest.raises(PatchmillError, match="not an earlier export"):
-        write(tmp_path, [FULL])
-    with pytest.raises(PatchmillError, match="Cannot write"):
-        write(tmp_path / "README.md", [FULL])
-    assert contents(tmp_path) == {"README.md": b"mine"}
-
-
-def test_a_patch_that_is_not_utf8_fails_the_export_and_changes_nothing(tmp_path):
+def test_a_patch_that_is_not_utf8_is_refused():
     bad = replace(FULL, gold=replace(FULL.gold, candidate=replace(FULL.gold.candidate, gold_patch=b"\xe9")))
-    write(tmp_path, [FULL])
-    before = contents(tmp_path)
-    for folder in (tmp_path, tmp_path / "new"):
-        with pytest.raises(PatchmillError, match=f"gold_patch of {FULL.id} is not UTF-8"):
-            write(folder, [BARE, bad])
-    assert contents(tmp_path) == before
+    with pytest.raises(PatchmillError, match=f"gold_patch of {FULL.id} is not UTF-8"):
+        lines(bad, EXTRAS)
 
 
 def test_an_export_of_nothing_reads_as_nothing(tmp_path):
-    assert write(tmp_path, []) == 0
+    write(tmp_path, [])
     assert list(read_gold(tmp_path)) == []
 
 
