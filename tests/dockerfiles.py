@@ -3,12 +3,13 @@
 import json
 import re
 
-_KNOWN = {"FROM", "USER", "SHELL", "ENTRYPOINT", "ENV", "WORKDIR", "RUN", "CMD"}
+_KNOWN = {"FROM", "USER", "SHELL", "ENTRYPOINT", "ENV", "WORKDIR", "COPY", "RUN", "CMD"}
 
 
-def parse(text):
+def parse(text: str) -> list[tuple[str, str]]:
     """Each instruction's word and the rest; of a RUN, the command as bash gets it."""
-    instructions, pending = [], ""
+    instructions: list[tuple[str, str]] = []
+    pending = ""
     for line in text.split("\n"):
         assert len(line.encode()) < 65535, "the parser's limit on a line"
         if not line.strip() or line.lstrip().startswith("#"):

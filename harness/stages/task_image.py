@@ -70,17 +70,18 @@ def _starting_state(states: States, url: str) -> tuple[list[str], dict[str, byte
         made = _COMMIT.format(tree=states.start).encode()
         commit = store.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=made).decode().strip()
     objects = _objects(store, commit)
-    lines, steps = [], ["set -o pipefail", "git init --quiet --bare /tmp/source"]
-    context = {}
-    if url and len(pack := _pack(store, objects - _objects(store, base))) <= _LARGEST_INLINE_PACK:
+    steps = ["set -o pipefail", "git init --quiet --bare /tmp/source"]
+    if url:
+        objects -= _objects(store, base)
         steps.append(_FETCH.format(url=shlex.quote(url), base=base))
-        if commit != base:
+    lines, context = [], {}
+    if objects:
+        pack = _pack(store, objects)
+        if inline := url and len(pack) <= _LARGEST_INLINE_PACK:
             lines = list(map(run, scripts.appending(base64.encodebytes(pack).decode(), f"/tmp/{PACK}")))
-            steps.append(f"base64 -d /tmp/{PACK} | git -C /tmp/source index-pack --stdin")
-    else:
-        context[PACK] = _pack(store, objects)
-        lines = [f"COPY {PACK} /tmp/{PACK}"]
-        steps.append(f"git -C /tmp/source index-pack --stdin < /tmp/{PACK}")
+        else:
+            lines, context = [f"COPY {PACK} /tmp/{PACK}"], {PACK: pack}
+        steps.append(f"{'base64 -d' if inline else 'cat'} /tmp/{PACK} | git -C /tmp/source index-pack --stdin")
     return [*lines, run(" && ".join([*steps, *(step.format(commit=commit) for step in _CHECK_OUT)]))], context
 
 

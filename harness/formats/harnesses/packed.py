@@ -15,8 +15,8 @@ from harness.stages.task_image import task_image
 from harness.stages.task_script import grading_script, labels
 
 ABOUT_IMAGES = """
-A build needs the network. It fetches the starting state from the task's repository, or takes it from `start.pack` where
-that lies beside the Dockerfile. The image has it at `/testbed` as one commit, with no history.
+A build needs the network. It fetches the starting state from the task's repository, unless a `start.pack` beside the
+Dockerfile holds all of it. The image has it at `/testbed` as one commit, with no history.
 
 The test script holds the tests and the fix. Give a solver only the statement and a container without the network: the
 repository's other commits hold the answer.
