@@ -1,38 +1,54 @@
 """Keeps each task's difficulty, and its group of near-duplicates."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Q
 
 from curation.models import Answer, Task, Trait
 from harness import difficulty, likeness
 from harness.formats.predictions import Prediction
-from harness.records import Candidate, digest
+from harness.records import Candidate, digest, printable
 
 _MOST_COMPARED = 50
+# Later tasks store such a key negated: it stays in their sketch, and no search finds them by it. Without that, lines
+# that many fixes write would make each new task cost more than the last.
+_MOST_LISTED = 20
+_KEYS_A_QUERY = 900
 
 
-def place(task: Task, candidate: Candidate, fail_to_pass: Sequence[str]) -> None:
-    """For a new task, inside the transaction that makes it."""
-    spread, keys = difficulty.spread_of(candidate.gold_patch), likeness.sketch(candidate, fail_to_pass)
-    task.files, task.places, task.difficulty = spread.files, spread.places, difficulty.level(spread)
-    if twin := _nearest(keys):
-        task.first_alike_id = twin.first_alike_id or twin.pk
-        Task.objects.filter(pk=twin.pk).update(first_alike=task.first_alike_id)
-    task.save(update_fields=["files", "places", "difficulty", "first_alike"])
-    Trait.objects.bulk_create(Trait(task=task, key=key) for key in keys)
+def place(new: Sequence[tuple[Task, set[int]]]) -> None:
+    """Groups new tasks, each with its sketch, with those like them. Call it inside the transaction that makes them."""
+    holders: defaultdict[int, list[int]] = defaultdict(list)
+    every_key = list({key for _, keys in new for key in keys})
+    for start in range(0, len(every_key), _KEYS_A_QUERY):
+        listed = Trait.objects.filter(key__in=every_key[start : start + _KEYS_A_QUERY])
+        for key, holder in listed.values_list("key", "task"):
+            holders[key].append(holder)
+    sketches: dict[int, set[int]] = {}
+    traits = []
+    for task, keys in new:
+        if twin := _nearest(keys, holders, sketches):
+            task.first_alike_id = Task.objects.values_list("first_alike", flat=True).get(pk=twin) or twin
+            Task.objects.filter(pk__in=(task.pk, twin)).update(first_alike=task.first_alike_id)
+        sketches[task.pk] = keys
+        for key in keys:
+            has_room = len(holders[key]) < _MOST_LISTED
+            holders[key] += [task.pk] * has_room
+            traits.append((task.pk, key if has_room else -key))
+    # There are up to 64 a task, and the ORM takes ten times as long over each as the database does.
+    with connection.cursor() as cursor:
+        cursor.executemany('INSERT INTO curation_trait (task_id, "key") VALUES (%s, %s)', traits)
 
 
-def _nearest(keys: set[int]) -> Task | None:
-    sharing = Trait.objects.filter(key__in=keys).values("task").annotate(shared=Count("*")).order_by("-shared", "task")
-    ranked = [row["task"] for row in sharing[:_MOST_COMPARED]]
-    sketches = defaultdict(set)
-    for task_id, key in Trait.objects.filter(task__in=ranked).values_list("task", "key"):
-        sketches[task_id].add(key)
-    found = next((task_id for task_id in ranked if likeness.alike(keys, sketches[task_id])), None)
-    return Task.objects.get(pk=found) if found else None
+def _nearest(keys: set[int], holders: Mapping[int, list[int]], sketches: dict[int, set[int]]) -> int | None:
+    shared = Counter(holder for key in keys for holder in holders[key])
+    ranked = sorted(shared, key=lambda holder: (-shared[holder], holder))[:_MOST_COMPARED]
+    if unread := [holder for holder in ranked if holder not in sketches]:
+        for holder, key in Trait.objects.filter(task__in=unread).values_list("task", "key"):
+            sketches.setdefault(holder, set()).add(abs(key))
+    return next((holder for holder in ranked if likeness.alike(keys, sketches[holder])), None)
 
 
 def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -> None:
@@ -40,7 +56,9 @@ def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -
     is_check = prediction.patch.strip() in (b"", candidate.gold_patch.strip())
     if is_check and prediction.model.lower() in ("", "gold", "empty"):
         return
-    task = Task.objects.filter(public_id=prediction.instance_id, revision__code_hash=candidate.code_hash).first()
+    name = printable(prediction.instance_id)
+    named = Q(public_id=name) | Q(entries__source_id=name) | Q(entries__earlier_id=name)
+    task = Task.objects.filter(named, revision__code_hash=candidate.code_hash).first()
     if task is None:
         return
     spread, key = difficulty.spread_of(candidate.gold_patch), digest(prediction.model, prediction.patch)

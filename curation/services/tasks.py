@@ -1,14 +1,66 @@
 """Creating tasks, and finding them again."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from curation.models import Repository, Revision, Task, Verification
+from django.core.management.color import no_style
+from django.db import connection
+from django.db.models import Q
+
+from curation.models import Entry, Finding, Repository, Revision, Task, Verification
 from curation.services import ranking
 from curation.services.leaks import screening
-from harness import diffs, records
+from harness import difficulty, diffs, likeness, records
 from harness.errors import PatchmillError
 from harness.screening.leaks import verdict
 from harness.statements.thin import thinness
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A task that is not stored yet. Making it is the slow part, and needs no transaction."""
+
+    task: Task
+    revision: Revision
+    findings: Sequence[records.Finding]
+    sketch: set[int]
+
+    @classmethod
+    def of(
+        cls,
+        candidate: records.Candidate,
+        findings: Sequence[records.Finding],
+        fail_to_pass: Sequence[str],
+        statement_origin: str,
+        **columns: object,
+    ) -> "Draft":
+        spread, code_hash = difficulty.spread_of(candidate.gold_patch), candidate.code_hash
+        task = Task(
+            language=candidate.language,
+            leaks=verdict(findings) == "leak",
+            thin=bool(thinness(candidate.statement)),
+            size=sum(file.added + file.removed for file in diffs.parse(candidate.gold_patch)),
+            files=spread.files,
+            places=spread.places,
+            difficulty=difficulty.level(spread),
+            draw=int(code_hash[:8], 16) / 16**8,
+            **columns,
+        )
+        revision = Revision(
+            statement=candidate.statement,
+            origin=statement_origin,
+            base_commit=candidate.base_commit,
+            fix_commit=candidate.commit,
+            fixed_at=candidate.date,
+            bug_patch=candidate.bug_patch,
+            test_patch=candidate.test_patch,
+            gold_patch=candidate.gold_patch,
+            code_hash=code_hash,
+            statement_hash=records.digest(candidate.statement),
+        )
+        return cls(task, revision, findings, likeness.sketch(candidate, fail_to_pass))
 
 
 def create_task(
@@ -22,48 +74,66 @@ def create_task(
     source: str = "real",
 ) -> Task:
     """Call it inside a transaction."""
-    task = Task.objects.create(
+    draft = Draft.of(
+        candidate,
+        findings,
+        verification.evidence.fail_to_pass,
+        statement_origin,
         repository=repository,
-        language=candidate.language,
         source=source,
         origin=origin,
         change_hash=change_hash,
         verification=verification,
         verified=True,
-        leaks=verdict(findings) == "leak",
-        thin=bool(thinness(candidate.statement)),
-        size=sum(file.added + file.removed for file in diffs.parse(candidate.gold_patch)),
-        draw=int(candidate.code_hash[:8], 16) / 16**8,
-        public_id=verification.code_hash,
     )
-    task.revision = Revision.objects.create(
-        task=task,
-        statement=candidate.statement,
-        origin=statement_origin,
-        base_commit=candidate.base_commit,
-        fix_commit=candidate.commit,
-        fixed_at=candidate.date,
-        bug_patch=candidate.bug_patch,
-        test_patch=candidate.test_patch,
-        gold_patch=candidate.gold_patch,
-        code_hash=candidate.code_hash,
-        statement_hash=records.digest(candidate.statement),
-    )
-    task.public_id = f"patchbench-{task.language}-{task.source}-{task.pk:04d}"
-    task.save(update_fields=["public_id", "revision"])
-    screening.store(task.revision, findings)
-    ranking.place(task, candidate, verification.evidence.fail_to_pass)
-    return task
+    store_tasks([draft])
+    return draft.task
+
+
+def store_tasks(drafts: Sequence[Draft]) -> None:
+    """In a few queries for all of them. A task that has a `pk` keeps that number. Call it inside a transaction."""
+    tasks = [draft.task for draft in drafts]
+    for position, task in enumerate(tasks):
+        task.public_id = f"unnumbered-{position}-{drafts[position].revision.code_hash[:40]}"
+    numbered, others = [task for task in tasks if task.pk], [task for task in tasks if not task.pk]
+    if numbered:
+        Task.objects.bulk_create(numbered)
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), [Task]):
+                cursor.execute(statement)
+    Task.objects.bulk_create(others)
+    for draft in drafts:
+        draft.revision.task = draft.task
+    Revision.objects.bulk_create(draft.revision for draft in drafts)
+    for draft in drafts:
+        draft.task.revision = draft.revision
+        draft.task.public_id = public_id(draft.task.language, draft.task.source, draft.task.pk)
+    Task.objects.bulk_update(tasks, ["public_id", "revision"])
+    Finding.objects.bulk_create(row for draft in drafts for row in screening.rows(draft.revision, draft.findings))
+    ranking.place([(draft.task, draft.sketch) for draft in drafts])
+
+
+def public_id(language: str, source: str, number: int) -> str:
+    return f"patchbench-{language}-{source}-{number:04d}"
 
 
 def find_task(task_id: str) -> Task:
+    """By its id here, else by the id that an imported row gave it."""
     tasks = Task.objects.select_related("repository", "revision", "verification__environment")
-    if task := tasks.filter(public_id=records.printable(task_id)).first():
+    name = records.printable(task_id)
+    if task := tasks.filter(public_id=name).first():
         return task
-    raise PatchmillError(
-        f"There is no task {task_id!r} in this home. Ids look like patchbench-python-real-0001; "
-        "check the id, and PATCHMILL_HOME."
-    )
+    entries = Entry.objects.filter(Q(source_id=name) | Q(earlier_id=name)) if name else Entry.objects.none()
+    found = list(tasks.filter(pk__in=entries.values("task")).order_by("pk")[:_MOST_NAMED])
+    if len(found) > 1:
+        choices = ", ".join(f"{each} (from {each.origin})" for each in found)
+        raise PatchmillError(f"Several datasets give the id {task_id!r} to different tasks. Use one of: {choices}.")
+    if not found:
+        raise PatchmillError(
+            f"There is no task {task_id!r} in this home. Ids look like patchbench-python-real-0001; "
+            "check the id, and PATCHMILL_HOME."
+        )
+    return found[0]
 
 
 def failed_recheck(task: Task) -> Verification | None:
@@ -73,12 +143,19 @@ def failed_recheck(task: Task) -> Verification | None:
 
 
 def setup_of(task: Task) -> records.Setup:
+    _check_tried(task)
     if task.verification is None or task.verification.environment is None:
         raise PatchmillError(f"{task} has no environment. Mine its commit again with --retry.")
     return task.verification.environment.setup
 
 
 def gold_of(task: Task) -> records.Gold:
+    _check_tried(task)
     if not task.verified or task.verification is None:
         raise PatchmillError(f"{task} failed its last verification. Run `patchmill verify {task}` to see why.")
     return records.Gold(task.current.candidate, setup_of(task), task.verification.evidence)
+
+
+def _check_tried(task: Task) -> None:
+    if task.untried:
+        raise PatchmillError(f"{task} was imported and has not been verified yet. Run `patchmill verify {task}` first.")

@@ -1,43 +1,111 @@
 """Rows from a table as a spreadsheet saves it: any usual separator, and perhaps titles above the header."""
 
 import csv
+import io
+import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import TextIO
 
 from harness.errors import PatchmillError
-from harness.formats.row import ID_FIELDS, MODEL_PATCH_FIELDS, STATEMENT_FIELDS, Row, plain_name
+from harness.formats.lines import Lines
+from harness.formats.row import (
+    ID_FIELDS,
+    MODEL_PATCH_FIELDS,
+    STATEMENT_FIELDS,
+    Row,
+    check_skipped,
+    plain_name,
+    too_large,
+)
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 30
+_HEAD = 1 << 18
+_CONVERTED_PATCH = re.compile(r"diff --git [^\n]*\r\n")
 _LONGEST_CELL = 2**31 - 1
 _KNOWN_COLUMNS = (*ID_FIELDS, *STATEMENT_FIELDS, *MODEL_PATCH_FIELDS, "commit", "sha", "fix_commit")
 
 
-def csv_rows(text: TextIO) -> Iterator[Row]:
-    top = list(islice(text, _MAX_TITLE_LINES))
+class _TooLargeError(Exception):
+    """The row has been passed over."""
+
+
+class _Feed:
+    """Lines for the CSV reader, which would hold a row of any size."""
+
+    def __init__(self, lines: Lines, limit: int) -> None:
+        self.lines, self.limit = lines, limit
+        self.size = self.quotes = self.first_line = 0
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> str:
+        line = self._counted(next(self.lines))
+        if self.size <= self.limit:
+            return line
+        while line and (self.quotes % 2 or not line.endswith(("\n", "\r"))):
+            line = self._counted(next(self.lines, ""))
+            check_skipped(self.size, self.limit, f"The row at line {self.first_line}")
+        raise _TooLargeError
+
+    def _counted(self, line: str) -> str:
+        if not self.size:
+            self.first_line = self.lines.number
+        self.size, self.quotes = self.size + len(line), self.quotes + line.count('"')
+        return line
+
+
+def csv_rows(text: TextIO, limit: int) -> Iterator[Row]:
+    head = text.read(_HEAD) + text.readline(limit + 1)
+    top = list(islice(io.StringIO(head[:_HEAD], newline=""), _MAX_TITLE_LINES))
     if not "".join(top).strip():
         return
     titles, separator = _find_header(top)
     csv.field_size_limit(_LONGEST_CELL)
-    spaced = f"{separator} " in top[titles]
-    reader = csv.reader(chain(top[titles:], text), delimiter=separator, skipinitialspace=spaced, strict=True)
-    line = titles + 1
-    try:
-        header = [name.strip(' "') for name in next(reader)]
-        named = [plain_name(name) for name in header if name]
-        if repeated := next((name for name in header if named.count(plain_name(name)) > 1), None):
-            raise PatchmillError(f"It has two columns named {repeated}. Rename or remove one.")
-        line = titles + reader.line_num + 1
-        for cells in reader:
-            if any(cell.strip() for cell in cells[len(header) :]):
-                yield Row(line, error=f"it has {len(cells)} cells, but the header has {len(header)}")
-            elif any(cell.strip() for cell in cells) and cells != header:
-                yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if name})
-            line = titles + reader.line_num + 1
-    except csv.Error as error:
-        # After a stray quote there is no telling where the next row starts.
-        raise PatchmillError(f"The row at line {line} is not valid CSV ({error}). Check its quotes.") from error
+    feed = _Feed(Lines(text, limit, head), limit)
+    for _ in range(titles):
+        next(feed.lines)
+    reader = csv.reader(feed, delimiter=separator, skipinitialspace=f"{separator} " in top[titles], strict=True)
+    header: list[str] = []
+    while True:
+        feed.size = feed.quotes = 0
+        try:
+            cells = next(reader, None)
+        except _TooLargeError:
+            yield Row(feed.first_line, error=too_large(limit))
+            continue
+        except csv.Error as error:
+            # After a stray quote there is no telling where the next row starts.
+            fault = f"The row at line {feed.first_line} is not valid CSV ({error}). Check its quotes."
+            raise PatchmillError(fault) from error
+        if cells is None:
+            return
+        if not header:
+            header = _header(cells)
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            yield Row(feed.first_line, error=f"it has {len(cells)} cells, but the header has {len(header)}")
+        elif any(cell.strip() for cell in cells) and cells != header:
+            yield Row(
+                feed.first_line, {name: cell for name, cell in zip(header, _as_written(cells), strict=False) if name}
+            )
+
+
+def _header(cells: list[str]) -> list[str]:
+    header = [name.strip(' "') for name in cells]
+    named = Counter(plain_name(name) for name in header if name)
+    if repeated := next((name for name in header if named[plain_name(name)] > 1), None):
+        raise PatchmillError(f"It has two columns named {repeated}. Rename or remove one.")
+    return header
+
+
+def _as_written(cells: list[str]) -> list[str]:
+    """git never ends its own header lines in CRLF, so one that does shows that the cells were converted too."""
+    if any(_CONVERTED_PATCH.match(cell) for cell in cells):
+        return [cell.replace("\r\n", "\n") for cell in cells]
+    return cells
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:

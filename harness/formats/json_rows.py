@@ -2,45 +2,60 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from collections.abc import Iterator
+from itertools import count
 from typing import Any, TextIO
 
 from harness.errors import PatchmillError
-from harness.formats.row import ID_FIELDS, Row
+from harness.formats.lines import Lines
+from harness.formats.row import ID_FIELDS, Row, check_skipped, too_large
 
 _CHUNK = 1 << 20
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_KEY = re.compile(r'("(?:[^"\\]|\\.){0,2000}")\s*:\s*')
+_KEYED = re.compile(r"\s*\{\s*" + _KEY.pattern + r"\{")
+_IN_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
+_DECODER = json.JSONDecoder(strict=False)
 
 
-def json_rows(text: TextIO) -> Iterator[Row]:
-    """Holds one row in memory at a time, except that an object keyed by id is read whole."""
+def json_rows(text: TextIO, limit: int) -> Iterator[Row]:
+    """Holds little more than `limit` characters in memory."""
     head = text.read(_CHUNK)
     if head.lstrip().startswith("["):
-        return _Document(head, text).rows()
-    head += text.readline()
-    if _is_one_value_a_line(head):
-        return _line_rows(chain(re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", head), text))
-    return _Document(head, text).rows()
-
-
-def _is_one_value_a_line(head: str) -> bool:
-    """A damaged first line must not make the rest look like one long value."""
+        return _Document(head, text, limit).rows()
+    head += text.readline(limit)
     first, second, *_ = [*re.split(r"[\r\n]+", head.strip(), maxsplit=2), ""]
-    return not first.startswith("{") or first.rstrip().endswith("}") or second.startswith("{") or not second
+    # A damaged first line must not make the rest look like one long value.
+    by_lines = not first.startswith("{") or first.rstrip().endswith("}") or second.startswith("{") or not second
+    if by_lines and not (len(first) > limit and _is_keyed(first, 0)):
+        return _line_rows(Lines(text, limit, head), limit)
+    return _Document(head, text, limit).rows()
 
 
-def _line_rows(lines: Iterable[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
+def _is_keyed(text: str, start: int) -> bool:
+    """Whether an object too large to read whole opens like one that is keyed by id."""
+    opening = _KEYED.match(text, start)
+    return opening is not None and opening[1] not in ('"base"', '"meta"', '"adapter"', '"runtime"', '"install_config"')
+
+
+def _line_rows(lines: Lines, limit: int) -> Iterator[Row]:
+    for line in lines:
+        if len(line) > limit:
+            start, size = lines.number, len(line)
+            while line and not line.endswith(("\n", "\r")):
+                size += len(line := next(lines, ""))
+                check_skipped(size, limit, f"Line {start}")
+            yield Row(start, error=too_large(limit))
         # Files that were joined keep their byte-order marks.
-        if content := line.strip().lstrip("\ufeff"):
+        elif content := line.strip().lstrip("\ufeff"):
             try:
-                value = json.loads(content, strict=False)
+                value = _DECODER.decode(content)
             except (ValueError, RecursionError) as error:
                 detail = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-                yield Row(number, error=f"it is not valid JSON ({detail})")
+                yield Row(lines.number, error=f"it is not valid JSON ({detail})")
             else:
-                yield from _rows_in(value, number, "line")
+                yield from _rows_in(value, lines.number, "line")
 
 
 def _rows_in(value: Any, number: int, unit: str) -> Iterator[Row]:
@@ -52,18 +67,28 @@ def _rows_in(value: Any, number: int, unit: str) -> Iterator[Row]:
         yield row
         return
     for position, (key, fields) in enumerate(value.items(), 1):
-        keyed = fields if Row(position, fields).id else {**fields, ID_FIELDS[0]: key}
-        yield Row(position, keyed, unit="row")
+        yield _keyed_row(position, key, fields)
+
+
+def _keyed_row(position: int, key: str, fields: Any) -> Row:
+    if not isinstance(fields, dict):
+        return Row(position, error="it is not a JSON object", unit="row")
+    return Row(position, fields if Row(position, fields).id else {**fields, ID_FIELDS[0]: key}, unit="row")
+
+
+class _TooLargeError(Exception):
+    """The value at the position is."""
 
 
 class _Document:
     """JSON that is not laid out by lines: lists, objects, or several of them one after another."""
 
-    def __init__(self, head: str, rest: TextIO) -> None:
+    def __init__(self, head: str, rest: TextIO, limit: int) -> None:
         self.buffer = head
         self.position = 0
         self.lines_dropped = 0
         self.rest = rest
+        self.limit = limit
 
     def rows(self) -> Iterator[Row]:
         numbers = count(1)
@@ -72,10 +97,32 @@ class _Document:
             if sign == ("]" if in_list else "["):
                 in_list = not in_list
                 self.position += 1
-            else:
-                yield from _rows_in(self._value(), next(numbers), "row")
+                continue
+            number = next(numbers)
+            try:
+                yield from _rows_in(self._value(), number, "row")
+            except _TooLargeError:
+                is_keyed = not in_list and _is_keyed(self.buffer, self.position)
+                yield from self._members() if is_keyed else [self._skipped(number)]
         if in_list:
             raise PatchmillError("Its JSON list is never closed, so it may be cut short. Copy it again.")
+
+    def _members(self) -> Iterator[Row]:
+        self.position += 1
+        for number in count(1):
+            if self._next_sign() == "}":
+                self.position += 1
+                return
+            if len(self.buffer) - self.position < _CHUNK // 16:
+                self._read_more()
+            if not (key := _KEY.match(self.buffer, self.position)):
+                raise PatchmillError(f"Its JSON is not valid after row {number - 1}, or is cut short. Mend it.")
+            name = self._value()
+            self.position += len(key[0]) - len(key[1])
+            try:
+                yield _keyed_row(number, name, self._value())
+            except _TooLargeError:
+                yield self._skipped(number)
 
     def _next_sign(self) -> str:
         while True:
@@ -87,19 +134,46 @@ class _Document:
     def _value(self) -> Any:
         while True:
             try:
-                value, self.position = json.JSONDecoder(strict=False).raw_decode(self.buffer, self.position)
+                value, end = _DECODER.raw_decode(self.buffer, self.position)
             except json.JSONDecodeError as error:
                 line = self.lines_dropped + error.lineno
-                if not self._read_more():
+                # Only a fault at the end of what has been read can be the buffer's doing.
+                may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self.buffer) - 20
+                if may_go_on and len(self.buffer) - self.position > self.limit:
+                    raise _TooLargeError from None
+                if not (may_go_on and self._read_more()):
                     raise PatchmillError(f"Line {line} is not valid JSON ({error.msg}). Mend it.") from error
             except (ValueError, RecursionError) as error:
                 raise PatchmillError(f"Its JSON cannot be read ({error}). Mend it.") from error
             else:
+                if end - self.position > self.limit:
+                    raise _TooLargeError
+                self.position = end
                 return value
+
+    def _skipped(self, number: int) -> Row:
+        """Passes over a value by its brackets and quotes, without keeping it."""
+        depth = size = 0
+        in_string = False
+        while True:
+            sign = self.buffer[self.position : self.position + 1]
+            if sign in ("", "\\"):
+                check_skipped(size, self.limit, f"Row {number}")
+                if not self._read_more() or (sign and not in_string):
+                    raise PatchmillError(f"Row {number} is cut short or not valid JSON. Mend it.")
+            else:
+                in_string ^= sign == '"'
+                depth += (sign in "[{") - (sign in "]}")
+                self.position += 1
+                if not (depth or in_string):
+                    return Row(number, error=too_large(self.limit), unit="row")
+            passed = (_IN_STRING if in_string else _UP_TO_BRACKET).match(self.buffer, self.position)
+            length = passed.end() - self.position if passed else 0
+            self.position, size = self.position + length, size + length + 1
 
     def _read_more(self) -> bool:
         # Doubling keeps the repeated attempts on one long value linear in all.
-        more = self.rest.read(max(_CHUNK, len(self.buffer) - self.position))
+        more = self.rest.read(max(_CHUNK, min(len(self.buffer) - self.position, self.limit // 2)))
         self.lines_dropped += self.buffer.count("\n", 0, self.position)
         self.buffer, self.position = self.buffer[self.position :] + more, 0
         return bool(more)

@@ -6,6 +6,11 @@ from typing import Any
 
 from harness.records import Candidate, Setup
 
+NOWHERE = "/dev/null/"
+"""Starts the location of a repository that a row names and gives no safe address for. No path can be under it."""
+BLOCKERS = ("repository", "base commit", "gold patch", "test patch")
+"""What the contract cannot run without. It makes its own test lists, and reads no statement."""
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -25,7 +30,21 @@ class Published:
     source: str = "real"
     setup: Setup | None = None
     """Only our own rows have one."""
-    lacks: tuple[str, ...] = ()
-    """What verification needs and the row does not give, in words."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The row's other fields, as data. Some tell the fix, and some are code."""
+    origin: str = ""
+    """With `statement_origin`: what our own rows say of themselves."""
+    statement_origin: str = ""
+    earlier_id: str = ""
+    """With `earlier_claim`: of our own row, whose task came from a dataset in its turn."""
+    earlier_claim: Claim = field(default_factory=Claim)
+
+    @property
+    def lacks(self) -> tuple[str, ...]:
+        """The parts of a task that the row does not give, in words."""
+        candidate = self.candidate
+        # An injected bug is caught by tests that the repository already has.
+        needed = (self.repo, candidate.base_commit, candidate.gold_patch, candidate.test_patch or candidate.bug_patch)
+        parts: dict[str, object] = dict(zip(BLOCKERS, needed, strict=True))
+        parts |= {"fail-to-pass tests": self.claim.fail_to_pass, "statement": candidate.statement.strip()}
+        return tuple(name for name, part in parts.items() if not part)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from harness.errors import PatchmillError
@@ -13,12 +13,27 @@ STATEMENT_FIELDS = ("problem_statement", "issue_text", "statement")
 GOLD_PATCH_FIELDS = ("gold_patch", "patch", "fix_patch")
 PREDICTION_FIELDS = ("model_patch", "prediction")
 MODEL_PATCH_FIELDS = (*PREDICTION_FIELDS, *GOLD_PATCH_FIELDS)
+_MOST_SKIPPED = 16
 
 
 class RowError(PatchmillError):
     """One row cannot be used, though others may be. The message does not say where the row is."""
 
 
+def too_large(limit: int) -> str:
+    return f"it is larger than the limit of {limit / 2**20:g} MiB for a row"
+
+
+def check_skipped(size: int, limit: int, what: str) -> None:
+    """A few megabytes of gzip can hold a row that takes minutes just to pass over."""
+    if size > _MOST_SKIPPED * limit:
+        raise PatchmillError(
+            f"{what} is over {_MOST_SKIPPED} times the limit of {limit / 2**20:g} MiB for a row, "
+            "so the rest was not read. Remove it."
+        )
+
+
+@lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """`Instance ID`, `instance-id` and `instanceId` are all the same field."""
     return re.sub(r"[\W_]", "", name).lower()

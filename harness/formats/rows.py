@@ -11,7 +11,7 @@ from pathlib import Path
 from harness.errors import PatchmillError
 from harness.formats.csv_rows import csv_rows
 from harness.formats.json_rows import json_rows
-from harness.formats.row import Row
+from harness.formats.row import Row, check_skipped, too_large
 
 _FORMATS = "Give a JSON Lines, JSON, CSV or Parquet file, gzipped or not."
 _UNREADABLE = {
@@ -28,17 +28,20 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_PARQUET_BATCH_ROWS = 64
+_PARQUET_BATCH_ROWS = 16
+LARGEST_ROW = 16 << 20
+"""Of a dataset, in characters."""
+_NO_LIMIT = 2**31 - 2
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """A row that cannot be read comes with its `error`, and the rest follow.
+def read_rows(path: Path, limit: int = _NO_LIMIT) -> Iterator[Row]:
+    """A row that cannot be read, or is larger than `limit`, comes with its `error`, and the rest follow.
 
     Raises PatchmillError when the file as a whole cannot be read, or holds no rows.
     """
     try:
         with path.open("rb") as file:
-            rows = _rows(file, path)
+            rows = _rows(file, path, limit)
             first = next(rows, None)
             if first is None:
                 raise PatchmillError(f"It holds no rows. {_FORMATS}")
@@ -52,11 +55,11 @@ def read_rows(path: Path) -> Iterator[Row]:
         raise PatchmillError(f"Cannot read {path}: {error.strerror or error}. {_FORMATS}") from error
 
 
-def _rows(file: io.BufferedReader, path: Path) -> Iterator[Row]:
+def _rows(file: io.BufferedReader, path: Path, limit: int) -> Iterator[Row]:
     stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
     head = stream.peek(64)[:64]
     if head.startswith(b"PAR1"):
-        yield from _parquet_rows(stream)
+        yield from _parquet_rows(stream, limit)
         return
     for magic, what in _UNREADABLE.items():
         if head.startswith(magic):
@@ -66,7 +69,7 @@ def _rows(file: io.BufferedReader, path: Path) -> Iterator[Row]:
     with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
         is_json = not {".json", ".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes[-2:]))
         opens_json = head.decode(encoding, "ignore").lstrip().startswith(("{", "["))
-        yield from json_rows(text) if is_json or opens_json else csv_rows(text)
+        yield from json_rows(text, limit) if is_json or opens_json else csv_rows(text, limit)
 
 
 def _encoding(head: bytes) -> str:
@@ -84,14 +87,25 @@ def _encoding(head: bytes) -> str:
     raise PatchmillError(f"It is not text. {_FORMATS}")
 
 
-def _parquet_rows(stream: io.BufferedIOBase) -> Iterator[Row]:
+def _parquet_rows(stream: io.BufferedIOBase, limit: int) -> Iterator[Row]:
     import pyarrow
     from pyarrow import parquet
 
     numbers = count(1)
     try:
-        for batch in parquet.ParquetFile(stream).iter_batches(_PARQUET_BATCH_ROWS):
-            for fields in batch.to_pylist():
-                yield Row(next(numbers), fields, unit="row")
-    except (pyarrow.ArrowException, OSError) as error:
+        # With a buffer it holds a page of each column, not a whole group of rows.
+        file = parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        for index in range(file.num_row_groups):
+            group = file.metadata.row_group(index)
+            mean = group.total_byte_size // max(1, group.num_rows)
+            check_skipped(mean, limit, f"A row of group {index + 1}")
+            at_once = max(1, min(_PARQUET_BATCH_ROWS, LARGEST_ROW // (mean + 1)))
+            for batch in file.iter_batches(at_once, row_groups=[index], use_threads=False):
+                parts = [batch] if batch.nbytes <= limit else [batch.slice(at, 1) for at in range(len(batch))]
+                for part in parts:
+                    if part.nbytes > limit:
+                        yield Row(next(numbers), error=too_large(limit), unit="row")
+                    else:
+                        yield from (Row(next(numbers), fields, unit="row") for fields in part.to_pylist())
+    except (pyarrow.ArrowException, OSError, OverflowError) as error:
         raise PatchmillError(f"It is a damaged Parquet file ({error}). Copy it again.") from error

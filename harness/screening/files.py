@@ -1,6 +1,5 @@
 """Screens every row of a dataset file, with no repository at hand."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,8 +9,11 @@ from typing import Literal
 from harness import diffs
 from harness.context.excerpts import with_blank_gaps
 from harness.formats.patchbench import GOLD_FILE, TASKS_FILE
+from harness.formats.published import Published
+from harness.formats.readers import featurebench, multiswebench, swesmith
+from harness.formats.readers.cells import test_ids
 from harness.formats.row import GOLD_PATCH_FIELDS, STATEMENT_FIELDS, Row, RowError
-from harness.formats.rows import read_rows
+from harness.formats.rows import LARGEST_ROW, read_rows
 from harness.git.tree import Tree
 from harness.llm import Model, ModelError
 from harness.records import Finding
@@ -19,8 +21,6 @@ from harness.screening.judge import judge_changes
 from harness.screening.leaks import screen_changes, verdict
 from harness.screening.pointers import Pointers
 
-# SWE-smith's `patch` makes the bug. Its ids read owner__repo.commit.strategy.
-_BUG_PATCH_ID = re.compile(r".+__.+\.[0-9a-f]{8}\..+")
 # SWE-bench's ids, and those of its successors, end in the number of the fixing pull request.
 _PULL_REQUEST_ID = re.compile(r"[\w.-]{1,100}__[\w.-]{1,100}-(\d{1,9})")
 _GOLD_FIELDS = ("gold_patch", "commit", "test_patch", "fail_to_pass")
@@ -41,7 +41,9 @@ def screen_file(path: Path, model: Model | None = None) -> Iterator[ScreenedRow]
     """`path` may be an export's folder. Raises PatchmillError if the file or the model fails as a whole."""
     path = path / TASKS_FILE if path.is_dir() else path
     gold = None
-    for row in read_rows(path):
+    for row in read_rows(path, LARGEST_ROW):
+        if row.has("adapter"):
+            row = featurebench.flattened(row)
         if row.has("issue_text") and not row.has(*GOLD_PATCH_FIELDS):
             gold = _fixes(path.parent / GOLD_FILE) if gold is None else gold
             row = replace(row, fields={**row.fields, **gold.get(row.id, {})})
@@ -62,13 +64,24 @@ def _fixes(path: Path) -> dict[str, Mapping[str, object]]:
     return {row.id: {name: row.get(name) for name in _GOLD_FIELDS} for row in rows if row.id}
 
 
+def screen_published(task: Published, row: Row) -> tuple[Finding, ...]:
+    """As `screen_file` would, for a row that has been read as a task."""
+    candidate = task.candidate
+    number = pull_request_of(task.earlier_id or task.source_id, task.fields.get("pull_number"))
+    pointers = Pointers(candidate.commit, number, diffs.parse(candidate.test_patch), task.claim.fail_to_pass)
+    return screen_changes(candidate.statement, diffs.parse(candidate.gold_patch), _start(row), pointers)
+
+
+def pull_request_of(row_id: str, stated: object) -> int | None:
+    in_id = _PULL_REQUEST_ID.fullmatch(row_id)
+    number = str(stated or (in_id[1] if in_id else ""))
+    return int(number) if re.fullmatch(r"\d{1,9}", number) else None
+
+
 def _statement(row: Row) -> str:
-    issues = row.get("resolved_issues")
-    if row.has(*STATEMENT_FIELDS) or not isinstance(issues, list):
+    if row.has(*STATEMENT_FIELDS) or not multiswebench.matches(row):
         return row.text(*STATEMENT_FIELDS)
-    # Multi-SWE-bench's own title and body are the pull request's, which a solver is not shown.
-    parts = (issue.get(name) for issue in issues if isinstance(issue, dict) for name in ("title", "body"))
-    return "\n".join(str(part) for part in parts if part)
+    return multiswebench.statement(row)
 
 
 def _fix(row: Row) -> list[diffs.FileDiff]:
@@ -77,30 +90,27 @@ def _fix(row: Row) -> list[diffs.FileDiff]:
     changes = diffs.parse(row.patch(*GOLD_PATCH_FIELDS))
     if not changes:
         raise RowError("its patch is empty or not a diff, so there is no fix to compare the statement with")
-    makes_the_bug = _BUG_PATCH_ID.fullmatch(row.id) and not row.get("test_patch")
+    makes_the_bug = swesmith.matches(row) or featurebench.matches(row)
     return [diffs.reverse(diff) for diff in changes] if makes_the_bug else changes
 
 
 def _pointers(row: Row) -> Pointers:
     """A field that cannot be read is left out, since the row can be screened without it."""
-    in_id = _PULL_REQUEST_ID.fullmatch(row.id)
-    number = str(row.get("pull_number") or (in_id[1] if in_id else ""))
     test_patch = row.patch("test_patch") if isinstance(row.get("test_patch"), str | bytes) else b""
     return Pointers(
         commit=str(row.get("commit") or "") if row.has("gold_patch") else "",
-        pull_request=int(number) if re.fullmatch(r"\d{1,9}", number) else None,
+        pull_request=pull_request_of(row.id, row.get("pull_number")),
         test_changes=diffs.parse(test_patch),
-        fail_to_pass=_test_ids(row.get("fail_to_pass", "f2p_tests")),
+        fail_to_pass=_failing(row),
     )
 
 
-def _test_ids(value: object) -> list[str]:
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return []
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list | dict) else []
+def _failing(row: Row) -> list[str]:
+    names = ("fail_to_pass", "f2p_tests", "s2p_tests", "n2p_tests")
+    try:
+        return [test for name in names for test in test_ids(row.get(name), name)]
+    except RowError:
+        return []
 
 
 def _start(row: Row) -> Tree | None:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from harness import diffs
 from harness.git.mirror import Commit
@@ -137,8 +137,11 @@ def check_carriable(changes: list[Change], language: str) -> None:
 
 def change_hash(states: States) -> str:
     """Like git's patch id: the same for a cherry-pick, whatever its line numbers and changelog entry."""
-    candidate = states.candidate
-    roles = states.roles([change.path for change in states.fix_changes])
+    return hash_of_change(states.candidate, states.roles([change.path for change in states.fix_changes]))
+
+
+def hash_of_change(candidate: Candidate, roles: Mapping[str, Role]) -> str:
+    """`roles` are those of the files that the fix changes."""
     parts: list[str | bytes] = []
     for patch in (candidate.test_patch, candidate.gold_patch):
         for file in diffs.parse(patch):

@@ -8,13 +8,14 @@ from functools import partial
 
 from django.db import transaction
 
-from curation.models import Commit, Finding, Revision, Task, User
+from curation.models import Commit, Entry, Finding, Revision, Task, User
 from curation.services import sites, trail
 from curation.services.builder.settings import model_for
 from curation.services.review.settling import lock, settle
 from harness import records
 from harness.git.store import open_store
 from harness.git.tree import Tree
+from harness.screening.files import pull_request_of
 from harness.screening.judge import judge
 from harness.screening.leaks import screen
 from harness.statements.anchors import Move, find_quote
@@ -47,7 +48,11 @@ def screen_of(task: Task) -> Iterator[Screen]:
     candidate, mirror = task.current.candidate, sites.mirror_of(task.repository.location)
     fail_to_pass = task.verification.evidence.fail_to_pass if task.verification else ()
     subject = Commit.objects.filter(task=task).values_list("subject", flat=True).first() or ""
-    if not mirror.has(candidate.base_commit):
+    if entry := task.entries.filter(outcome=Entry.Outcome.IMPORTED).first():
+        number = pull_request_of(entry.first_id, entry.fields.get("pull_number"))
+        subject, fail_to_pass = f"(#{number})" if number else "", fail_to_pass or entry.claim.fail_to_pass
+    # A row's patches may not apply as they are, until a run has shown that they do.
+    if (task.untried and candidate.bug_patch) or not mirror.has(candidate.base_commit):
         yield screen_for(candidate, None, fail_to_pass, subject)
         return
     with open_store(mirror, sites.scratch()) as store:
@@ -56,11 +61,15 @@ def screen_of(task: Task) -> Iterator[Screen]:
 
 
 def store(revision: Revision, findings: Sequence[records.Finding], origin: str = Finding.Origin.SCREEN) -> None:
-    def row(finding: records.Finding) -> Finding:
-        values = {k: records.printable(v) if isinstance(v, str) else v for k, v in asdict(finding).items()}
-        return Finding(revision=revision, origin=origin, **values)
+    Finding.objects.bulk_create(rows(revision, findings, origin))
 
-    Finding.objects.bulk_create(map(row, findings))
+
+def rows(
+    revision: Revision, findings: Sequence[records.Finding], origin: str = Finding.Origin.SCREEN
+) -> Iterator[Finding]:
+    for finding in findings:
+        values = {k: records.printable(v) if isinstance(v, str) else v for k, v in asdict(finding).items()}
+        yield Finding(revision=revision, origin=origin, **values)
 
 
 def carry_over(old: Revision, new: Revision, screened: Sequence[records.Finding]) -> None:

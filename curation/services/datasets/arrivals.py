@@ -1,0 +1,84 @@
+"""A row on its way into the home, and what becomes of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from curation.models import Entry, Revision, Task
+from curation.models.packing import pack
+from curation.services.tasks import Draft
+from harness import serialise
+from harness.formats.published import Claim, Published
+from harness.formats.readers.identity import change_of
+from harness.formats.row import Row
+from harness.screening.files import screen_published
+
+
+@dataclass(eq=False)
+class Arrival:
+    place: str
+    source_id: str
+    row: Row | None = None
+    """With `task`: None if the row could not be read."""
+    task: Published | None = None
+    key: str = ""
+
+    # Decided for a whole batch, by `duplicates.judge`.
+    outcome: str = Entry.Outcome.ERROR
+    reason: str = ""
+    twin: "Task | Arrival | None" = None
+    is_stored: bool = False
+    """An earlier import has its Entry."""
+
+    @property
+    def published(self) -> Published:
+        assert self.task is not None
+        return self.task
+
+    @cached_property
+    def change(self) -> str:
+        return change_of(self.published)
+
+    @cached_property
+    def draft(self) -> Draft:
+        """Screened, and with no repository yet."""
+        task = self.published
+        assert self.row is not None
+        own = task.statement_origin in Revision.Origin.values
+        return Draft.of(
+            task.candidate,
+            screen_published(task, self.row),
+            task.claim.fail_to_pass,
+            task.statement_origin if own else Revision.Origin.DATASET,
+            source=task.source,
+            change_hash=self.change,
+            untried=True,
+        )
+
+    @cached_property
+    def packed(self) -> dict[str, bytes]:
+        if (task := self.task) is None:
+            return {}
+        return {
+            "packed_claim": _packed_claim(task.claim),
+            "packed_earlier_claim": _packed_claim(task.earlier_claim),
+            "packed_setup": pack(serialise.dump(task.setup)) if task.setup else b"",
+            "packed_fields": pack(task.fields) if task.fields else b"",
+        }
+
+    def prepare(self) -> None:
+        """Does now the slow work that storing it will ask for."""
+        if not self.is_stored:
+            _ = self.packed
+        if self.outcome == Entry.Outcome.IMPORTED:
+            _ = self.draft
+
+    @property
+    def stored_task(self) -> Task | None:
+        """The one that it made or repeats, once its batch is stored."""
+        if self.outcome == Entry.Outcome.IMPORTED:
+            return self.draft.task
+        return self.twin.stored_task if isinstance(self.twin, Arrival) else self.twin
+
+
+def _packed_claim(claim: Claim) -> bytes:
+    return pack(vars(claim)) if claim != Claim() else b""

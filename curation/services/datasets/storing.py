@@ -1,0 +1,109 @@
+"""Writing a batch of rows: their repositories, tasks and entries."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+
+from curation.models import Dataset, Entry, Repository, Task, User
+from curation.services import sites, trail
+from curation.services.datasets.arrivals import Arrival
+from curation.services.datasets.duplicates import judge
+from curation.services.tasks import public_id, store_tasks
+from harness.formats.published import NOWHERE
+from harness.formats.readers.reading import address_of
+from harness.records import digest, printable
+
+_NUMBER = re.compile(r"patchbench-.+-(\d{4,7})")
+
+
+class Repositories:
+    """The home's row for each name that a dataset gives. None is fetched, and a name is never taken for a path."""
+
+    def __init__(self, given: Mapping[str, str], by: User | None) -> None:
+        self._given, self._by = given, by
+        self._known: dict[str, Repository] = {}
+
+    def is_given(self, name: str) -> bool:
+        return bool(sites.given_for(name, self._given))
+
+    def named(self, name: str) -> Repository:
+        if name not in self._known:
+            self._known[name] = self._find(name)
+        return self._known[name]
+
+    def _find(self, name: str) -> Repository:
+        location = sites.given_for(name, self._given)
+        if not location:
+            location = address_of(name) or NOWHERE + digest(name)[:16]
+            namesakes = Repository.objects.filter(name__iexact=name).order_by("-pk") if name else ()
+            if known := min(namesakes, key=lambda each: each.location.startswith(NOWHERE), default=None):
+                return known
+        repository, is_new = Repository.objects.get_or_create(location=location, defaults={"name": name or "(unnamed)"})
+        if is_new:
+            trail.record(self._by, "repository", f"added {repository}")
+        return repository
+
+
+def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories) -> None:
+    """All or nothing. Rows are screened before the database is locked, and judged again once it is."""
+    judge(batch, dataset)
+    for row in batch:
+        row.prepare()
+    with transaction.atomic():
+        judge(batch, dataset)
+        new = [row for row in batch if row.outcome == Entry.Outcome.IMPORTED]
+        for row in new:
+            row.draft.task.repository = repositories.named(row.published.repo)
+            row.draft.task.origin = row.published.origin or dataset.name
+        _keep_numbers(new)
+        store_tasks([row.draft for row in new])
+        _move_to_clones(batch, repositories)
+        _explain(batch)
+        Entry.objects.bulk_create(_entry(row, dataset) for row in batch if not row.is_stored)
+
+
+def _keep_numbers(new: Sequence[Arrival]) -> None:
+    """A task from another home keeps its id, unless this home has used the number."""
+    wanted: dict[int, Task] = {}
+    for row in new:
+        task, number = row.draft.task, _NUMBER.fullmatch(row.source_id)
+        if number and int(number[1]) and row.source_id == public_id(task.language, task.source, int(number[1])):
+            wanted.setdefault(int(number[1]), task)
+    for free in wanted.keys() - set(Task.objects.filter(pk__in=wanted).values_list("pk", flat=True)):
+        wanted[free].pk = free
+
+
+def _move_to_clones(batch: Sequence[Arrival], repositories: Repositories) -> None:
+    """`--repo` also holds for rows that an earlier import brought, until a run has tied them to their repository."""
+    for row in batch:
+        task = row.stored_task
+        if row.twin and task and task.untried and repositories.is_given(row.published.repo):
+            Task.objects.filter(pk=task.pk).update(repository=repositories.named(row.published.repo))
+
+
+def _explain(batch: Sequence[Arrival]) -> None:
+    ours = [row.source_id for row in batch if _NUMBER.fullmatch(row.source_id)]
+    taken = set(Task.objects.filter(public_id__in=ours).values_list("public_id", flat=True))
+    for row in batch:
+        task = row.stored_task
+        if task and row.twin and not row.is_stored:
+            row.reason = f"It makes the same change as {task}, from {task.origin}. {row.reason}".strip()
+        if task and row.source_id in taken and row.source_id != task.public_id:
+            row.reason = f"{row.reason} Its id names another task in this home, so call it {task}.".strip()
+
+
+def _entry(row: Arrival, dataset: Dataset) -> Entry:
+    is_error = row.outcome == Entry.Outcome.ERROR
+    return Entry(
+        dataset=dataset,
+        place=row.place,
+        source_id=row.source_id,
+        outcome=row.outcome,
+        reason=printable(row.reason),
+        task=row.stored_task,
+        key=row.key,
+        lacks=[] if is_error else list(row.published.lacks),
+        earlier_id="" if is_error else row.published.earlier_id,
+        **({} if is_error else row.packed),
+    )

@@ -1,0 +1,16 @@
+"""SWE-rebench. `interface` is part of its prompt; `pr_description` tells the fix, and is not."""
+
+from harness.formats.published import Published
+from harness.formats.readers import swebench
+from harness.formats.readers.cells import Cells
+from harness.formats.row import Row
+
+ABOUT = "SWE-rebench, V1 and V2"
+
+
+def matches(row: Row) -> bool:
+    return row.has("install_config")
+
+
+def read(cells: Cells) -> Published:
+    return swebench.with_sections(swebench.read(cells), cells, "interface")

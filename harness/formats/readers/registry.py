@@ -1,0 +1,39 @@
+"""The formats that can be imported. The first whose fields a row has is its format."""
+
+from harness.formats.readers import (
+    featurebench,
+    live,
+    multiswebench,
+    patchbench,
+    pro,
+    rebench,
+    rustbench,
+    swebench,
+    swefactory,
+    swegym,
+    swesmith,
+)
+from harness.formats.readers.base import Reader
+from harness.formats.row import Row, RowError
+
+READERS: dict[str, Reader] = {
+    "patchbench": patchbench,
+    "featurebench": featurebench,
+    "multi-swe-bench": multiswebench,
+    "swe-smith": swesmith,
+    "swe-rebench": rebench,
+    "swebench-pro": pro,
+    "swebench-live": live,
+    "swe-factory": swefactory,
+    "rustbench": rustbench,
+    "swe-gym": swegym,
+    "swebench": swebench,
+}
+
+
+def format_of(row: Row) -> str:
+    """Raises RowError."""
+    if name := next((name for name, reader in READERS.items() if reader.matches(row)), None):
+        return name
+    present = ", ".join(field[:40] for field in list(row.fields)[:12]) or "none"
+    raise RowError(f"it is not a task: it has no problem_statement, nor a patch and a base_commit (it has: {present})")

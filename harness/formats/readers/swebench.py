@@ -1,0 +1,36 @@
+"""SWE-bench's fields, which most of the other formats build on."""
+
+from dataclasses import replace
+
+from harness.formats.published import Claim, Published
+from harness.formats.readers.cells import Cells
+from harness.formats.row import GOLD_PATCH_FIELDS, STATEMENT_FIELDS, Row
+from harness.records import Candidate
+
+ABOUT = "SWE-bench: classic, 5.x, Lite, Verified, Multilingual"
+
+
+def matches(row: Row) -> bool:
+    return row.has(*STATEMENT_FIELDS) or (row.has(*GOLD_PATCH_FIELDS) and row.has("base_commit"))
+
+
+def read(cells: Cells) -> Published:
+    candidate = Candidate(
+        base_commit=cells.word("base_commit"),
+        test_patch=cells.patch("test_patch"),
+        gold_patch=cells.patch(*GOLD_PATCH_FIELDS),
+        language="",
+        statement=cells.text(*STATEMENT_FIELDS),
+        bug_patch=cells.patch("bug_patch"),
+        date=cells.date("created_at"),
+    )
+    claim = Claim(cells.tests("FAIL_TO_PASS"), cells.tests("PASS_TO_PASS"))
+    source = "synthetic" if candidate.bug_patch else "real"
+    return Published(cells.row.id, cells.word("repo", "repository"), candidate, claim, source)
+
+
+def with_sections(task: Published, cells: Cells, *names: str) -> Published:
+    """For formats whose own prompt adds these fields to the statement. They stay among the kept fields too."""
+    texts = {name: cells.row.text(name).strip() for name in names if cells.row.has(name)}
+    sections = "".join(f"\n\n## {name.capitalize()}\n\n{text}" for name, text in texts.items() if text)
+    return replace(task, candidate=replace(task.candidate, statement=task.candidate.statement + sections))
