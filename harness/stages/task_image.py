@@ -46,25 +46,36 @@ class TaskImage:
     """The files that must lie beside it."""
 
 
+@dataclass(frozen=True)
+class Source:
+    lines: list[str]
+    """Instructions that fill the working folder."""
+    context: dict[str, bytes]
+    commit: str
+
+
 def task_image(setup: Setup, states: States, repo: str, *, bundled: bool) -> TaskImage:
-    """The starting state is fetched from `repo` if that names a place, unless it is `bundled`. Raises SetupError."""
-    source, context = _starting_state(states, "" if bundled else _url_of(repo))
+    """Raises SetupError."""
+    source = one_commit(states, repo, bundled=bundled)
     steps = [step for part in setup.recipe.components for step in _steps(part, setup.locks.get(part.name, ""), states)]
     steps.append(f"git reset --quiet --hard && {scripts.IGNORE_INSTALLED} && cp -a {TESTBED} {UNTOUCHED}")
-    before = [*map(run, scripts.python_steps(grader().requirements)), *source]
-    return TaskImage(installed_dockerfile(setup, before, [*map(run, steps), *_for_the_solver(setup)]), context)
+    before = [*map(run, scripts.python_steps(grader().requirements)), *source.lines]
+    return TaskImage(installed_dockerfile(setup, before, [*map(run, steps), *_for_the_solver(setup)]), source.context)
 
 
-def _url_of(repo: str) -> str:
+def url_of(repo: str) -> str:
     """None is known for a folder's name, and a build has no key for ssh."""
     if re.fullmatch(r"[\w-]+/[\w.-]+", repo):
         return f"https://github.com/{repo}.git"
     return without_credentials(repo) if repo.startswith(("https://", "http://", "git://")) else ""
 
 
-def _starting_state(states: States, url: str) -> tuple[list[str], dict[str, bytes]]:
-    """An injected bug comes as whole files: its patch, read backwards, is the fix."""
-    store = states.store
+def one_commit(states: States, repo: str, *, bundled: bool) -> Source:
+    """The starting state, fetched from `repo` if that names a place, unless it is `bundled`.
+
+    An injected bug comes as whole files: its patch, read backwards, is the fix.
+    """
+    store, url = states.store, "" if bundled else url_of(repo)
     base = commit = store.git("rev-parse", f"{states.candidate.base_commit}^{{commit}}").decode().strip()
     if states.candidate.bug_patch:
         made = _COMMIT.format(tree=states.start).encode()
@@ -82,7 +93,8 @@ def _starting_state(states: States, url: str) -> tuple[list[str], dict[str, byte
         else:
             lines, context = [f"COPY {PACK} /tmp/{PACK}"], {PACK: pack}
         steps.append(f"{'base64 -d' if inline else 'cat'} /tmp/{PACK} | git -C /tmp/source index-pack --stdin")
-    return [*lines, run(" && ".join([*steps, *(step.format(commit=commit) for step in _CHECK_OUT)]))], context
+    steps += [step.format(commit=commit) for step in _CHECK_OUT]
+    return Source([*lines, run(" && ".join(steps))], context, commit)
 
 
 def _objects(store: Store, commit: str) -> set[bytes]:

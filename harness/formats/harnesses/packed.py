@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import PatchError, PatchmillError
+from harness.formats import carried
 from harness.formats.exported import Exported, WriterOptions
 from harness.git.store import Store
 from harness.records import printable
@@ -74,6 +75,7 @@ def _row(task: Exported) -> dict[str, Any]:
         "language": candidate.language,
         "source": task.source,
         "origin": printable(task.origin),
+        carried.FIELD: carried.note(task),
     }
 
 
