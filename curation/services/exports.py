@@ -169,8 +169,8 @@ def _opened(member: Member, repos: Repos, *, public: bool = False) -> Iterator[E
             accepted_by=member.basis,
             statement_origin=member.revision.origin,
             fields=kept.fields,
-            source_id=entry.source_id,
-            claim=kept.claim,
+            source_id=entry.first_id,
+            claim=kept.first_claim,
             test_orders=lambda: [list(run.record.results) for run in runs],
         )
 
