@@ -14,9 +14,10 @@ from tests.repos import Repo
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
-# No test may reach the user's own engine, GitHub or model.
+# No test may reach the user's own engine, GitHub, hub or model.
 for _name in ("GITHUB_TOKEN", "GITHUB_API_URL", "HF_TOKEN", "PATCHMILL_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(_name, None)
+os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["DOCKER_HOST"] = f"unix://{os.path.dirname(__file__)}/no-engine.sock"
 
 

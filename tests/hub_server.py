@@ -58,6 +58,7 @@ class HubServer(ThreadingHTTPServer):
         self.variables = {
             "HF_ENDPOINT": self.url,
             "HF_TOKEN": TOKEN,
+            "HF_HUB_OFFLINE": "0",
             "HF_HUB_DISABLE_XET": "1",
             "HF_HUB_DISABLE_TELEMETRY": "1",
         }
@@ -226,8 +227,8 @@ def hub_server():
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:
-            # The library reads this variable only once, on import.
-            with mock.patch.object(constants, "HF_HUB_DISABLE_XET", True):
+            # The library reads these variables only once, on import.
+            with mock.patch.multiple(constants, HF_HUB_DISABLE_XET=True, HF_HUB_OFFLINE=False):
                 yield server
         finally:
             server.shutdown()

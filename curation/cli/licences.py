@@ -99,6 +99,7 @@ def _line(label: str, text: str) -> None:
 def _licence(use: "Use") -> None:
     licence, statements = use.licence, use.licence.statements
     remarks = ", as a curator ruled" * bool(licence.ruling) + ", for a bundle" * use.only_bundled
+    remarks += ", not allowed" * bool(licence.expression and not use.allowed)
     _line(str(licence), f"{licence.expression or 'in doubt'}{remarks}" + f". {licence.doubt}" * bool(licence.doubt))
     if not use.only_bundled:
         for each in [each for each in statements if not each.doubt][:_EVIDENCE_SHOWN]:

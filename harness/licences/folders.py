@@ -50,10 +50,15 @@ def judge(trees: Sequence[Tree], touched: Collection[str], *, whole: bool = Fals
                 folders[path] = _Folder(manifests=[manifests.statement(path, tag) for tag in tags])
         said = [each for folder in folders.values() for each in (*folder.files, *folder.manifests)]
         doubts += [f"{each.path} {each.doubt}." for each in said if each.doubt]
+        settled = {}
         for name, folder in sorted(folders.items()):
-            expression, doubt = _settled(folder, folders["."], is_root=name == ".")
-            found.append(expression)
+            settled[name], doubt = _settled(folder, folders["."])
             doubts += filter(None, [doubt])
+        found += settled.values()
+        # A workspace may license each of its packages, and not itself.
+        covered = (any(settled.get(each) and folders[each].files for each in folders_above(path)) for path in touched)
+        if not (settled["."] or (touched and not whole and all(covered))):
+            doubts.append("It has no licence file, and no manifest names a licence.")
         # A file's own tag is evidence only where it adds something, or each task would have a verdict of its own.
         root = {each.expression for each in (*folders["."].files, *folders["."].manifests)}
         statements += [each for each in said if each.doubt or folder_of(each.path) or each.expression not in root]
@@ -84,18 +89,15 @@ def _folders(tree: Tree, wanted: Collection[str] | None) -> dict[str, _Folder]:
     return folders
 
 
-def _settled(folder: _Folder, root: _Folder, *, is_root: bool) -> tuple[str, str]:
+def _settled(folder: _Folder, root: _Folder) -> tuple[str, str]:
     """The folder's expression, or a doubt. Texts all apply, unless a manifest offers a choice among them."""
     held, declared = _families(folder.files), [each for each in folder.manifests if each.expression]
     backed = {*held, *_families(declared), *_families([*root.files, *root.manifests])}
     for each in (*folder.files, *folder.manifests):
-        if loose := [name for name in each.mentions if not any(name in term for term in backed)]:
+        if loose := texts.unbacked(each.mentions, backed):
             return "", f"{each.path} names {loose[0]}, and no licence file has its text."
-    if is_root and not held:
-        if not declared:
-            return "", "It has no licence file, and no manifest names a licence."
-        if all(each.expression == "ISC" and each.path == "package.json" for each in declared):
-            return "", "Only package.json names a licence, and ISC is what `npm init` writes unasked."
+    if folder is root and not held and [(each.path, each.expression) for each in declared] == [("package.json", "ISC")]:
+        return "", "Only package.json names a licence, and ISC is what `npm init` writes unasked."
     if not held:
         return expressions.all_of(each.expression for each in declared), ""
     for each in declared:

@@ -35,5 +35,5 @@ class Verdict:
 
     @property
     def fingerprint(self) -> str:
-        """The same after a new year in a copyright line that was understood; another after any change of terms."""
-        return digest(*(each.path + "\0" + (each.key or each.summary) for each in self.statements))
+        """The same after a new year in a copyright line, and another after a change of terms."""
+        return digest(self.expression, *(each.path + "\0" + (each.key or each.summary) for each in self.statements))

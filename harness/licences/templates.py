@@ -25,23 +25,34 @@ _SLOTS = {
     "shall the author be liable": f"shall {_NAME}be liable ",
     "as is and the author disclaims": f"as is {_NAME}disclaims? ",
     "by the copyright holders and contributors as is": f"(?:by {_NAME})?as is ",
+    "and binary forms, with or without": "binary forms (?:of software as well as documentation )?with without ",
     "any express or implied warranties": "any express(?:ed)? implied warranties ",
     "permission notice shall be": "permission notice (?:including next paragraph )?shall be ",
-    "Redistribution and use in": "redistribution use (?:of this software )?(?:as well as documentation )?in ",
+    "Redistribution and use in": "redistribution use (?:of this software )?in ",
     "Neither the name of the copyright holder nor the names of its contributors may be used": (
         f"(?:neither {_NAME}nor {_NAME}may|names? of {_NAME}may not) be used "
     ),
     "derived from this software without": "derived from (?:this software|it) without ",
+    "THIS SOFTWARE IS PROVIDED": "this software (?:documentation )?is provided ",
     "USE OF THIS SOFTWARE, EVEN IF ADVISED": "use of this software (?:documentation )?even if advised ",
     "Free Software Foundation, Inc., 51 Franklin Street, Fifth Floor, Boston, MA 02110-1301 USA": (
         f"free software foundation {_NAME}"
     ),
     "Copyright [yyyy] [name of copyright owner]": f"(?:copyright {_NAME})?",
     "[fullname]": _NAME,
+    "gnu.org/licenses/why-not-lgpl": "gnu org (?:licenses|philosophy) why not lgpl ",
+    "For more information, please see <http://creativecommons.org/publicdomain/zero/1.0/>": (
+        "(?:for more information please see http creativecommons org publicdomain zero )?"
+    ),
 }
 _END = "END OF TERMS AND CONDITIONS"
 _APACHE_NOTICE = "Licensed under the Apache License, Version 2.0 (the"
 _MIT_CONDITION = re.compile(r", subject to the following conditions:.*?of the Software\.", re.DOTALL)
+_CC0_PREFACE = """Creative Commons Legal Code CC0 1.0 Universal CREATIVE COMMONS CORPORATION IS NOT A LAW FIRM AND DOES
+NOT PROVIDE LEGAL SERVICES. DISTRIBUTION OF THIS DOCUMENT DOES NOT CREATE AN ATTORNEY-CLIENT RELATIONSHIP. CREATIVE
+COMMONS PROVIDES THIS INFORMATION ON AN "AS-IS" BASIS. CREATIVE COMMONS MAKES NO WARRANTIES REGARDING THE USE OF THIS
+DOCUMENT OR THE INFORMATION OR WORKS PROVIDED HEREUNDER, AND DISCLAIMS LIABILITY FOR DAMAGES RESULTING FROM THE USE OF
+THIS DOCUMENT OR THE INFORMATION OR WORKS PROVIDED HEREUNDER."""
 _OPENINGS = {
     "0BSD": "Permission to",
     "Apache-2.0": "TERMS AND",
@@ -49,6 +60,7 @@ _OPENINGS = {
     "BSD-3-Clause": "Redistribution and",
     "BSD-3-Clause-Clear": "Redistribution and",
     "BSL-1.0": "Permission is",
+    "CC0-1.0": "Statement of",
     "ISC": "Permission to",
     "MIT": "Permission is",
     "PostgreSQL": "Permission to",
@@ -103,6 +115,8 @@ def templates() -> tuple[Template, ...]:
             texts += [(name, _APACHE_NOTICE + notice), ("", advice)]
         elif name == "MIT":
             texts.append(("MIT-0", _MIT_CONDITION.sub("", text)))
+        elif name == "CC0-1.0":
+            texts.append(("", _CC0_PREFACE))
         elif words(appendix):
             texts.append(("", appendix))
     made = (Template(name, _spaced(text)) for name, text in texts)

@@ -1,6 +1,7 @@
 """Which licences a text is. Every word must be accounted for: a near match is how an added restriction gets through."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,6 +17,7 @@ _MENTIONS = {
     "apache": "Apache",
     "boost": "BSL",
     "bsd": "BSD",
+    "cc": "CC",
     "eclipse": "EPL",
     "expat": "MIT",
     "gpl": "GPL",
@@ -28,28 +30,39 @@ _MENTIONS = {
     "mit": "MIT",
     "mozilla": "MPL",
     "mpl": "MPL",
+    "postgresql": "PostgreSQL",
     "unlicense": "Unlicense",
     "zlib": "Zlib",
 }
-# Enough for a title or a pointer to another file, and too little to forbid anything.
+# Enough for a title or a pointer to another file. It has no "for", "not" or "only", with which to forbid.
 _PLAIN = frozenset(
     words(
-        """all also approved are as at available be below both by choice choose clause code conditions contributors
-        copy copyright covered distributed dual either end file files follow following follows for found free from
-        full has here hereby http in is it its january later library license licensed licenses made may md modified
-        new of one open opensource option org osi project provided released reserved revised rights see simplified
-        software source terms text that these this txt under use version which you your author holder details"""
+        """all also approved are as at august author available be below both by choice choose clause code conditions
+        contributions contributors copy copyright covered distributed dual either end file files follow following
+        follows found from full has here hereby holder http in is it its january known later library license licensed
+        licenses made may md modified new of one open opensource option org osi project provided released reproduced
+        reserved revised rights see simplified software some source standard terms text th that these this txt under
+        universal use version which you your zero"""
     )
 )
 _RESTRICTS = re.compile(
     r"\b(?:non|not|no|nor|only|except\w*|exclu\w*|unless|must|shall|may|cannot|never|without|provided|subject|if"
-    r"|\w*commercial\w*|prohibit\w*|forbid\w*|restrict\w*|proprietary|confidential|clause|use|used|uses|usage|resale"
+    r"|\w*commercial\w*|prohibit\w*|forbid\w*|restrict\w*|proprietary|confidential|commons|clause|use|used|uses|usage|resale"
     r"|purposes?|personal|internal|evaluation|educational|academic|permission|terms|licens\w+|a?gpl\w*|lgpl\w*)\b"
     r"|禁止|商用|商业|商業|不得|仅|僅"
 )
 _NOTICE = re.compile(r"(?i)^\W*(?:(?:portions|original work|modified work|some code|parts)\s+)?(?:copyright|©|c\))")
 _ADDRESS = re.compile(r"\S+@\S+|(?:https?://|www\.)\S+")
 _LICENCE_SITE = re.compile(r"(?:https?://)?(?:www\.)?(?:apache|opensource|unlicense|mit-license|boost)\.org\b\S*")
+_INCLUDE = re.compile(
+    r"^\.\. (?:literal)?include:: \S*(?:LICEN[CS]E|COPYING|AUTHORS)\S*|^\s+:language: \w+|for details"
+)
+_SUBJECT = re.compile(
+    r"(?i)^\W*(?:(.{1,40}?) (?:is|are) (?=(?:dual.)?(?:licen[cs]ed|released|distributed) under)"
+    r"|contributions to (.{0,40}?) ?(?:is|are) (?=made)|for (.{1,40}) software\W*$"
+    r"|(?:includes|contains|based on|derived from) (.{1,40}?) (?:with|under) (?=the following))"
+)
+"""The places in a sentence that hold the name of a project."""
 _TAG = re.compile(r"(?:SPDX-License-Identifier|Valid-License-Identifier):[ \t]*([^\r\n]*)")
 
 
@@ -61,8 +74,11 @@ def tags(text: str) -> list[str]:
 def read(path: str, content: bytes) -> Statement:
     if len(content) > LARGEST:
         return Statement(printable(path), doubt="is too long to be compared", key=digest(content))
-    is_utf_16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return replace(_read(content.decode("utf-16" if is_utf_16 else "utf-8-sig", "replace")), path=printable(path))
+    try:
+        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeError:
+        text = content.decode("latin-1")  # No byte may vanish: it could be a condition in another script.
+    return replace(_read(text), path=printable(path))
 
 
 @lru_cache(maxsize=256)
@@ -76,19 +92,39 @@ def _read(text: str) -> Statement:
         if is_left:
             rest.setdefault(number, []).append(word)
     mentions: set[str] = set()
-    last_notice = -2
+    last_notice, key = -2, digest(*(word for word, _ in placed))
     for number, remaining in rest.items():
         line = lines[number]
-        if set(remaining) == set(words(line)):
-            remaining = words(_LICENCE_SITE.sub("", line))
+        if is_notice := bool(_NOTICE.match(line) or number == last_notice + 1):
+            last_notice = number
+        if remaining == words(line):
+            remaining = words(_without_names(line))
+        is_title = bool(found) and (number == placed[0][1] or line.startswith("#")) and _is_title(remaining)
         if all(word in _PLAIN or word in _MENTIONS for word in remaining):
             mentions |= {_MENTIONS[word] for word in remaining if word in _MENTIONS}
-        elif not ((_NOTICE.match(line) or number == last_notice + 1) and _only_names(line, remaining)):
-            return Statement("", doubt=_doubt(found, rest, line), key=digest(*(word for word, _ in placed)))
-        if _NOTICE.match(line) or number == last_notice + 1:
-            last_notice = number
-    unproved = (each for each in sorted(mentions) if not any(each in name for name in [*found, *tagged]))
-    return Statement("", expressions.all_of([*found, *tagged]), tuple(unproved))
+        elif not (is_title or (is_notice and _only_names(line, remaining))):
+            return Statement("", doubt=_doubt(found, rest, line), key=key)
+    granted = [*found, *tagged]
+    if not (granted or mentions) and re.search(r"(?i)copyright|reserved|©|\(c\)", text):
+        return Statement("", doubt="claims rights, and grants none", key=key)
+    return Statement("", expressions.all_of(granted), tuple(unbacked(sorted(mentions), granted)))
+
+
+def unbacked(mentions: Iterable[str], licences: Collection[str]) -> list[str]:
+    return [name for name in mentions if not any(each.lstrip("0").startswith(name) for each in licences)]
+
+
+def _without_names(line: str) -> str:
+    line = _INCLUDE.sub("", _LICENCE_SITE.sub("", line))
+    subject = _SUBJECT.match(line)
+    return line[subject.end() :] if subject and _is_title(words(" ".join(subject.groups(""))), 5) else line
+
+
+def _is_title(found: list[str], most: int = 3) -> bool:
+    is_latin = all(word.isascii() for word in found)
+    return (
+        len(found) <= most and is_latin and not (_RESTRICTS.search(" ".join(found)) or {"for", *_MENTIONS} & {*found})
+    )
 
 
 def _matched(found_words: list[str]) -> tuple[list[str], list[bool]]:
@@ -111,8 +147,11 @@ def _only_names(line: str, remaining: list[str]) -> bool:
     """Of a copyright line. Names have capitals, but for a few user names; a sentence has none."""
     small = [word for word in words(" ".join(re.findall(r"\b[a-z]+\b", _ADDRESS.sub("", line)))) if word not in _PLAIN]
     is_short = len(line) <= 300 and len(re.findall(r"[\u2e80-\ud7af]", line)) <= 20
-    spoken = " ".join(word for word in remaining if word not in words(" ".join(_LICENCE_SITE.findall(line))))
-    return is_short and len([word for word in small if word in remaining]) <= 3 and not _RESTRICTS.search(spoken)
+    return (
+        is_short
+        and len([word for word in small if word in remaining]) <= 3
+        and not _RESTRICTS.search(" ".join(remaining))
+    )
 
 
 def _doubt(found: list[str], rest: dict[int, list[str]], line: str) -> str:
@@ -120,7 +159,7 @@ def _doubt(found: list[str], rest: dict[int, list[str]], line: str) -> str:
     left = [word for each in rest.values() for word in each]
     held = phrases(left)
     near = max((each for each in templates() if each.id), key=lambda each: _likeness(each.phrases, held))
-    if len(near.phrases & held) >= 0.7 * len(near.phrases):
+    if _likeness(near.phrases, held) >= 0.5:
         return f"is like {near.id}, but its wording differs"
     if found:
         return f'has {expressions.all_of(found)} and also says "{quoted}"'
