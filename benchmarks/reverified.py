@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--home", type=Path, required=True, metavar="DIR")
     parser.add_argument("--jobs", type=int, default=1, metavar="N")
     parser.add_argument("--most", type=int, metavar="N", help="only the first N instances of each repository")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     os.environ["PATCHMILL_HOME"] = str(arguments.home)
     start()
     with arguments.candidates.open(encoding="utf-8-sig", newline="") as file:

@@ -10,6 +10,7 @@ from curation.api.jobs import JobOut
 from curation.models import Commit, FlakyTest, Investigation, Job, Repository
 from curation.services.flaky import history, investigating, lookup, quarantine, records, reports
 from curation.services.options import InvestigateOptions
+from curation.views.common import task_named
 
 router = Router(tags=["flaky tests"])
 
@@ -50,8 +51,9 @@ def list_flaky_tests(request: HttpRequest, repository_id: int, window: Query[Win
 
 @router.get("/tasks/{task_id}/flaky-tests", response=ReportOut)
 def list_flaky_tests_of_task(request: HttpRequest, task_id: str, window: Query[Window]) -> ReportOut:
-    commit = get_object_or_404(Commit, task__public_id=task_id)
-    return _report(commit.repository, commit, window)
+    """For a task that was not mined from a commit, those of its repository."""
+    task = task_named(task_id)
+    return _report(task.repository, Commit.objects.filter(task=task).first(), window)
 
 
 def _report(repository: Repository, commit: Commit | None, window: Window) -> ReportOut:

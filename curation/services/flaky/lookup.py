@@ -1,16 +1,20 @@
 """Finding what a person names."""
 
-from curation.models import Commit, Repository, Task
+from contextlib import suppress
+
+from curation.models import Commit, Repository
 from curation.services.repositories import look_at
+from curation.services.tasks import find_task
 from harness.errors import PatchmillError
 from harness.records import printable
 
 
 def find_repository(name: str) -> tuple[Repository, str]:
-    """By its name, its location or a task's id. With it comes that id, if it was one."""
+    """By its name, its location or a task's id. With it comes that id, if it was one of a mined task."""
     name = printable(name)
-    if task := Task.objects.filter(public_id=name).first():
-        return task.repository, name
+    with suppress(PatchmillError):
+        task = find_task(name)
+        return task.repository, task.public_id if Commit.objects.filter(task=task).exists() else ""
     named = list(Repository.objects.filter(name=name)[:2])
     if len(named) == 1:
         return named[0], ""
@@ -30,7 +34,7 @@ def find_commit(repository: Repository, name: str) -> Commit:
     name, commits = printable(name), repository.commits.select_related("task", "verification")
     found = list(commits.filter(task__public_id=name)) or list(commits.filter(sha__startswith=name)[:2])
     if not found and repository.tasks.filter(public_id=name).exists():
-        raise PatchmillError(f"{name} is synthetic, and a test is investigated at a mined commit. Name one of those.")
+        raise PatchmillError(f"{name} was not mined, and a test is investigated at a mined commit. Name one of those.")
     if len(found) != 1:
         raise PatchmillError(f"{repository} has {'more than one' if found else 'no'} mined commit or task {name!r}.")
     return found[0]

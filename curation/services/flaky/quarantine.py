@@ -60,8 +60,8 @@ def impose(test: FlakyTest, reason: str, user: User) -> Affected:
         raise ConflictError("The recipe override already quarantines this test.")
     history.catch_up(test.repository)
     repairing = test.observations.filter(repaired=True).values("verification")
-    synthetic = test.repository.tasks.filter(attempt__verification__in=repairing).order_by("pk")
-    unexcused = (*map(name_of, reports.commits_with(test, repaired=True)), *map(str, synthetic))
+    unmined = test.repository.tasks.filter(commit=None, verification__in=repairing).order_by("pk")
+    unexcused = (*map(name_of, reports.commits_with(test, repaired=True)), *map(str, unmined))
     affected = _affected(test, Q(outcome=Outcome.REJECTED, pk__in=reports.commits_with(test, blamed=True)), unexcused)
     with transaction.atomic():
         values = {"reason": reason, "created_by": user}

@@ -59,7 +59,7 @@ def summaries(repository: Repository, tests: Sequence[FlakyTest]) -> list[Summar
     blamed = "verification__observations__test"
     is_lost = Q(**{f"{blamed}__in": tests}, verification__observations__blamed=True)
     lost = repository.commits.filter(is_lost)
-    synthetic = dict(repository.attempts.filter(is_lost).values_list(blamed).annotate(tasks=Count("task")))
+    unmined = dict(repository.tasks.filter(is_lost, commit=None).values_list(blamed).annotate(tasks=Count("pk")))
     counts = lost.values_list(blamed).annotate(commits=Count("pk", filter=Q(task=None)), tasks=Count("task"))
     costs = {test: (commits, tasks) for test, commits, tasks in counts}
     newest = Investigation.objects.filter(test__in=tests).values("test").annotate(last=Max("pk")).values("last")
@@ -78,7 +78,7 @@ def summaries(repository: Repository, tests: Sequence[FlakyTest]) -> list[Summar
             flips=flips,
             flip_rate=flips / pairs if pairs else None,
             lost_commits=commits,
-            lost_tasks=tasks + synthetic.get(test.pk, 0),
+            lost_tasks=tasks + unmined.get(test.pk, 0),
             quarantined=test.test in by_curators or test.test in by_override,
             in_override=test.test in by_override,
             cause=found.cause if found else None,
