@@ -30,7 +30,7 @@ from harness.errors import PatchError
 from harness.git import mirror as git
 from harness.git.store import open_store
 from harness.records import Candidate, Reason
-from harness.sources.history import Unsuitable, candidate_from, change_hash
+from harness.sources.history import Unsuitable, candidate_from, change_hash, on_commit
 from harness.states import States
 from harness.verify.trial import Terms
 from harness.workspace import Site
@@ -212,7 +212,9 @@ class _Miner:
 
     def _record_if_duplicate(self, commit: git.Commit, candidate: Candidate, change: str) -> Result | None:
         same = Q(repository=self.repository) | Q(revision__code_hash=candidate.code_hash)
-        if twin := Task.objects.filter(same, change_hash=change).first():
+        # A row that a run rejected may have been at fault itself, so the commit gets its own try.
+        imported = Task.STANDING & Q(change_hash=on_commit(change, candidate.base_commit))
+        if twin := Task.objects.filter(same, change_hash=change).first() or Task.objects.filter(imported).first():
             self.choice.twins[commit.sha] = twin
             return self._record(commit, Reason.DUPLICATE, f"It makes the same change as {twin}.", candidate.language)
         return None

@@ -152,3 +152,8 @@ def hash_of_change(candidate: Candidate, roles: Mapping[str, Role]) -> str:
                     patch if file.binary else "\n".join(line.kind + line.text for line in lines),
                 ]
     return digest(*parts)
+
+
+def on_commit(change: str, base_commit: str) -> str:
+    """The hash that an imported task is stored under. A row may give only the start of its commit's hash."""
+    return digest(change, base_commit[:7])

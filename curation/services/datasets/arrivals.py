@@ -11,6 +11,7 @@ from harness.formats.published import Claim, Published
 from harness.formats.readers.identity import change_of
 from harness.formats.row import Row
 from harness.screening.files import screen_published
+from harness.sources.history import on_commit
 
 
 @dataclass(eq=False)
@@ -39,6 +40,10 @@ class Arrival:
         return change_of(self.published)
 
     @cached_property
+    def change_here(self) -> str:
+        return on_commit(self.change, self.published.candidate.base_commit)
+
+    @cached_property
     def draft(self) -> Draft:
         """Screened, and with no repository yet."""
         task = self.published
@@ -50,7 +55,7 @@ class Arrival:
             task.claim.fail_to_pass,
             task.statement_origin if own else Revision.Origin.DATASET,
             source=task.source,
-            change_hash=self.change,
+            change_hash=self.change_here,
             untried=True,
         )
 

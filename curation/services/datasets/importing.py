@@ -140,34 +140,42 @@ class _Import:
         try:
             if row.error:
                 raise RowError(row.error)
-            format = self.options.format or format_of(row)
+            format = self.options.format or format_of(row, self.dataset.format if self.dataset else "")
             task = read_task(row, format, self.options.dates)
         except RowError as error:
             return Arrival(place, printable(row.id)[:LONGEST_ID], reason=str(error))
-        self.dataset = self.dataset or self._dataset(format)
+        self.dataset = self.dataset or self._dataset(format, task.source_id)
         self.size += _size_of(row.fields)
         arrival = Arrival(place, task.source_id, row, task)
         # Counting equal rows tells the second in a file from the first of the same file read again.
-        content = digest(task.source_id, task.candidate.code_hash, task.candidate.statement)
+        content = digest(task.source_id, task.candidate.code_hash, task.candidate.statement, repr(task.claim))
         self.seen[int(content[:15], 16)] += 1
         arrival.key = digest(content, str(self.seen[int(content[:15], 16)]))
         return arrival
 
-    def _dataset(self, format: str) -> Dataset:
+    def _dataset(self, format: str, first_id: str) -> Dataset:
         """Made at the first row that is a task, so that a wrong file leaves nothing behind."""
-        name, licence = self.options.name or self.source.name[:200], self.options.licence or self.source.licence
+        licence = self.options.licence or self.source.licence
         values = {"format": format, "licence": licence, "created_by": self.user}
+        name = self.options.name or self._own_name(first_id)
         dataset, _ = Dataset.objects.get_or_create(name=name, defaults=values)
-        if dataset.format != format and not self.options.name:
-            raise PatchmillError(
-                f"The dataset {name} is in the format {dataset.format}, and this is {format}. Give this another name."
-            )
         if licence and (self.options.licence or not dataset.licence):
             dataset.licence = licence
             dataset.save(update_fields=["licence"])
         # They were of the file as it was then.
         dataset.entries.filter(outcome=Entry.Outcome.ERROR).delete()
         return dataset
+
+    def _own_name(self, first_id: str) -> str:
+        """Another file of the same name must not come under that dataset's terms."""
+        name, number = self.source.name[:190], 1
+        while not self.options.hub:
+            held = Entry.objects.filter(dataset__name=name).exclude(outcome=Entry.Outcome.ERROR)
+            if not held.exists() or held.filter(source_id=first_id).exists():
+                break
+            number += 1
+            name = f"{self.source.name[:190]}-{number}"
+        return name
 
     def _flush(self) -> Iterator[Imported]:
         if self.dataset is None or not self.batch:

@@ -21,7 +21,7 @@ from harness.formats.datasets import data_files
 from harness.locking import scratch_folder
 from harness.records import printable
 
-LARGEST_UPLOAD = 1 << 30
+LARGEST_UPLOAD = 500 << 20
 _KEPT_FOR = timedelta(days=7)
 _SUFFIX = re.compile(r"(?i)(\.(jsonl|ndjson|json|parquet|csv|tsv|txt))?(\.gz)?$")
 # Many datasets have files of these names.

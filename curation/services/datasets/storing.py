@@ -22,27 +22,22 @@ class Repositories:
 
     def __init__(self, given: Mapping[str, str], by: User | None) -> None:
         self._given, self._by = given, by
-        self._known: dict[str, Repository] = {}
+        # Of several with one name, the latest that has an address is taken.
+        every = Repository.objects.order_by("pk").values_list("name", "location", "pk")
+        preferred = sorted(every, key=lambda each: not each[1].startswith(NOWHERE))
+        self._ids = {name.lower(): pk for name, _, pk in preferred if not self.is_given(name)}
 
     def is_given(self, name: str) -> bool:
         return bool(sites.given_for(name, self._given))
 
-    def named(self, name: str) -> Repository:
-        if name not in self._known:
-            self._known[name] = self._find(name)
-        return self._known[name]
-
-    def _find(self, name: str) -> Repository:
-        location = sites.given_for(name, self._given)
-        if not location:
-            location = address_of(name) or NOWHERE + digest(name)[:16]
-            namesakes = Repository.objects.filter(name__iexact=name).order_by("-pk") if name else ()
-            if known := min(namesakes, key=lambda each: each.location.startswith(NOWHERE), default=None):
-                return known
-        repository, is_new = Repository.objects.get_or_create(location=location, defaults={"name": name or "(unnamed)"})
-        if is_new:
-            trail.record(self._by, "repository", f"added {repository}")
-        return repository
+    def id_of(self, name: str) -> int:
+        if name.lower() not in self._ids:
+            location = sites.given_for(name, self._given) or address_of(name) or NOWHERE + digest(name)[:16]
+            found, is_new = Repository.objects.get_or_create(location=location, defaults={"name": name or "(unnamed)"})
+            if is_new:
+                trail.record(self._by, "repository", f"added {found}")
+            self._ids[name.lower()] = found.pk
+        return self._ids[name.lower()]
 
 
 def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories) -> None:
@@ -54,7 +49,7 @@ def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories
         judge(batch, dataset)
         new = [row for row in batch if row.outcome == Entry.Outcome.IMPORTED]
         for row in new:
-            row.draft.task.repository = repositories.named(row.published.repo)
+            row.draft.task.repository_id = repositories.id_of(row.published.repo)
             row.draft.task.origin = row.published.origin or dataset.name
         _keep_numbers(new)
         store_tasks([row.draft for row in new])
@@ -79,7 +74,7 @@ def _move_to_clones(batch: Sequence[Arrival], repositories: Repositories) -> Non
     for row in batch:
         task = row.stored_task
         if row.twin and task and task.untried and repositories.is_given(row.published.repo):
-            Task.objects.filter(pk=task.pk).update(repository=repositories.named(row.published.repo))
+            Task.objects.filter(pk=task.pk).update(repository=repositories.id_of(row.published.repo))
 
 
 def _explain(batch: Sequence[Arrival]) -> None:

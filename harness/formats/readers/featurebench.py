@@ -1,6 +1,7 @@
 """FeatureBench's records, and the older rows of its benchmark. In both, the commit has the finished feature."""
 
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from harness import diffs
 from harness.formats.published import Claim, Published
@@ -31,7 +32,8 @@ def _record(cells: Cells) -> Published:
     gold, tests = payload.patch("gold_patch"), payload.patch("hidden_tests_patch")
     candidate = Candidate(
         base_commit=cells.word("commit"),
-        test_patch=tests,
+        # The format has to hide something, so our export of an injected bug says beside it that nothing was hidden.
+        test_patch=cells.patch("test_patch") if cells.row.has("test_patch") else tests,
         gold_patch=gold,
         language="",
         statement=payload.text("prompt"),
@@ -39,7 +41,10 @@ def _record(cells: Cells) -> Published:
     )
     claim = Claim(payload.tests("fail_to_pass"), payload.tests("pass_to_pass"))
     kept = {"adapter": payload.rest()}
-    return Published(cells.row.id, cells.word("repository"), candidate, claim, "synthetic", fields=kept)
+    repo = cells.word("repository")
+    if repo.startswith(("/", "file://")):
+        repo = PurePosixPath(repo).name  # A clone on the machine that made the record.
+    return Published(cells.row.id, repo, candidate, claim, "synthetic", fields=kept)
 
 
 def _benchmark_row(cells: Cells) -> Published:

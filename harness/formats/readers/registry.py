@@ -31,9 +31,10 @@ READERS: dict[str, Reader] = {
 }
 
 
-def format_of(row: Row) -> str:
-    """Raises RowError."""
+def format_of(row: Row, so_far: str = "") -> str:
+    """`so_far` is that of the rows before it. Raises RowError."""
     if name := next((name for name, reader in READERS.items() if reader.matches(row)), None):
-        return name
+        # Only the test ids tell rustbench's cut-down rows from others, and not in every row.
+        return so_far if (name, so_far) == ("swebench", "rustbench") else name
     present = ", ".join(field[:40] for field in list(row.fields)[:12]) or "none"
     raise RowError(f"it is not a task: it has no problem_statement, nor a patch and a base_commit (it has: {present})")
