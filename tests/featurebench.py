@@ -183,7 +183,7 @@ class Task(Shape):
     adapter: Payload
 
 
-def _check_task(task, environments):
+def check_task(task, environments):
     """Against its environment. The record does not name its seed, which is one of the files of hidden tests."""
     environment, payload = environments.get(task["environment_id"]), task["adapter"]
     require(environment, "a task has no environment")
@@ -282,7 +282,7 @@ def check(folder):
     tasks = found.get("tasks.jsonl", [])
     require(len(tasks) == len({task["task_id"] for task in tasks}), "a task is repeated")
     for task in tasks:
-        _check_task(task, dict(zip(ids, found["environments.jsonl"], strict=True)))
+        check_task(task, dict(zip(ids, found["environments.jsonl"], strict=True)))
     return found
 
 

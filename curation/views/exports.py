@@ -30,8 +30,10 @@ def zip_response(made: downloads.Download) -> FileResponse:
 
 
 def _options(request: HttpRequest) -> ExportOptions:
-    """A field of one format is still sent when the form changes to another."""
+    """Fields that no longer apply are still sent when the form changes to a release, or to another format."""
     values = checked(ExportForm(request.GET))
+    if values["release"]:
+        values = {name: values[name] for name in ("release", "format", "model_hosts")}
     values["format"] = values["format"] or NATIVE
     values["model_hosts"] = values["model_hosts"].replace(",", " ").split() if values["format"] == "harbor" else ()
     return ExportOptions(**values)

@@ -4,6 +4,7 @@ from curation.services.mining import mine
 from curation.services.options import MineOptions
 from curation.services.progress import Progress
 from curation.services.repositories import add_repository
+from tests.curation.services.stock import Stock
 
 
 @pytest.fixture
@@ -15,3 +16,8 @@ def mined(db, repo, native_sandbox):
         return {result.commit: result for result in results}
 
     return run
+
+
+@pytest.fixture
+def stock(db, repo):
+    return Stock(repo)
