@@ -108,7 +108,10 @@ def store_tasks(drafts: Sequence[Draft]) -> None:
     for draft in drafts:
         draft.task.revision = draft.revision
         draft.task.public_id = public_id(draft.task.language, draft.task.source, draft.task.pk)
-    Task.objects.bulk_update(tasks, ["public_id", "revision"])
+    # `bulk_update` takes longer to build its query than all the rest of this.
+    with connection.cursor() as cursor:
+        named = [(task.public_id, task.revision_id, task.pk) for task in tasks]
+        cursor.executemany("UPDATE curation_task SET public_id = %s, revision_id = %s WHERE id = %s", named)
     Finding.objects.bulk_create(row for draft in drafts for row in screening.rows(draft.revision, draft.findings))
     ranking.place([(draft.task, draft.sketch) for draft in drafts])
 

@@ -23,7 +23,7 @@ from harness.formats.row import (
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 30
 _HEAD = 1 << 18
-_CONVERTED_PATCH = re.compile(r"diff --git [^\n]*\r\n")
+_CONVERTED_PATCH = re.compile(r"(diff --git |--- [^\n]*\r\n\+\+\+ )[^\n]*\r\n")
 _LONGEST_CELL = 2**31 - 1
 _KNOWN_COLUMNS = (*ID_FIELDS, *STATEMENT_FIELDS, *MODEL_PATCH_FIELDS, "commit", "sha", "fix_commit")
 

@@ -34,8 +34,8 @@ def dataset_rows(path: Path) -> Iterator[Row]:
     gold = path.with_name(f"gold{path.suffix}")
     is_ours = path.name in _EXPORTED[:4] and gold.is_file() and next(read_rows(gold, LARGEST_ROW)).has("format_version")
     rows = read_rows(gold if is_ours else path, LARGEST_ROW)
-    public = _Beside(path.with_name(f"tasks{path.suffix}"))
-    notes = _Beside(path.with_name(carried.SIDE_FILE))
+    public = _Beside(path.with_name(f"tasks{path.suffix}"), "id")
+    notes = _Beside(path.with_name(carried.SIDE_FILE), "task_id")
     commits: dict[str, dict[str, object]] | None = None
     for row in rows:
         if is_ours and row.has("format_version"):
@@ -50,7 +50,8 @@ def dataset_rows(path: Path) -> Iterator[Row]:
 class _Beside:
     """A file with a row for each row of another, normally in the same order."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, key: str) -> None:
+        self._key = key
         self._rows = read_rows(path, LARGEST_ROW) if path.is_file() else iter(())
         self._passed: dict[str, dict[str, object]] = {}
 
@@ -58,10 +59,10 @@ class _Beside:
         if row_id in self._passed:
             return self._passed.pop(row_id)
         for row in self._rows:
-            if row.id == row_id:
+            if (own := str(row.get(self._key))) == row_id:
                 return dict(row.fields)
             # Whole files would fill the memory, and only sharpen the screen.
-            self._passed[row.id] = {name: value for name, value in row.fields.items() if not name.endswith("_files")}
+            self._passed[own] = {name: value for name, value in row.fields.items() if not name.endswith("_files")}
         return {}
 
 
