@@ -2,7 +2,6 @@
 
 from typing import Any, get_args
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
@@ -56,15 +55,17 @@ def new(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"sent": sent, "ticked": {name: sent.getlist(name) for name in _LISTS}}
     status = 200
     try:
-        context["chosen"] = choosing.choose(validated(Wanted, _values(sent), "The choice of"))
         if is_cut:
             options = validated(ReleaseOptions, _values(sent) | {"name": sent.get("name", "").strip()})
             cutting.submit(options, user)
-            messages.success(request, f"The release {options.name} is queued to be cut.")
             return redirect("releases")
     except PatchmillError as refusal:
-        # htmx shows the preview only with a 200.
-        context["error"], status = str(refusal), status_of(refusal) if is_cut else 200
+        context["error"], status = str(refusal), status_of(refusal)
+    try:
+        context["chosen"] = choosing.choose(validated(Wanted, _values(sent)))
+    except PatchmillError as refusal:
+        # The status stays 200, or htmx would not show it in the preview.
+        context.setdefault("error", str(refusal))
     context |= {
         "languages": listings.task_languages(),
         "repositories": Repository.objects.order_by("name").values_list("name", flat=True).distinct(),

@@ -13,6 +13,7 @@ from harness.errors import PatchmillError
 from harness.formats import patchbench, seal
 from harness.formats.manifest import MANIFEST_VERSION, Manifest, hashes_of, whole_hash
 from harness.formats.rows import read_rows
+from harness.formats.writers import NATIVE
 from harness.records import digest
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ def check(folder: Path, called: str = "") -> Checked:
     faults = list(_in_files(folder, contents))
     if whole_hash(manifest.tasks) != manifest.hash:
         faults.append(Fault(seal.MANIFEST_FILE, "its tasks do not give its hash"))
-    if contents.format == "patchbench":
+    if contents.format == NATIVE:
         try:
             faults.extend(_in_rows(folder, manifest, contents))
         except PatchmillError as error:
@@ -106,9 +107,19 @@ def _in_rows(folder: Path, manifest: Manifest, contents: seal.Contents) -> Itera
             for part, found in hashes_of(gold.gold).items():
                 if found != getattr(lines[gold.id], part):
                     yield Fault(gold.id, f"the hash of its {part} is not the manifest's")
+            labels = {"repo": gold.repo, "language": gold.gold.candidate.language, "source": gold.source}
+            for label, found in labels.items():
+                if found != getattr(lines[gold.id], label):
+                    yield Fault(gold.id, f"its {label} is not the manifest's")
         statements[gold.id] = _as_loaded(gold.gold.candidate.statement)
     for task in sorted(lines.keys() - statements.keys() - contents.left_out.keys()):
         yield Fault(task, f"it is missing from {patchbench.GOLD_FILE}")
+    # A push publishes the gold half alone.
+    if (folder / patchbench.TASKS_FILE).is_file():
+        yield from _in_public_rows(folder, statements)
+
+
+def _in_public_rows(folder: Path, statements: dict[str, str]) -> Iterator[Fault]:
     for row in read_rows(folder / patchbench.TASKS_FILE):
         task = str(row.fields.get("id", row.place))
         if statements.pop(task, None) != _as_loaded(str(row.fields.get("issue_text"))):

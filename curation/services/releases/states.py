@@ -19,7 +19,7 @@ def unreachable(tasks: Iterable[Task], repos: Mapping[str, str], progress: Progr
     groups: defaultdict[Repository, list[Task]] = defaultdict(list)
     for task in tasks:
         groups[task.repository].append(task)
-    lost = {}
+    lost: dict[int, str] = {}
     for done, (repository, own) in enumerate(groups.items()):
         if progress.stop.is_set():
             raise CancelledError

@@ -60,6 +60,7 @@ def test_changed_missing_and_added_files_are_named(folder):
         ("gold.jsonl", '["tests/test_old.py::test_double"]', "[]", "its tests"),
         ("gold.jsonl", 'pytest==8.3.5\\\\n\\"}', 'pytest==9\\"}', "its environment"),
         ("gold.jsonl", "patchbench-python", "patchbench-go", "not in the manifest"),
+        ("gold.jsonl", '"repo": "shop"', '"repo": "other"', "its repo"),
         ("gold.jsonl", "{", "", "Cannot"),
         ("tasks.jsonl", "too cheap", "too dear", "does not match"),
         ("manifest.json", '"source":"real"', '"source":"synthetic"', "do not give its hash"),
@@ -79,6 +80,15 @@ def test_a_manifest_that_cannot_be_read_is_explained(folder, text, problem):
     path.write_text(text) if text else path.unlink()
     with pytest.raises(PatchmillError, match=problem):
         checking.check(folder)
+
+
+def test_the_gold_half_is_checked_alone_if_it_was_sealed_alone(folder):
+    (folder / "tasks.jsonl").unlink()
+    assert faults(folder) == [("tasks.jsonl", "it is missing")]
+    contents = json.loads((folder / seal.CONTENTS_FILE).read_text())
+    del contents["files"]["tasks.jsonl"]
+    (folder / seal.CONTENTS_FILE).write_text(json.dumps(contents))
+    assert faults(folder) == []
 
 
 def test_a_zip_that_a_person_made_is_checked_and_a_bad_or_large_one_refused(folder, tmp_path):
