@@ -27,7 +27,7 @@ def download(
     """Writes the files under `folder`. Raises PatchmillError."""
     with connect(name) as api:
         info = api.dataset_info(name, revision=revision, timeout=TIMEOUT_SECONDS)
-        card = info.card_data.to_dict() if info.card_data else {}
+        card = vars(info.card_data) if info.card_data else {}
         held = [each.rfilename for each in info.siblings or ()]
         try:
             config, split, paths = choose(card.get("configs"), held, config, split)

@@ -41,7 +41,8 @@ def folder_of(path: str) -> str | None:
 def judge(trees: Sequence[Tree], touched: Collection[str], *, whole: bool = False) -> Verdict:
     """Of the root, the folders above the `touched` files and those files' own tags; if `whole`, of every folder."""
     wanted = {".", *(folder for path in touched for folder in folders_above(path))}
-    found, doubts, statements = [], [], []
+    found: list[str] = []
+    doubts, statements = [], []
     for tree in trees:
         folders = _folders(tree, None if whole else wanted)
         headers = (tree[path][:_HEADER_BYTES].decode(errors="replace") if path in tree else "" for path in touched)

@@ -41,7 +41,7 @@ def statement(path: str, name: str) -> Statement:
     plain = " ".join(re.findall(r"[^\W_]+", name.lower())).removeprefix("the ")
     known = next((spdx for pattern, spdx in _LONG_NAMES.items() if re.fullmatch(pattern, plain)), "")
     # Cargo once wrote a choice with a slash.
-    if expression := known or expressions.canonical(name.replace("/", " OR ")):
+    if expression := known or expressions.canonical(name.strip("\"'").replace("/", " OR ")):
         return Statement(printable(path), expression)
     return texts.read(path, name.encode(errors="replace"))
 
@@ -68,7 +68,7 @@ def _pyproject(content: bytes) -> _Said:
 
 
 def _setup_cfg(content: bytes) -> _Said:
-    metadata = table(_parsed(parse_ini(content)), "metadata")
+    metadata = table(_parsed(parse_ini(content.replace(b"\r", b"\n"))), "metadata")
     yield from _text(metadata.get("license") or metadata.get("license_expression"))
     yield from _classified(metadata.get("classifiers") or metadata.get("classifier"))
 

@@ -9,6 +9,7 @@ from harness.licences import expressions
 from harness.licences.records import Statement
 from harness.licences.templates import phrases, templates, words
 from harness.records import digest, printable
+from harness.wording import count
 
 LARGEST = 200_000
 _MENTIONS = {
@@ -162,7 +163,7 @@ def _doubt(found: list[str], rest: dict[int, list[str]], line: str) -> str:
     if _likeness(near.phrases, held) >= 0.5:
         return f"is like {near.id}, but its wording differs"
     if found:
-        return f'has {expressions.all_of(found)} and also says "{quoted}"'
+        return f'has {expressions.all_of(found)} and {count(len(left), "more word")}, such as "{quoted}"'
     return f'is not a known licence: "{quoted}"'
 
 

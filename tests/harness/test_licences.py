@@ -126,6 +126,7 @@ def test_files_and_manifests_are_read_together(files, expression):
         ({"LICENSE": MIT, "Cargo.toml": cargo("MIT AND CC-BY-NC-4.0")}, "says MIT AND"),
         ({"LICENSE": MIT, "package.json": package("UNLICENSED")}, "not a known licence"),
         ({"LICENSE": MIT, "setup.py": "setup(license='GPLv3')"}, "setup.py names GPL"),
+        ({"LICENSE": MIT, "setup.cfg": '[metadata]\rlicense = "MPL-2.0"\r'}, "says MPL-2.0"),
         ({"LICENSE": MIT, "pom.xml": POM.format("Proprietary")}, "pom.xml is not a known"),
         ({"LICENSE": MIT, "package.json": '{"license": '}, "cannot be parsed"),
         ({"LICENSE": MIT, "package.json": package("SEE LICENSE IN ../terms")}, "which is not there"),

@@ -31,7 +31,7 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Rep
 
 
 def summary(found: Report) -> str:
-    return f"{found.total.passing:,} of {count(found.total.tasks, 'task')} could go into a public release."
+    return f"{found.total.passing:,} of {count(found.total.tasks, 'task')} pass the gate for a public release."
 
 
 def scan(options: ScanOptions, progress: Progress, repos: Mapping[str, str] | None = None) -> Report:

@@ -10,7 +10,7 @@ from curation.services import sites
 from curation.services.failures import explain
 from curation.services.progress import Progress
 from harness import serialise
-from harness.errors import CancelledError, PatchmillError
+from harness.errors import CancelledError, FetchError, PatchmillError
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
 from harness.licences.records import LICENCE_VERSION, Verdict
@@ -28,7 +28,7 @@ class _Mirrors:
             raise PatchmillError(str(self.unreachable[repository.pk]))
         try:
             return sites.mirror_holding(repository.name, commit, self.repos, repository)
-        except sites.FetchError as error:
+        except FetchError as error:
             self.unreachable[repository.pk] = error
             raise
 

@@ -162,7 +162,7 @@ def test_a_curator_settles_everything_on_the_page():
     browser.post(f"/licences/{licence.pk}/ruling/", {"spdx": "mpl-2.0"})
     browser.post("/licences/allowed/", {"allowed": "MIT\r\nMPL-2.0\r\n"})
     browser.post(f"/datasets/{dataset.pk}/licence/", {"spdx": "mit"})
-    assert "1 of 1 task could go into a public release" in browser.get("/licences/").text
+    assert "1 of 1 task pass the gate" in browser.get("/licences/").text
     assert Event.objects.filter(actor__name="curator", action__in=("policy", "repository")).count() == 5
 
 
