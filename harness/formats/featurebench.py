@@ -58,7 +58,7 @@ class FeaturebenchWriter:
         record = tasks.task_record(environment, min(failing.values()), payload)
         if twin := self._task_ids.get(record["task_id"]):
             raise PatchmillError(f"featurebench would give it the id of {twin}, which has the same fix and tests")
-        side = {"task_id": record["task_id"], "id": task.id, carried.FIELD: carried.note(task)}
+        side = {"task_id": record["task_id"], "patchmill_id": task.id, carried.FIELD: carried.note(task)}
         if not task.gold.candidate.test_patch:
             side["test_patch"] = ""
 

@@ -90,7 +90,7 @@ def gold_row(row: Row) -> GoldRow:
     """Raises RowError, or PatchmillError for a row of a later format."""
     try:
         return _read_gold_row(row)
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
         raise RowError(cause) from error
 
@@ -165,7 +165,7 @@ def _loadable(value: Any) -> Any:
 def _read_gold_row(row: Row) -> GoldRow:
     if row.error:
         raise RowError(row.error)
-    if row.fields["format_version"] > FORMAT_VERSION:
+    if int(row.fields["format_version"]) > FORMAT_VERSION:
         raise PatchmillError("This dataset was written by a later patchmill. Upgrade patchmill to read it.")
     row = replace(row, fields={**_ADDED_LATER, **row.fields, **json.loads(row.text("verbatim"))})
     candidate = Candidate(

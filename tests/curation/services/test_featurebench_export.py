@@ -9,6 +9,8 @@ from curation.services import sites
 from curation.services.exports import ExportOptions, export
 from curation.services.tasks import gold_of
 from harness.errors import PatchmillError
+from harness.formats.datasets import dataset_rows
+from harness.formats.readers.reading import read_task
 from harness.git.store import open_store
 from harness.records import Evidence, Run, Status, TestResult
 from harness.stages.bench import Bench
@@ -68,6 +70,15 @@ def test_an_injected_bug_hides_its_failing_tests_in_an_image_of_the_sound_commit
     folder = f"images/{task['environment_id']}"
     assert f"docker build --tag {task['image']} {folder}\n" in (tmp_path / "out/build.sh").read_text()
     assert (tmp_path / "out" / folder / "Dockerfile").read_text() == environment["dockerfile"]
+
+
+def test_its_records_are_read_back_as_the_tasks_that_they_were(stock, tmp_path):
+    tasks = [stock.real(), stock.synthetic()]
+    export(tmp_path / "out", OPTIONS)
+    read = [read_task(row, "featurebench") for row in dataset_rows(tmp_path / "out/tasks.jsonl")]
+    assert [(each.source_id, each.source) for each in read] == [(task.public_id, task.source) for task in tasks]
+    assert read[0].candidate.base_commit == stock.start
+    assert (read[1].candidate.test_patch, read[1].candidate.bug_patch) == (b"", tasks[1].current.bug_patch)
 
 
 def test_tasks_of_one_finished_state_share_an_environment(stock, tmp_path):
