@@ -8,8 +8,6 @@ from harness.formats.row import Row
 
 
 class Reader(Protocol):
-    ABOUT: str
-
     def matches(self, row: Row) -> bool:
         """By the row's fields, given that no reader before it in the registry matches."""
 

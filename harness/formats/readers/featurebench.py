@@ -11,8 +11,6 @@ from harness.formats.readers.swesmith import undoing
 from harness.formats.row import Row, RowError
 from harness.records import Candidate
 
-ABOUT = "FeatureBench: tasks.jsonl with its environments.jsonl, or the published rows"
-
 
 def matches(row: Row) -> bool:
     is_published = row.has("repo_settings") or row.id.endswith((".lv1", ".lv2"))
@@ -32,9 +30,9 @@ def _record(cells: Cells) -> Published:
     gold, tests = payload.patch("gold_patch"), payload.patch("hidden_tests_patch")
     candidate = Candidate(
         base_commit=cells.word("commit"),
-        # The format has to hide something, so our export of an injected bug says beside it that nothing was hidden.
+        # Our export has a task's own patches beside the record, where the format needed others.
         test_patch=cells.patch("test_patch") if cells.row.has("test_patch") else tests,
-        gold_patch=gold,
+        gold_patch=cells.patch("gold_patch") or gold,
         language="",
         statement=payload.text("prompt"),
         bug_patch=undoing(gold, "gold_patch") + undoing(tests, "hidden_tests_patch"),

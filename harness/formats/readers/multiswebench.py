@@ -5,8 +5,6 @@ from harness.formats.readers.cells import Cells, structure
 from harness.formats.row import Row, RowError
 from harness.records import Candidate
 
-ABOUT = "Multi-SWE-bench"
-
 
 def matches(row: Row) -> bool:
     return row.has("resolved_issues", "f2p_tests")

@@ -6,7 +6,6 @@ from harness.formats.readers.cells import Cells
 from harness.formats.row import Row
 from harness.records import Candidate
 
-ABOUT = "patchbench, our own: an export's folder, or its gold file"
 # They follow from the repository and the recipe, and every export makes them anew.
 _DERIVED = ("context_files", "buggy_files", "test_files", "test_cmds")
 

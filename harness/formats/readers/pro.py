@@ -5,8 +5,6 @@ from harness.formats.readers import swebench
 from harness.formats.readers.cells import Cells
 from harness.formats.row import Row
 
-ABOUT = "SWE-bench Pro"
-
 
 def matches(row: Row) -> bool:
     return row.has("selected_test_files_to_run", "before_repo_set_cmd", "dockerhub_tag")

@@ -5,8 +5,6 @@ from harness.formats.readers import swebench
 from harness.formats.readers.cells import Cells
 from harness.formats.row import Row
 
-ABOUT = "SWE-rebench, V1 and V2"
-
 
 def matches(row: Row) -> bool:
     return row.has("install_config")

@@ -8,7 +8,6 @@ from harness.formats.readers import swebench
 from harness.formats.readers.cells import Cells
 from harness.formats.row import Row, plain_name
 
-ABOUT = "rustbench (Rust-SWE-bench)"
 # Its makers also publish rows without the patches.
 _CUT_DOWN = {"repo", "instanceid", "problemstatement", "failtopass", "passtopass", "basecommit", "version"}
 _CARGO_ID = re.compile(r"""["']\w+(::\w+)+["']|\.rs - """)

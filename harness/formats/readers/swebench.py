@@ -7,8 +7,6 @@ from harness.formats.readers.cells import Cells
 from harness.formats.row import GOLD_PATCH_FIELDS, STATEMENT_FIELDS, Row
 from harness.records import Candidate
 
-ABOUT = "SWE-bench: classic, 5.x, Lite, Verified, Multilingual"
-
 
 def matches(row: Row) -> bool:
     return row.has(*STATEMENT_FIELDS) or (row.has(*GOLD_PATCH_FIELDS) and row.has("base_commit"))

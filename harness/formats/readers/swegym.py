@@ -3,7 +3,6 @@
 from harness.formats.readers import swebench
 from harness.formats.row import Row
 
-ABOUT = "SWE-Gym"
 read = swebench.read
 
 

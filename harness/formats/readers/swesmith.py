@@ -8,7 +8,6 @@ from harness.formats.row import STATEMENT_FIELDS, Row, RowError
 from harness.records import Candidate
 from harness.reversing import reversed_patch
 
-ABOUT = "SWE-smith"
 _ID = re.compile(r"(?P<owner>[\w-]{1,100}?)__(?P<name>[\w.-]{1,100}?)\.(?P<commit>[0-9a-f]{8})\..+")
 
 

@@ -23,10 +23,17 @@ KEPT = {"hints_text": "Café", "meta": {"scores": [1, None]}}
 THEIRS = Claim(("their id",), ("another",))
 
 
+def real(shop, statement, origin="history"):
+    gold = shop.repo.patch(shop.base, {"shop.py": f"{FIXED}# {origin}\n"})
+    candidate = Candidate(shop.base, shop.tests, gold, "python", statement, commit="c0ffee12" * 5, date=JUNE)
+    task = create_task(shop.repository, candidate, origin, shop.verification(candidate), [], origin)
+    return changed(task, review="accepted", first_alike=None)
+
+
 def fill(shop):
     """A mined task, an imported one and an injected bug, with a gap in their numbers."""
     shop.task(review="rejected")
-    mined, imported = shop.task("Baskets come out too cheap\u2028by one item\r\n"), shop.task(origin="theirs")
+    mined, imported = real(shop, "Baskets come out too cheap\u2028by one item\r\n"), real(shop, "Low", "theirs")
     entry = {"source_id": "acme__shop-1", "packed_fields": pack(KEPT), "packed_claim": pack(vars(THEIRS))}
     Dataset.objects.create(name="theirs", format="swebench").entries.create(outcome="imported", task=imported, **entry)
     shop.repo.git("apply", stdin=shop.tests)
