@@ -12,13 +12,13 @@ from django.db import connection
 from curation.jobs.broker import app
 from curation.services.releases.schedule import queue_if_due
 
-TICK_SECONDS = 5.0
+TICK_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
 
 class Scheduler(beat.Scheduler):
-    producer = None
+    producer: Any = None
     """Nothing is sent from here but a job's own message."""
 
     def setup_schedule(self) -> None:

@@ -109,11 +109,11 @@ def _against_release(released: Verification, found: Verification) -> Verificatio
 
     broken = [test for test in not_failing + not_passing if not always(test, "after", Status.PASSED)]
     if broken:
-        reason, detail = Reason.BREAKS_TESTS, f"{some(broken)} of the released lists no longer passed with the fix."
+        reason, detail = Reason.BREAKS_TESTS, f"{some(broken)} no longer passed with the fix."
     elif tests := [test for test in not_failing if not always(test, "before", Status.FAILED, Status.ERROR)]:
-        reason, detail = Reason.NO_FAIL_TO_PASS, f"{some(tests)} of fail_to_pass no longer failed without the fix."
+        reason, detail = Reason.NO_FAIL_TO_PASS, f"{some(tests)} no longer failed without the fix."
     elif tests := [test for test in not_passing if not always(test, "before", Status.PASSED)]:
-        reason, detail = Reason.BREAKS_TESTS, f"{some(tests)} of pass_to_pass no longer passed without the fix."
+        reason, detail = Reason.BREAKS_TESTS, f"{some(tests)} no longer passed without the fix."
     elif tests := list(filter(skipped_over, not_failing + not_passing)):
         reason, detail = Reason.TIMEOUT, f"{some(tests)} did not run, as the whole suite went over the time budget."
     else:
@@ -143,7 +143,8 @@ def members(wanted: MemberFilter) -> QuerySet[Any]:
         found = found.filter(state=wanted.state)
     order = Case(*(When(state=state, then=place) for place, state in enumerate(STATES)))
     related = ("task__repository", Prefetch("decay", Verification.objects.defer("packed_evidence")))
-    return found.annotate(name=F("release__name")).prefetch_related(*related).order_by(order, "-release_id", "task_id")
+    found = found.annotate(name=F("release__name")).prefetch_related(*related)
+    return found.order_by(order, "-release_id", "task_id")
 
 
 def watched(page: Iterable[Any], reader: User | None = None) -> list[Watched]:

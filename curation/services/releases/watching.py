@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from django.db import transaction
@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from curation.jobs.claims import due
-from curation.models import Job, Member, Recheck, Repository, Task
+from curation.models import Job, Member, Recheck, Repository, Task, Verification
 from curation.services import sites, verifying
 from curation.services.datasets.reverifying import entry_of
 from curation.services.failures import could_not_verify
@@ -27,7 +27,7 @@ from harness.errors import CancelledError, PatchmillError
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
 from harness.locking import scratch_folder
-from harness.records import Candidate, Outcome, Setup
+from harness.records import Candidate, Evidence, Outcome, Setup
 from harness.sandbox.unconfined import Unconfined
 from harness.states import States
 from harness.verify import contract
@@ -50,31 +50,52 @@ class Report:
     """True when it is from before an interruption."""
 
 
+Alike = list[Member]
+"""Members that one run can judge, one for each released verification. They share all but their lists."""
+
+
 def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Report]:
     options = RoundOptions.model_validate(job.options)
-    pool = Pool(options.jobs, progress)
+    every = list(_to_check(options.release))
+    pool = Pool(options.jobs, progress, len(every))
     finished = {(each.task_id, each.released_id): each for each in _so_far(job, options)}
-    stored, left = [], defaultdict[int, defaultdict[int, list[int]]](lambda: defaultdict(list))
-    members = Member.objects.filter(**{"release__name": options.release} if options.release else {}).order_by("task")
-    columns = ("pk", "task", "verification", "task__repository", "verification__environment")
-    # Releases that hold a task alike share one check.
-    for pk, task, released, repository, environment in {
-        row[1:3]: row for row in members.values_list(*columns)
-    }.values():
-        pool.total += 1
-        if (task, released) in finished:
-            stored.append(finished[task, released])
-        else:
-            left[repository][environment].append(pk)
-    pool.done = len(stored)
-    states = Counter(each.state for each in stored)
+    stored, left = [], []
+    for alike in every:
+        keys = [(member.task_id, member.verification_id) for member in alike]
+        stored.append([finished[key] for key in keys if key in finished])
+        if rest := [member for member, key in zip(alike, keys, strict=True) if key not in finished]:
+            left.append(rest)
+    pool.done = len(every) - len(left)
     pool.report("")
-    yield from (_report(each, stored=True) for each in stored)
-    for each in _Round(job, options, repos, pool).run(left) if left else ():
-        states[each.state] += 1
-        yield _report(each, stored=False)
+    fresh = _Round(job, options, repos, pool).run(left) if left else ()
+    states = Counter[str]()
+    for is_stored, results in ((True, stored), (False, fresh)):
+        for checks in results:
+            for report in _reports(checks, stored=is_stored):
+                states[report.state] += 1
+                yield report
     pool.report("")
     Job.objects.filter(pk=job.pk).update(remarks=summary(states))
+
+
+def _to_check(release: str | None) -> Iterator[Alike]:
+    """By repository and environment. A task of the named release is checked for the others that have it too."""
+    members = Member.objects.select_related("task", "verification")
+    if release:
+        members = members.filter(task__in=Member.objects.filter(release__name=release).values("task"))
+    place = ("task__repository", "verification__environment", "task", "verification__code_hash")
+    ordered = members.only(*place).order_by(*place, "verification")
+    for _, same in groupby(ordered, lambda each: (_place(each), each.task_id, each.verification.code_hash)):
+        versions = list({each.verification_id: each for each in same}.values())
+        by_files: defaultdict[tuple[str, ...], Alike] = defaultdict(list)
+        for each in versions:
+            evidence = Verification.objects.get(pk=each.verification_id).evidence if len(versions) > 1 else Evidence()
+            by_files[evidence.targets].append(each)
+        yield from by_files.values()
+
+
+def _place(member: Member) -> tuple[int, int | None]:
+    return member.task.repository_id, member.verification.environment_id
 
 
 def summary(states: Counter[str]) -> str:
@@ -95,10 +116,13 @@ def _so_far(job: Job, options: RoundOptions) -> QuerySet[Recheck]:
     return Recheck.objects.filter(job__in=own).select_related("task").order_by("pk")
 
 
-def _report(check: Recheck, *, stored: bool) -> Report:
-    members = Member.objects.filter(task=check.task_id, verification=check.released_id).order_by("release")
-    releases = list(members.values_list("release__name", flat=True))
-    return Report(check.task.public_id, releases, check.state, check.reason or None, check.detail, stored)
+def _reports(checks: list[Recheck], *, stored: bool) -> Iterator[Report]:
+    """One, unless the releases' lists differ and only some of them hold."""
+    for state in dict.fromkeys(check.state for check in checks):
+        first, *_ = same = [check for check in checks if check.state == state]
+        members = Member.objects.filter(task=first.task_id, verification__in=[check.released_id for check in same])
+        releases = list(members.order_by("release").values_list("release__name", flat=True))
+        yield Report(first.task.public_id, releases, state, first.reason or None, first.detail, stored)
 
 
 class _Round:
@@ -107,29 +131,29 @@ class _Round:
         self.sandbox = pool.sandbox(options.sandbox)
         self.unreachable: dict[tuple[int, str], PatchmillError] = {}
 
-    def run(self, members: Mapping[int, Mapping[int, list[int]]]) -> Iterator[Recheck]:
-        """`members` are by repository and environment. Only one environment is on disk at a time."""
+    def run(self, left: list[Alike]) -> Iterator[list[Recheck]]:
+        """Only one environment is on disk at a time."""
         begun = False
-        for environments in members.values():
+        for _, of_repository in groupby(left, lambda alike: alike[0].task.repository_id):
             # Downloads start empty too: a cache would hide that a dependency is no longer to be had.
             with scratch_folder(sites.scratch()) as downloads:
-                for chosen in environments.values():
+                for _, chosen in groupby(of_repository, lambda alike: _place(alike[0])):
                     if begun and self._is_in_the_way():
                         raise CancelledError  # Back to the queue, behind the others.
                     begun = True
                     with scratch_folder(sites.scratch()) as folder:
                         built = _Rebuilt(self, folder, downloads / "downloads")
-                        with closing(self.pool.run(self._plan(pk, built) for pk in chosen)) as results:
-                            yield from results
+                        yield from self.pool.run(self._plan(alike, built) for alike in chosen)
 
     def _is_in_the_way(self) -> bool:
         waiting = due().filter(created_at__lt=timezone.now() - KEPT_WAITING).exclude(kind=Job.Kind.WATCH)
         return not self.job.foreground and waiting.exists()
 
-    def _plan(self, pk: int, built: "_Rebuilt") -> Recheck | Slow[Recheck]:
-        member = Member.objects.select_related("task__repository", "revision", "verification__environment").get(pk=pk)
+    def _plan(self, alike: Alike, built: "_Rebuilt") -> list[Recheck] | Slow[list[Recheck]]:
+        whole = Member.objects.select_related("task__repository", "revision", "verification__environment")
+        member, *_ = members = list(whole.filter(pk__in=[each.pk for each in alike]).order_by("verification"))
         repository, candidate, released = member.task.repository, member.revision.candidate, member.verification
-        store = partial(self._store, member)
+        store = partial(self._store, members)
         try:
             if released.environment is None:
                 raise PatchmillError("The release holds no environment for it.")
@@ -152,18 +176,18 @@ class _Round:
         raise self.unreachable[repository.pk, commit]
 
     @transaction.atomic
-    def _store(self, member: Member, unsaved: Unsaved) -> Recheck:
-        task = Task.objects.get(pk=member.task_id)
+    def _store(self, members: Alike, unsaved: Unsaved) -> list[Recheck]:
+        task = Task.objects.get(pk=members[0].task_id)
         found = unsaved.save(task.repository)
-        check = decay.store(self.job, task, member.verification, found)
+        checks = [decay.store(self.job, task, member.verification, found) for member in members]
         # What is no longer true must not go into the next export. A task that has moved on is not ours to judge.
         own = task.verification
-        if own and own.code_hash == found.code_hash and decay.same_setup(own, member.verification):
+        if own and own.code_hash == found.code_hash and decay.same_setup(own, found) and found.outcome != Outcome.ERROR:
             lists = [(each.evidence.fail_to_pass, each.evidence.pass_to_pass) for each in (own, found)]
-            decayed = check.state == Recheck.State.DECAYED
-            if found.outcome != Outcome.ERROR and (own.outcome != found.outcome or (decayed and lists[0] != lists[1])):
+            decayed = any(check.state == Recheck.State.DECAYED for check in checks)
+            if own.outcome != found.outcome or (decayed and lists[0] != lists[1]):
                 verifying.adopt(task, found)
-        return check
+        return checks
 
 
 @dataclass
@@ -184,8 +208,8 @@ class _Rebuilt:
 
 
 def _run(
-    site: Site, candidate: Candidate, setup: Setup, terms: Terms, store: Callable[[Unsaved], Recheck]
-) -> Callable[[], Recheck]:
+    site: Site, candidate: Candidate, setup: Setup, terms: Terms, store: Callable[[Unsaved], list[Recheck]]
+) -> Callable[[], list[Recheck]]:
     try:
         with open_store(site.mirror, site.scratch) as trees:
             found = contract.verify(site, States(trees, candidate), [setup.recipe], terms, setup.locks)

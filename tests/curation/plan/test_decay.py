@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from curation.models import Job, Member, Release
+from curation.models import Job, Member, Release, Verification
+from curation.services import verifying
 from curation.services.releases import decay
+from curation.services.verifications import Unsaved
+from harness import records
 from harness.records import Evidence, Reason, Run, Status, TestResult
 from tests.curation.views import seeds
 from tests.curation.views.seeds import FAILING, PASSING
@@ -99,3 +102,10 @@ def test_a_verify_that_ran_fewer_files_says_nothing_of_the_others(task):
     evidence = replace(Evidence((OTHER,)), targets=("tests/test_other.py",))
     decay.note(task, found(task, evidence))
     assert states() == ["unchecked"] * 2
+
+
+def test_verify_flags_the_task_that_it_rejects(task):
+    Verification.objects.update(code_hash=task.current.candidate.code_hash)
+    rejected = records.Verification(Reason.BREAKS_TESTS, "It broke.")
+    verifying.record(task, Unsaved.of(task.current.candidate, rejected))
+    assert [member.decay.detail for member in Member.objects.all()] == ["It broke."] * 2

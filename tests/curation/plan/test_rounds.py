@@ -11,7 +11,7 @@ from django.utils import timezone
 from curation.jobs import beat, claims
 from curation.jobs.execution import execute
 from curation.jobs.foreground import run_here
-from curation.models import Job, Member, Recheck, Release, Task, Watch
+from curation.models import Job, Member, Recheck, Release, Task, Verification, Watch
 from curation.services import accounts, jobs, sites
 from curation.services.mining import mine
 from curation.services.options import MineOptions, VerifyOptions
@@ -74,6 +74,11 @@ def test_a_task_decays_with_its_dependency_and_holds_again(transactional_db, rep
         list(mine(repository, MineOptions(last=1), Progress()))
         task = Task.objects.get()
         release("v1", task)
+        again = Verification.objects.get()
+        again.pk = None  # As if it had been verified again between the two.
+        again.save()
+        task.verification = again
+        task.save()
         release("v2", task)
 
         served["/rate"] = b"6"
