@@ -143,8 +143,8 @@ def members(wanted: MemberFilter) -> QuerySet[Any]:
         found = found.filter(state=wanted.state)
     order = Case(*(When(state=state, then=place) for place, state in enumerate(STATES)))
     related = ("task__repository", Prefetch("decay", Verification.objects.defer("packed_evidence")))
-    found = found.annotate(name=F("release__name")).prefetch_related(*related)
-    return found.order_by(order, "-release_id", "task_id")
+    named: QuerySet[Any] = found.annotate(name=F("release__name")).prefetch_related(*related)
+    return named.order_by(order, "-release_id", "task_id")
 
 
 def watched(page: Iterable[Any], reader: User | None = None) -> list[Watched]:
