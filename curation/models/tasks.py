@@ -61,7 +61,8 @@ class Task(models.Model):
         indexes = [
             models.Index(fields=["review", "verified", "opinions"], name="task_queue"),
             models.Index(fields=["known_answer"], name="task_known_answer", condition=~models.Q(known_answer="")),
-            # The overview is counted from this alone.
+            models.Index(fields=["review", "basis"], name="task_untried", condition=models.Q(untried=True)),
+            # The overview counts the verified from this alone.
             models.Index(
                 fields=["language", "source", "verified", "review", "leaks", "thin", "basis", "fault"],
                 name="task_tally",
