@@ -11,7 +11,7 @@ from pydantic import Field, RootModel
 from curation.api.access import CURATOR, caller
 from curation.api.paging import Pages
 from curation.models import Job, Repository
-from curation.services import jobs, listings
+from curation.services import jobs, listings, verifying
 from curation.services.options import MineOptions, VerifyOptions
 from curation.services.tasks import find_task
 
@@ -59,7 +59,7 @@ class JobOut(Schema):
     @staticmethod
     def resolve_options(job: Job, context: dict[str, Any]) -> dict[str, Any]:
         """Statements are only counted: a job is polled, and they can be megabytes. Paths are for curators."""
-        hidden = () if caller(context["request"]).may_curate else ("listing", "out")
+        hidden = () if caller(context["request"]).may_curate else ("listing", "out", "path")
         shown = {name: value for name, value in job.options.items() if name not in hidden}
         return {name: len(value) if name == "statements" else value for name, value in shown.items()}
 
@@ -90,6 +90,8 @@ def create_job(request: HttpRequest, body: Body[JobIn]) -> Status[Job]:
         return Status(202, jobs.submit_mine(repository, wanted.options(), caller(request)))
     ids = tuple(find_task(each).public_id for each in wanted.tasks)
     options = VerifyOptions(tasks=ids, **wanted.model_dump(exclude={"kind", "tasks"}))
+    if options.dataset:
+        verifying.chosen(options)  # An unknown dataset is refused now, not by a failed job.
     return Status(202, jobs.submit_verify(options, caller(request)))
 
 

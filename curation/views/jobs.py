@@ -28,6 +28,7 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _back(request: HttpRequest, job: Job) -> HttpResponse:
-    if job.repository_id and (page := request.POST.get("from")) in ("repository", "synthetic"):
-        return redirect(str(page), job.repository_id)
-    return redirect("jobs")
+    page = request.POST.get("from", "")
+    if job.repository_id and page in ("repository", "synthetic"):
+        return redirect(page, job.repository_id)
+    return redirect(page if page in ("datasets", "releases", "licences", "watch") else "jobs")

@@ -32,6 +32,7 @@ _MOST_LINKS = 5
 def detail(request: HttpRequest, task_id: str) -> HttpResponse:
     task, user = task_named(task_id), signed_in(request)
     seen = bench(task, user)
+    recheck = failed_recheck(task)
     answer = seen.opinions.own or seen.draft
     groups = sorted(
         group_repeats(seen.findings), key=lambda each: (each[0].finding.orphaned, each[0].finding.severity != "leak")
@@ -58,7 +59,8 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
             if (patch := _patch(task, kind))
         ],
         "split": request.session.get("split", False),
-        "failed_recheck": failed_recheck(task),
+        "failed_recheck": recheck,
+        "recheck_detail": recheck and listings.text_for(user, recheck.detail, task.repository),
         "events": trail.events(user, trail.TrailFilter(task=task.public_id))[:10],
         "model": configured_model(),
         "query": scope_query(request),
