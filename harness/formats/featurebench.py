@@ -58,16 +58,14 @@ class FeaturebenchWriter:
         record = tasks.task_record(environment, min(failing.values()), payload)
         if twin := self._task_ids.get(record["task_id"]):
             raise PatchmillError(f"featurebench would give it the id of {twin}, which has the same fix and tests")
-        side = {"task_id": record["task_id"], "patchmill_id": task.id, carried.FIELD: carried.note(task)}
-        if not task.gold.candidate.test_patch:
-            side["test_patch"] = ""
+        side = _side_line(task, record)
 
         self._task_ids[record["task_id"]] = task.id
         self._images[environment["environment_id"]] = environment["image"]
         files = {**context, "Dockerfile": environment["dockerfile"], _UNFINISHED: json_line(environment)}
         write_files(self._folder / "images" / environment["environment_id"], files)
         self._append(tasks.TASKS, json_line(record))
-        self._append(carried.SIDE_FILE, json_line(side))
+        self._append(carried.SIDE_FILE, side)
 
     def finish(self) -> None:
         for name in self._images:
@@ -106,6 +104,16 @@ class FeaturebenchWriter:
     def _append(self, name: str, line: bytes) -> None:
         with (self._folder / name).open("ab") as file:
             file.write(line)
+
+
+def _side_line(task: Exported, record: Mapping[str, Any]) -> bytes:
+    """With the task's own patches, where the record's were drawn anew and differ."""
+    side = {"task_id": record["task_id"], "patchmill_id": task.id, carried.FIELD: carried.note(task)}
+    for name, in_record in (("gold_patch", "gold_patch"), ("test_patch", "hidden_tests_patch")):
+        own = getattr(task.gold.candidate, name).decode(errors="surrogateescape")
+        if own != record["adapter"][in_record]:
+            side[name] = own
+    return json.dumps(side).encode() + b"\n"
 
 
 def _only_component(task: Exported) -> Component:

@@ -77,8 +77,7 @@ def test_its_records_are_read_back_as_the_tasks_that_they_were(stock, tmp_path):
     export(tmp_path / "out", OPTIONS)
     read = [read_task(row, "featurebench") for row in dataset_rows(tmp_path / "out/tasks.jsonl")]
     assert [(each.source_id, each.source) for each in read] == [(task.public_id, task.source) for task in tasks]
-    assert read[0].candidate.base_commit == stock.start
-    assert (read[1].candidate.test_patch, read[1].candidate.bug_patch) == (b"", tasks[1].current.bug_patch)
+    assert [each.candidate for each in read] == [task.current.candidate for task in tasks]
 
 
 def test_tasks_of_one_finished_state_share_an_environment(stock, tmp_path):
