@@ -18,6 +18,7 @@ from harness.stages.scripts import HOME
 from tests.dockerfiles import parse
 
 _KEPT = ("opt", "root", "testbed", "tmp")
+_JDKS = Path("/usr/lib/jvm")
 
 
 class Image:
@@ -34,8 +35,11 @@ class Image:
             self.skipped += ("micromamba create", f"{HOME}/bin/python -I -m pip")
         path = ":".join(["/tools", *(f"{each}/bin" for each in sorted(prefixes)), SYSTEM_PATH])
         self.variables = {"PATH": path, "HOME": "/root", "MAMBA_ROOT_PREFIX": "/opt/conda"}
-        for name in _KEPT:
+        for name in (*_KEPT, "empty"):
             (folder / name).mkdir(parents=True, exist_ok=True)
+        # The steps would prefer a JDK there, and the base image has none.
+        if _JDKS.is_dir():
+            self.stand_ins.append(Mount(folder / "empty", str(_JDKS)))
 
     def build(self, dockerfile: str, languages: Sequence[str], *mounts: Mount, context: Path = Path()) -> None:
         if micromamba := shutil.which("micromamba"):

@@ -107,6 +107,9 @@ def new_bench(tmp_path_factory, shared_folder, native_sandbox):
 @pytest.fixture(scope="module")
 def shop(new_bench):
     bench = new_bench()
+    (bench.repo.path / "vendored").mkdir()
+    (bench.repo.path / "link.py").symlink_to("shop.py")
+    bench.repo.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},vendored")
     bench.repo.commit("Begin", {"shop.py": lab.FIXED + "# as it once was\n", ".gitignore": "*.pyc\n"})
     assert bench.try_fix(fix=ODD_FILES).reason is None
     real = replace(bench.gold, candidate=replace(bench.gold.candidate, statement=STATEMENT))
@@ -248,17 +251,24 @@ def test_an_image_has_one_clean_commit_and_no_copy_of_the_answer(task, request):
     assert not any(b"prices" in content for content in contents(trial.folder("harbor") / "environment").values())
 
 
-def test_a_javascript_task_from_a_repository_with_no_url(new_bench, native_sandbox, loaders):
+def test_a_javascript_task_with_a_build_a_service_and_no_url(new_bench, native_sandbox, loaders):
     require("node")
     bench, task = new_bench(), "patchbench-javascript-real-0003"
     kit = next(kit for kit in javascript.KITS if kit.runner == "node-test")
     bench.repo.commit("Open the shop", kit.project)
     bench.repo.commit("Count the first price", kit.fix)
     assert bench.verify().reason is None
-    bench.exports = export(bench, bench.folder / "out", {task: bench.gold}, repo="shop")
+    # The build spoils a test, and the tests cannot start unless the service has.
+    service = Service("clock", 'touch "$TMPDIR/up"; sleep 600', 'test -f "$TMPDIR/up"')
+    [part] = bench.gold.setup.recipe.components
+    recipe = Recipe((replace(part, build=(": > test/new.test.js",), services=(service,)),))
+    gold = replace(bench.gold, setup=replace(bench.gold.setup, recipe=recipe))
+    bench.exports = export(bench, bench.folder / "out", {task: gold}, repo="shop")
     trial = built(bench, task, native_sandbox, loaders, "javascript", "node")
     assert (trial.folder("swebench") / "start.pack").is_file()
-    assert trial.with_fix("swebench").resolved
+    fixed = trial.with_fix("swebench")
+    assert fixed.resolved, fixed.output
+    assert "undid the build's changes to: test/new.test.js" in fixed.output
     assert set(trial.judge("swe-factory").report) == {"1"}
 
 
