@@ -42,13 +42,13 @@ def _parsed(text: str, order: DateOrder | None) -> datetime:
             raise RowError(f"{text!r} could be either of two days. Say which with --dates day-first or month-first")
         day_first = order != "month-first"
     # dateutil fills in what is missing, so two defaults show whether anything was.
-    one, other = (
+    readings: set[datetime] = {
         parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-    )
-    if one != other:
+    }
+    if len(readings) > 1:
         raise ValueError(text)
-    return one
+    return readings.pop()
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:

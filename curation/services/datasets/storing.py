@@ -83,7 +83,8 @@ def _explain(batch: Sequence[Arrival]) -> None:
     for row in batch:
         task = row.stored_task
         if task and row.twin and not row.is_stored:
-            row.reason = f"It makes the same change as {task}, from {task.origin}. {row.reason}".strip()
+            repeats = "makes the same change as" if row.published.candidate.gold_patch else "repeats"
+            row.reason = f"It {repeats} {task}, from {task.origin}. {row.reason}".strip()
         if task and row.source_id in taken and row.source_id != task.public_id:
             row.reason = f"{row.reason} Its id names another task in this home, so call it {task}.".strip()
 

@@ -15,6 +15,8 @@ from harness.formats.row import ID_FIELDS, Row, RowError, plain_name
 
 # Python's parser needs some fifty times the memory of its input.
 _LONGEST_LITERAL = 4 << 20
+# A parsed line takes some 300 bytes, however short it is.
+_MOST_PATCH_LINES = 200_000
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*[']""")
 
 
@@ -35,6 +37,8 @@ class Cells:
 
     def patch(self, *names: str) -> bytes:
         patch = self.row.patch(*names) if self._take(names) else b""
+        if patch.count(b"\n") > _MOST_PATCH_LINES:
+            raise RowError(f"its {self._take(names)} is longer than the limit of {_MOST_PATCH_LINES:,} lines")
         return patch if patch.strip() else b""
 
     def tests(self, *names: str) -> tuple[str, ...]:

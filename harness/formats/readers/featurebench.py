@@ -59,7 +59,7 @@ def _benchmark_row(cells: Cells) -> Published:
 
 def flattened(row: Row) -> Row:
     """A record's statement, fix and tests under the names that other formats give them."""
-    adapter = row.get("adapter")
+    adapter: dict[str, object] = found if isinstance(found := row.get("adapter"), dict) else {}
     names = {"prompt": "problem_statement", "hidden_tests_patch": "test_patch"}
-    payload = {names.get(name, name): value for name, value in adapter.items()} if isinstance(adapter, dict) else {}
+    payload = {names.get(name, name): value for name, value in adapter.items()}
     return replace(row, fields={"id": row.id, **payload})

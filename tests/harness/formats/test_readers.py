@@ -117,6 +117,7 @@ def test_patches_are_kept_byte_for_byte():
         ({"instance_id": "a\nb"}, "printable"),
         ({"base_commit": "--upload-pack=x"}, "not a commit's hash"),
         ({"patch": "see the pull request"}, "gold patch is not a diff"),
+        ({"test_patch": "+\n" * 200_001}, "test_patch is longer than the limit"),
         ({"patch": 7}, "patch must be text"),
         ({"FAIL_TO_PASS": "__import__('os').abort()"}, "FAIL_TO_PASS is neither JSON nor a Python literal"),
         ({"FAIL_TO_PASS": "['a'\n 'b']"}, "has no commas"),
