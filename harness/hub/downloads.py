@@ -42,7 +42,7 @@ def download(
 
 def _licence(given: object, is_gated: bool) -> str:
     """A list does not say whether it is a choice, so all of it applies. So do the terms behind a gate."""
-    names = [str(each) for each in (given if isinstance(given, list) else [given]) if each and each != "unknown"]
-    found = [expressions.canonical(name) or "LicenseRef-other" for name in names]
+    names = [str(each) for each in (given if isinstance(given, list) else [given]) if each]
+    found = [expressions.canonical(name) or "LicenseRef-other" for name in names if names != ["unknown"]]
     joined = expressions.all_of([*found, "LicenseRef-gated" * is_gated])
     return joined if len(joined) <= expressions.LONGEST else "LicenseRef-other"

@@ -55,7 +55,7 @@ def terms(expression: str) -> list[str]:
 
 def family(term: str) -> str:
     """Without what a licence's own text cannot say: whether later versions apply."""
-    return re.sub(r"-only\b|-or-later\b|\+", "", term)
+    return re.sub(r"(?<=\.\d)-or-later\b|\+", "", _strict(term))
 
 
 def holds(expression: str, is_met: Callable[[str], bool]) -> bool:
@@ -91,4 +91,4 @@ def all_of(expressions: Iterable[str]) -> str:
 
 
 def _strict(term: str) -> str:
-    return term.replace("-only", "")
+    return re.sub(r"(?<=\.\d)-only\b", "", term)

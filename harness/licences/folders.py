@@ -11,7 +11,7 @@ from harness.licences import expressions, manifests, texts
 from harness.licences.records import Statement, Verdict
 from harness.records import digest, printable
 
-_NAMED = re.compile(r"(?i)(?:^|[-_. ])(?:(?:un)?licen[cs](?:es?|ing)|copying\d?|eula|commons[-_ ]?clause)(?:$|[-_. ])")
+_NAMED = re.compile(r"(?i)(?:^|[-_. ])(?:(?:un)?licen[cs](?:es?|ing)|copying|eula|commons[-_ ]?clause)(?:$|[-_. \d])")
 _NOT_PROSE = re.compile(
     r"(?i)\.(?:py[ic]?|[cm]?[jt]sx?|go|rs|java|kt|scala|groovy|gradle|rb|php|cs|c|cc|cpp|h|hpp|sh|bat|ps1|vue|s?css"
     r"|json|ya?ml|toml|xml|ini|cfg|lock|properties|png|svg|jpe?g|gif|snap|map|sql|proto|tm?pl|in|template|header)$"
@@ -23,6 +23,10 @@ _HEADER_BYTES = 2000
 class _Folder:
     files: list[Statement] = field(default_factory=list)
     manifests: list[Statement] = field(default_factory=list)
+
+    @property
+    def said(self) -> list[Statement]:
+        return [*self.files, *self.manifests]
 
 
 def folder_of(path: str) -> str | None:
@@ -45,11 +49,9 @@ def judge(trees: Sequence[Tree], touched: Collection[str], *, whole: bool = Fals
     doubts, statements = [], []
     for tree in trees:
         folders = _folders(tree, None if whole else wanted)
-        headers = (tree[path][:_HEADER_BYTES].decode(errors="replace") if path in tree else "" for path in touched)
-        for path, header in zip(touched, headers, strict=True):
-            if tags := texts.tags(header):
-                folders[path] = _Folder(manifests=[manifests.statement(path, tag) for tag in tags])
-        said = [each for folder in folders.values() for each in (*folder.files, *folder.manifests)]
+        folders |= _tagged(tree, touched, folders["."])
+        said = [each for folder in folders.values() for each in folder.said]
+        statements += said
         doubts += [f"{each.path} {each.doubt}." for each in said if each.doubt]
         settled = {}
         for name, folder in sorted(folders.items()):
@@ -60,9 +62,6 @@ def judge(trees: Sequence[Tree], touched: Collection[str], *, whole: bool = Fals
         covered = (any(settled.get(each) and folders[each].files for each in folders_above(path)) for path in touched)
         if not (settled["."] or (touched and not whole and all(covered))):
             doubts.append("It has no licence file, and no manifest names a licence.")
-        # A file's own tag is evidence only where it adds something, or each task would have a verdict of its own.
-        root = {each.expression for each in (*folders["."].files, *folders["."].manifests)}
-        statements += [each for each in said if each.doubt or folder_of(each.path) or each.expression not in root]
     expression = expressions.all_of(found)
     if len(expression) > expressions.LONGEST:
         doubts.append("It has too many licences to name.")
@@ -90,26 +89,44 @@ def _folders(tree: Tree, wanted: Collection[str] | None) -> dict[str, _Folder]:
     return folders
 
 
+def _tagged(tree: Tree, paths: Iterable[str], root: _Folder) -> dict[str, _Folder]:
+    """Files as folders of their own. A tag that only repeats the root is left out, or no two tasks share a verdict."""
+    said = {each.expression for each in root.said if each.expression}
+    repeats = {each for each in said if " OR " in each} or said
+    found = {}
+    for path in paths:
+        header = tree[path][:_HEADER_BYTES].decode(errors="replace") if path in tree else ""
+        tags = (manifests.statement(path, tag) for tag in texts.tags(header))
+        if news := [each for each in tags if each.expression not in repeats]:
+            found[path] = _Folder(manifests=news)
+    return found
+
+
 def _settled(folder: _Folder, root: _Folder) -> tuple[str, str]:
     """The folder's expression, or a doubt. Texts all apply, unless a manifest offers a choice among them."""
     held, declared = _families(folder.files), [each for each in folder.manifests if each.expression]
-    backed = {*held, *_families(declared), *_families([*root.files, *root.manifests])}
-    for each in (*folder.files, *folder.manifests):
-        if loose := texts.unbacked(each.mentions, backed):
+    own, above = _families(folder.said), _families(root.said)
+    for each in folder.said:
+        if loose := texts.unbacked(each.mentions, {*own, *above}):
             return "", f"{each.path} names {loose[0]}, and no licence file has its text."
+    # What it names of the root's licences applies here, even where the root offers a choice.
+    named = texts.unbacked((name for each in folder.said for name in each.mentions), own)
+    borrowed = [term for family, term in above.items() if texts.unbacked(named, [family]) != named]
     if folder is root and not held and [(each.path, each.expression) for each in declared] == [("package.json", "ISC")]:
         return "", "Only package.json names a licence, and ISC is what `npm init` writes unasked."
     if not held:
-        return expressions.all_of(each.expression for each in declared), ""
+        return expressions.all_of([*(each.expression for each in declared), *borrowed]), ""
     for each in declared:
         if not expressions.holds(each.expression, lambda term: expressions.family(term) in held):
             texts_say = expressions.all_of(held.values())
             return "", f"{each.path} says {each.expression}, but the licence files hold {texts_say}."
     # A choice counts only where each of its licences has its text.
     kept = [each for each in declared if set(_families([each])) <= set(held)]
-    kept = [each for each in kept if " OR " in each.expression] or kept
+    # Its classifiers list a manifest's choices one by one. Another manifest that offers none still binds.
+    offering = {each.path for each in kept if " OR " in each.expression}
+    kept = [each for each in kept if " OR " in each.expression or each.path not in offering]
     rest = (term for name, term in held.items() if name not in _families(kept))
-    return expressions.all_of([*(each.expression for each in kept), *rest]), ""
+    return expressions.all_of([*(each.expression for each in kept), *rest, *borrowed]), ""
 
 
 def _families(statements: Iterable[Statement]) -> Mapping[str, str]:

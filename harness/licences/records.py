@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from harness.records import digest
 
-LICENCE_VERSION = 1
+LICENCE_VERSION = 2
 """Raise it when the same files could get another verdict."""
 
 

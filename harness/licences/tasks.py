@@ -15,12 +15,16 @@ def read_licence(store: Store, candidate: Candidate) -> tuple[Verdict, Verdict]:
     patches = (candidate.bug_patch, candidate.test_patch, candidate.gold_patch)
     changed = (diff for patch in patches for diff in diffs.parse(patch))
     touched = sorted({path for diff in changed for path in (diff.old_path, diff.new_path) if path})
-    states = [candidate.base_commit]
-    # A fix can itself change the terms.
-    if any(map(folder_of, touched)) or any(b"SPDX-License-Identifier" in patch for patch in patches):
-        start = store.apply(candidate.base_commit, candidate.bug_patch)
-        states += [store.apply(start, candidate.test_patch), store.apply(start, candidate.gold_patch)]
-    trees = [_Followed(store, state) for state in dict.fromkeys(states)]
+    base = _Followed(store, candidate.base_commit)
+    own, whole = judge([base], touched), judge([base], touched, whole=True)
+    # A fix can itself change the terms, also in a file that only a link or a manifest points to.
+    consulted = base.linked | {each.path for each in whole.statements}
+    has_tag = any(b"SPDX-License-Identifier" in patch for patch in patches)
+    if not (has_tag or any(folder_of(path) or path in consulted for path in touched)):
+        return own, whole
+    start = store.apply(candidate.base_commit, candidate.bug_patch)
+    states = (store.apply(start, candidate.test_patch), store.apply(start, candidate.gold_patch))
+    trees = [base, *(_Followed(store, state) for state in dict.fromkeys(states))]
     return judge(trees, touched), judge(trees, touched, whole=True)
 
 
@@ -29,6 +33,7 @@ class _Followed(Mapping[str, bytes]):
 
     def __init__(self, store: Store, tree: str) -> None:
         self._store = store
+        self.linked: set[str] = set()
         entries = store.files(tree).entries
         self._entries = {path: each for path, each in entries.items() if each.is_file or each.mode == "120000"}
 
@@ -38,6 +43,7 @@ class _Followed(Mapping[str, bytes]):
             if entry.is_file:
                 return content
             path = posixpath.normpath(posixpath.join(posixpath.dirname(path), content.decode(errors="surrogateescape")))
+            self.linked.add(path)
             if path not in self._entries:
                 break
         return b"A link to " + content

@@ -93,7 +93,7 @@ def _read(text: str) -> Statement:
         if is_left:
             rest.setdefault(number, []).append(word)
     mentions: set[str] = set()
-    last_notice, key = -2, digest(*(word for word, _ in placed))
+    last_notice = -2
     for number, remaining in rest.items():
         line = lines[number]
         if is_notice := bool(_NOTICE.match(line) or number == last_notice + 1):
@@ -104,11 +104,17 @@ def _read(text: str) -> Statement:
         if all(word in _PLAIN or word in _MENTIONS for word in remaining):
             mentions |= {_MENTIONS[word] for word in remaining if word in _MENTIONS}
         elif not (is_title or (is_notice and _only_names(line, remaining))):
-            return Statement("", doubt=_doubt(found, rest, line), key=key)
+            return Statement("", doubt=_doubt(found, rest, line), key=_key(text))
     granted = [*found, *tagged]
     if not (granted or mentions) and re.search(r"(?i)copyright|reserved|©|\(c\)", text):
-        return Statement("", doubt="claims rights, and grants none", key=key)
+        return Statement("", doubt="claims rights, and grants none", key=_key(text))
     return Statement("", expressions.all_of(granted), tuple(unbacked(sorted(mentions), granted)))
+
+
+def _key(text: str) -> str:
+    """Of every word and number, but for the years of copyright lines: a limit or a date can be the whole change."""
+    lines = (re.sub(r"\d", "", line) if _NOTICE.match(line) else line for line in text.lower().splitlines())
+    return digest(*(word for line in lines for word in re.findall(r"[^\W_]+", line)))
 
 
 def unbacked(mentions: Iterable[str], licences: Collection[str]) -> list[str]:

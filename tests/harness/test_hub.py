@@ -46,6 +46,7 @@ def test_it_downloads_only_the_shards_of_one_split_in_order(server, tmp_path):
     [
         ("license: cc-by-nc-4.0", False, "CC-BY-NC-4.0"),
         ("license: [mit, other]", False, "LicenseRef-other AND MIT"),
+        ("license: [mit, unknown]", False, "LicenseRef-other AND MIT"),
         ("license: unknown", False, ""),
         ("pretty_name: Bugs", False, ""),
         ("license: mit", True, "LicenseRef-gated AND MIT"),

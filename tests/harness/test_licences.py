@@ -87,6 +87,8 @@ def test_a_restriction_is_seen_wherever_it_is_put(text, place, added):
 
 POM = "<project xmlns='urn:x'><licenses><license><name>{}</name></license></licenses></project>"
 BOTH = {"LICENSE-MIT": MIT, "LICENSE-APACHE": APACHE}
+CHOICE = {"LICENSE": MIT, "COPYING": GPL, "package.json": package("MIT OR GPL-3.0-only")}
+CLASSIFIED = '[project]\nlicense = "MIT OR Apache-2.0"\nclassifiers = ["License :: OSI Approved :: MIT License"]'
 
 
 @pytest.mark.parametrize(
@@ -99,6 +101,9 @@ BOTH = {"LICENSE-MIT": MIT, "LICENSE-APACHE": APACHE}
         ({"COPYING": GPL, "Cargo.toml": cargo("MIT OR GPL-3.0-only")}, "GPL-3.0-only"),
         ({"COPYING": GPL, "Cargo.toml": cargo("GPL-3.0-or-later")}, "GPL-3.0-or-later"),
         ({"LICENSE": MIT, "COPYING": GPL, "package.json": package("MIT")}, "GPL-3.0-only AND MIT"),
+        (BOTH | {"pyproject.toml": CLASSIFIED}, "MIT OR Apache-2.0"),
+        (CHOICE | {"Cargo.toml": cargo("GPL-3.0-only")}, "GPL-3.0-only AND (MIT OR GPL-3.0-only)"),
+        ({"LICENSE": MIT, "LICENSE2.txt": GPL}, "GPL-3.0-only AND MIT"),
         ({"LICENSES/MIT.txt": MIT, "LICENSES/BSD-3-Clause.txt": BSD}, "BSD-3-Clause AND MIT"),
         (
             {"LICENSE": BSD, "setup.cfg": "[metadata]\nclassifiers =\n License :: OSI Approved :: BSD License"},
@@ -155,9 +160,31 @@ def test_without_a_licence_at_the_root_each_touched_file_needs_one_above_it():
     assert not verdict(files, ["core/a.rs"], whole=True).expression
 
 
-def test_the_fingerprint_changes_with_the_terms_and_not_with_the_year():
-    first, later, other = (verdict({"LICENSE": text}).fingerprint for text in ("Ours 2020", "Ours 2021", "Theirs 2021"))
-    assert first == later != other
+@pytest.mark.parametrize(
+    "files",
+    [{"a/LICENSE": "This code is licensed under the GPL."}, {"a/b.c": "// SPDX-License-Identifier: GPL-3.0-only"}],
+)
+def test_a_folder_or_a_file_can_take_the_roots_choice_away(files):
+    assert verdict(CHOICE | files, ["a/b.c"]).expression == "GPL-3.0-only AND (MIT OR GPL-3.0-only)"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "same"),
+    [
+        ("LICENSE", "Copyright 2020 Acme\nOurs", "Copyright 2020-2021 Acme\n\nOurs.", True),
+        ("a.c", "", "// SPDX-License-Identifier: MIT", True),
+        ("LICENSE", "Ours", "Theirs", False),
+        ("LICENSE", "Free up to 1000 users", "Free up to 1 users", False),
+        ("LICENSE", "Ours\nSPDX-License-Identifier: MIT", "Ours\nSPDX-License-Identifier: AGPL-3.0-only", False),
+        ("terms", MIT, GPL, False),
+        ("a.c", "", "// SPDX-License-Identifier: GPL v3", False),
+    ],
+    ids=["year", "same tag", "word", "number", "tag", "pointed file", "loose tag"],
+)
+def test_a_ruling_outlives_no_change_of_terms(path, before, after, same):
+    files = {"LICENSE": "Ours", "Cargo.toml": '[package]\nlicense-file = "terms"', "terms": MIT}
+    first, second = (verdict(files | {path: text}, ["a.c"]).fingerprint for text in (before, after))
+    assert (first == second) == same
 
 
 @given(st.sampled_from(sorted(manifests.READERS)), st.binary(max_size=60) | st.text(max_size=60).map(str.encode))
@@ -178,12 +205,13 @@ def test_a_broken_manifest_grants_nothing(name, content):
         ("Apache-2.0 WITH Commons-Clause", False),
         ("LGPL-2.1-or-later", True),
         ("GPL-2.0-only", False),
+        ("LicenseRef-staff-only", False),
         ("MIT OR", False),
         ("", False),
     ],
 )
 def test_the_allow_list_follows_or_and_and_with(expression, allowed):
-    listed = (*expressions.PERMISSIVE, "LGPL-2.1-only", "GPL-2.0-or-later")
+    listed = (*expressions.PERMISSIVE, "LGPL-2.1-only", "GPL-2.0-or-later", "LicenseRef-staff")
     assert expressions.is_allowed(expression, listed) == allowed
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.models import Job, Repository, Revision, Task, User
-from curation.services import hosting, jobs, sites
+from curation.services import jobs
 from curation.services.licences.reading import read_missing
 from curation.services.licences.reports import Report, report
-from curation.services.licences.visibility import is_on_public_host
+from curation.services.licences.visibility import ask_hosts
 from curation.services.progress import Progress
-from harness.errors import CancelledError
 from harness.wording import count
 
 
@@ -40,11 +39,6 @@ def scan(options: ScanOptions, progress: Progress, repos: Mapping[str, str] | No
     read_missing(
         tasks.defer(*Revision.patch_fields("revision__")).iterator(), repos or {}, progress, again=options.again
     )
-    for repository in Repository.objects.filter(tasks__verified=True).distinct():
-        mirror = sites.mirror_of(repository.location)
-        if is_on_public_host(repository) and mirror.path.is_dir() and (options.again or not repository.open_to_all):
-            if progress.stop.is_set():
-                raise CancelledError
-            progress.report(0, 0, f"Asking whether {repository} is public")
-            hosting.note_access(repository, mirror)
+    repositories = Repository.objects.filter(tasks__verified=True).distinct()
+    ask_hosts(repositories if options.again else repositories.filter(open_to_all=False), progress)
     return report()

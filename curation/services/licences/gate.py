@@ -71,12 +71,5 @@ class PublicGate:
         return ""
 
 
-def licence_of(task: Task) -> str:
-    """For one task. `PublicGate.licence_of` is for many."""
-    rows = task.licences.filter(code_hash=task.current.code_hash, version=LICENCE_VERSION)
-    row = rows.select_related("licence").first()
-    return row.licence.expression if row and row.licence else ""
-
-
 def _key(task: Task) -> Key:
     return task.pk, task.current.code_hash

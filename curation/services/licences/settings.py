@@ -10,6 +10,7 @@ from curation.services import hosting, trail
 from curation.services.licences.visibility import visibility_of
 from harness.errors import PatchmillError
 from harness.licences import expressions
+from harness.records import printable
 
 
 def allowed() -> tuple[str, ...]:
@@ -64,7 +65,7 @@ def set_terms(dataset: Dataset, text: str, by: User | None) -> None:
 
 def find_repository(name: str) -> Repository:
     """By its name or its number."""
-    found = list(Repository.objects.filter(name=name))
+    found = list(Repository.objects.filter(name=printable(name)))
     if not found and re.fullmatch(r"[0-9]{1,18}", name):
         found = list(Repository.objects.filter(pk=int(name)))
     if len(found) > 1:
@@ -82,6 +83,6 @@ def find_licence(number: str) -> Licence:
 
 
 def find_dataset(name: str) -> Dataset:
-    if found := Dataset.objects.filter(name=name).first():
+    if found := Dataset.objects.filter(name=printable(name)).first():
         return found
     raise PatchmillError(f"There is no dataset {name}. `patchmill licences` lists them.")

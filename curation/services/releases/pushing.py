@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from curation.models import Job, Release, Revision, User
+from curation.models import Job, Release, Repository, Revision, User
 from curation.services import exports, jobs, sites, trail
 from curation.services.licences.gate import PublicGate
 from curation.services.licences.reading import read_missing
+from curation.services.licences.visibility import ask_hosts
 from curation.services.progress import Progress
 from curation.services.releases.documents import find_release, seal_export
 from harness.errors import CancelledError, PatchmillError
@@ -162,6 +163,7 @@ def _require_still_public(release: Release, repos: Mapping[str, str], progress: 
         member.task.revision, member.task.verified = member.revision, True
         tasks.append(member.task)
     read_missing(tasks, repos, progress)
+    ask_hosts(Repository.objects.filter(pk__in=release.members.values("task__repository")), progress)
     gate = PublicGate(bundled=release.bundled)
     if objections := Counter(filter(None, map(gate.objection, tasks))):
         reasons = "; ".join(f"{count(number, 'task')}: {why}" for why, number in objections.most_common(3))

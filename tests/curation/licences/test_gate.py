@@ -6,7 +6,7 @@ from identify.vendor.licenses import LICENSES
 from curation.models import Dataset, Event, GitHubLink, Job, Licence, Repository, Revision
 from curation.services import hosting, sites
 from curation.services.licences import auditing, reports, settings
-from curation.services.licences.gate import PublicGate, licence_of
+from curation.services.licences.gate import PublicGate
 from curation.services.progress import Progress
 from harness.errors import PatchmillError
 from harness.git.mirror import Mirror
@@ -46,12 +46,12 @@ def test_each_task_has_the_licence_of_its_own_commit_and_of_its_fix(repo):
     closed = repo.commit("Close", {"docs/terms": MIT + "\nNot for commercial use.\n"})
     repository = seeds.repository(location=str(repo.path))
     tasks = [at(repository, commit) for commit in (first, same, closed, "f" * 40)]
-    tasks.append(at(repository, first, gold=repo.patch(first, {"COPYING": GPL})))
+    tasks.append(at(repository, first, gold=repo.patch(first, {"docs/terms": GPL})))
     settings.declare(repository, True, None)
     assert objection(tasks[0]) == "its licence has not been read"
 
     [report] = scan().repositories
-    assert [licence_of(task) for task in tasks] == ["MIT", "MIT", "", "", "GPL-3.0-only AND MIT"]
+    assert list(map(PublicGate().licence_of, tasks)) == ["MIT", "MIT", "", "", "GPL-3.0-only AND MIT"]
     assert [objection(task) for task in tasks] == [
         "",
         "",
@@ -148,6 +148,12 @@ def test_a_bad_allow_list_changes_nothing(given, words):
     with pytest.raises(PatchmillError, match=words):
         settings.set_allowed(["Zlib" * (words != "is empty"), given], None)
     assert "MIT" in settings.allowed()
+
+
+@pytest.mark.parametrize("find", [settings.find_repository, settings.find_dataset, settings.find_licence])
+def test_a_name_that_no_database_takes_is_not_found(find):
+    with pytest.raises(PatchmillError, match="There is no"):
+        find("a\0\udcff")
 
 
 def test_a_curator_settles_everything_on_the_page():

@@ -5,13 +5,15 @@ from typer.testing import CliRunner
 
 from curation import startup
 from curation.cli import app
-from curation.models import Event, Job, Release
+from curation.models import Event, Job, Release, Repository
+from curation.services import sites
 from curation.services.licences import settings
 from curation.services.progress import Progress
 from curation.services.releases import pushing
 from harness.errors import PatchmillError
 from harness.formats import patchbench
-from tests.curation.licences.test_gate import MIT
+from harness.git.mirror import Mirror
+from tests.curation.licences.test_gate import GITHUB, MIT
 from tests.curation.releases.shop import Shop, cut
 from tests.curation.views import seeds
 from tests.hub_server import TOKEN, hub_server
@@ -109,7 +111,7 @@ def test_nothing_is_uploaded_to_a_hub_that_made_a_public_repository_unasked(hub,
     assert not any(stored.messages for stored in hub.datasets.values())
 
 
-def test_a_public_push_opens_no_private_repository_and_asks_the_gate_again(hub, task):
+def test_a_public_push_opens_no_private_repository_and_asks_the_gate_again(hub, task, monkeypatch):
     settings.declare(task.repository, True, None)
     cut(public=True)
     hub.add("acme/gold", private=True)
@@ -117,7 +119,10 @@ def test_a_public_push_opens_no_private_repository_and_asks_the_gate_again(hub, 
     assert (hub["acme/gold"].private, hub["acme/tasks"].private) == (gold.private, tasks.private) == (True, False)
     assert "stays so" in gold.warnings[0]
 
-    settings.declare(task.repository, False, None)
+    # It has been closed since it was last fetched.
+    Repository.objects.update(location=GITHUB, open_to_all=True, declared_public=None)
+    sites.mirror_of(GITHUB).path.mkdir(parents=True, exist_ok=True)
+    monkeypatch.setattr(Mirror, "is_open_to_all", lambda *_: False)
     with pytest.raises(PatchmillError, match="1 task: its repository is private"):
         push(public=True)
 
