@@ -65,6 +65,8 @@ def _show(json: bool) -> None:
         say((line.key.ljust(width), "bold"), *(cell.rjust(13) for cell in cells))
     for advice in dict.fromkeys(line.advice for line in found.lines if line.advice):
         say((", ".join(line.key for line in found.lines if line.advice == advice), "bold"), f": {advice}")
+    for why, tasks in found.held_back.items():
+        note(f"Accepted but not ready ({tasks:,}): {why}.")
     if found.total:
         note(f"A release filled to the plan would get {found.chosen:,} of {found.total:,} tasks.")
     else:

@@ -66,14 +66,13 @@ def policy(
     """Show or change how the team reviews."""
     given = _pairs(settings, "NAME=VALUE")
     user = acting_user(name)
-    from curation.services.plan.targets import changed
     from curation.services.review.policy import Rules
     from curation.services.review.settings import set_policy
 
     rules = Rules.now()
     targets = {key.removeprefix("targets."): given.pop(key) for key in list(given) if key.startswith("targets.")}
     if settings:
-        rules = set_policy({"targets": changed(rules.policy.targets, targets), **given}, user)
+        rules = set_policy({"targets": {**rules.policy.targets, **targets}, **given}, user)
     values = rules.policy.model_dump()
     if json:
         emit(values)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from curation.models import Attempt, Commit, Decision, Entry, Task
 from curation.services.funnel import NOT_CANDIDATES, NOT_RUN
-from curation.services.plan.targets import SOURCES, aims, key_of, quotas
+from curation.services.plan.targets import SOURCES, aims
 from curation.services.review.policy import Rules
 
 DAYS = 14
@@ -30,7 +30,7 @@ class Bar:
 class Goal:
     key: str
     accepted: int
-    """Accepted, verified and without a leak."""
+    """Accepted, verified and without a leak. The plan says which of them an export would still leave out."""
     in_review: int
     target: int
 
@@ -57,10 +57,7 @@ def overview() -> Overview:
     reasons.update(
         dict(Attempt.objects.exclude(kind=Attempt.WHOLE).values_list("reason").annotate(attempts=Count("*")))
     )
-    imported = Entry.objects.filter(outcome=Entry.Outcome.IMPORTED)
-    rejected = Task.objects.filter(verified=False, untried=False, pk__in=imported.values("task"))
-    lost = Counter(dict(rejected.values_list("verification__reason").annotate(tasks=Count("*"))))
-    reasons.update(lost + Counter({"": imported.count() - lost.total()}))
+    reasons.update(_reasons_of_imports())
     groups = [each for each in Task.objects.values(*_TALLIED).annotate(tasks=Count("*")) if each["verified"]]
 
     def tally(key: Callable[[Mapping[str, Any]], object]) -> Counter[Any]:
@@ -69,16 +66,18 @@ def overview() -> Overview:
             counts[key(group)] += group["tasks"]
         return counts
 
-    targets = aims(Rules.now().policy.targets)
+    stored = Rules.now().policy.targets
+    targets = aims(stored)
 
     def goals(column: str, keys: Iterable[str]) -> list[Goal]:
-        counts = tally(lambda each: (key_of(each[column], targets), each["review"], each["leaks"]))
-        waiting = tally(lambda each: each["review"] in ("pending", "disputed") and key_of(each[column], targets))
+        counts = tally(lambda each: (each[column], each["review"], each["leaks"]))
+        waiting = tally(lambda each: each["review"] in ("pending", "disputed") and each[column])
         every = dict.fromkeys([*keys, *(key for key, *_ in counts)])
         return [Goal(key, counts[key, "accepted", False], waiting[key], targets.get(key, 0)) for key in every]
 
     leaking = tally(lambda each: each["leaks"])
-    languages = goals("language", (quota.key for quota in quotas(targets)))
+    named = (key.partition(".")[0] for key in stored if stored[key] and key not in SOURCES)
+    languages = goals("language", named)
     untried = list(Task.objects.filter(untried=True).values("review", "basis").annotate(tasks=Count("*")))
     not_run = sum(each["tasks"] for each in untried)
     candidates = reasons.total() - sum(reasons[reason] for reason in NOT_CANDIDATES)
@@ -93,9 +92,8 @@ def overview() -> Overview:
     unseen = (Task.Basis.SPOT, Task.Basis.BULK)
     states = Counter[str]()
     for each in (*groups, *untried):
-        states["unseen" if each["review"] == "accepted" and each["basis"] in unseen else each["review"]] += each[
-            "tasks"
-        ]
+        state = "unseen" if each["review"] == "accepted" and each["basis"] in unseen else each["review"]
+        states[state] += each["tasks"]
     return Overview(
         funnel=[Bar(*each) for each in funnel.items()],
         mining_losses=[Bar(*each) for each in reasons.most_common() if each[0] not in ("", *NOT_CANDIDATES)],
@@ -109,6 +107,14 @@ def overview() -> Overview:
         thin=tally(lambda each: each["thin"])[True],
         untried=not_run,
     )
+
+
+def _reasons_of_imports() -> Counter[str]:
+    """Those that no run has rejected are under "", as verified commits are."""
+    imported = Entry.objects.filter(outcome=Entry.Outcome.IMPORTED)
+    rejected = Task.objects.filter(verified=False, untried=False, pk__in=imported.values("task"))
+    lost = Counter[str](dict(rejected.values_list("verification__reason").annotate(tasks=Count("*"))))
+    return lost + Counter({"": imported.count() - lost.total()})
 
 
 def _decisions_by_day() -> list[Bar]:

@@ -90,7 +90,7 @@ def policy(request: HttpRequest) -> HttpResponse:
         "rules": rules,
         "policy": rules.policy,
         "percents": {name: f"{getattr(rules.policy, name) * 100:g}" for name in ("share", "spot_limit")},
-        "targets": target_fields(rules.policy.targets),
+        "targets": target_fields(rules.policy),
     }
     return render(request, "team/policy.html", context)
 
@@ -101,7 +101,7 @@ def _policy_values(request: HttpRequest) -> dict[str, Any]:
         values |= {name: float(values[name]) / 100 for name in ("share", "spot_limit") if name in values}
     except ValueError as error:
         raise PatchmillError("Give the share and the limit as numbers, in percent.") from error
-    return values | {"extra_reviewer": "extra_reviewer" in request.POST, "targets": targets_posted(request)}
+    return values | {"extra_reviewer": "extra_reviewer" in request.POST} | targets_posted(request)
 
 
 @require_safe

@@ -42,7 +42,7 @@ def fill(eligible: Iterable[Task], targets: Mapping[str, int] | None = None) -> 
 
     Raises PatchmillError if there is no target.
     """
-    wanted = {key: n for key, n in (Rules.now().policy.targets if targets is None else targets).items() if n}
+    wanted = {key: n for key, n in (Rules.now().policy.plan if targets is None else targets).items() if n}
     if not wanted:
         raise PatchmillError("The plan has no targets. Set one, as in `patchmill plan set python=550`.")
     by_language = bool(quotas(wanted))

@@ -11,13 +11,15 @@ from django.db.models import Count, QuerySet
 from curation.models import Task, User
 from curation.services import selecting
 from curation.services.plan.filling import allot, tally
-from curation.services.plan.targets import SOURCES, aims, changed, key_of, quotas, require_known, title
+from curation.services.plan.targets import SOURCES, aims, changed, key_of, quotas, title
 from curation.services.review.policy import Rules
 from curation.services.review.settings import set_policy
 from harness.wording import count
 
 Step = Literal["", "review", "verify", "repair", "mine", "inject"]
 Stock = Counter[tuple[str, str]]
+Row = tuple[str, str, int]
+"""A language, a source, and how many tasks."""
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,21 @@ class Plan:
     chosen: int
     missing: int
     lines: list[Line]
+    held_back: dict[str, int]
+    """Verified and accepted tasks that are not ready, by the reason."""
 
 
-def set_targets(changes: Mapping[str, object], admin: User, *, version: int | None = None) -> None:
+@transaction.atomic
+def set_targets(changes: Mapping[str, int], admin: User, *, version: int | None = None) -> None:
     """Those that are not named stay. 0 removes one."""
-    require_known(changes)
-    with transaction.atomic():
-        set_policy({"targets": changed(Rules.now().policy.targets, changes)}, admin, version=version)
+    set_policy(changed(Rules.now().policy.targets, changes), admin, version=version)
 
 
 def plan() -> Plan:
     rules = Rules.now()
-    targets = {key: wanted for key, wanted in rules.policy.targets.items() if wanted}
-    ready, leaking = _accepted(targets)
+    targets, accepted = rules.policy.plan, _accepted()
+    ready, leaking = (_stock(targets, accepted.get(why, ())) for why in ("", selecting.LEAKS))
+    held_back = {why: sum(tasks for *_, tasks in rows) for why, rows in accepted.items() if why}
     waiting = Task.objects.filter(review__in=(Task.Review.PENDING, Task.Review.DISPUTED), verified=True)
     in_review = _stock(targets, _counted(waiting.filter(known_answer="")))
     unverified = _stock(targets, _counted(Task.objects.filter(untried=True).exclude(review=Task.Review.REJECTED)))
@@ -104,27 +108,24 @@ def plan() -> Plan:
 
     keys = [key for key in wanted if key not in SOURCES] + unplanned + list(SOURCES)
     total = sum(wanted.get(key, 0) for key in groups or SOURCES)
-    return Plan(targets, rules.version, total, taken.total(), total - taken.total(), list(map(line, keys)))
+    return Plan(targets, rules.version, total, taken.total(), total - taken.total(), list(map(line, keys)), held_back)
 
 
-def _accepted(targets: Mapping[str, int]) -> tuple[Stock, Stock]:
-    """Those that are ready, and those that leak."""
+def _accepted() -> dict[str, list[Row]]:
+    """By why an export would leave them out. Those that are ready are under ""."""
     tasks = selecting.selection("accepted").only("language", "source", *selecting.COLUMNS)
-    sifted = Counter((t.language, t.source, why) for t, why in selecting.sift(tasks.iterator(), selecting.Choice()))
-
-    def held_by(reason: str) -> Stock:
-        return _stock(
-            targets, ((language, source, n) for (language, source, why), n in sifted.items() if why == reason)
-        )
-
-    return held_by(""), held_by(selecting.LEAKS)
+    sifted = Counter((why, t.language, t.source) for t, why in selecting.sift(tasks.iterator(), selecting.Choice()))
+    found: dict[str, list[Row]] = {}
+    for (why, language, source), number in sorted(sifted.items()):
+        found.setdefault(why, []).append((language, source, number))
+    return found
 
 
-def _counted(tasks: QuerySet[Task]) -> Iterable[tuple[str, str, int]]:
+def _counted(tasks: QuerySet[Task]) -> Iterable[Row]:
     return tasks.values_list("language", "source").annotate(tasks=Count("*"))
 
 
-def _stock(targets: Mapping[str, int], rows: Iterable[tuple[str, str, int]]) -> Stock:
+def _stock(targets: Mapping[str, int], rows: Iterable[Row]) -> Stock:
     stock: Stock = Counter()
     for language, source, tasks in rows:
         stock[key_of(language, targets) or "unknown", source] += tasks

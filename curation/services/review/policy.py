@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from django.db.models import Q
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
 
 from curation.models import Decision, PolicyVersion, Task, User
-from curation.services.plan.targets import DEFAULT, require_sound
+from curation.services.plan.targets import DEFAULT, planned, require_sound
 from harness.errors import PatchmillError
 
 
@@ -26,18 +26,23 @@ class Policy(BaseModel):
         default=3, ge=0, le=100, description="Known-answer tasks that a reviewer starts with."
     )
     calibration_every: int = Field(default=25, ge=0, le=10**4, description="Then one in this many. 0 means none.")
+    js_with_ts: bool = Field(default=True, description="The plan adds up the targets of JavaScript and TypeScript.")
     targets: dict[str, Annotated[int, Field(ge=0, le=10**9)]] = Field(
         default=DEFAULT, description="The sourcing plan: tasks wanted, by keys such as `go`, `real` and `go.real`."
     )
 
     @field_validator("targets")
     @classmethod
-    def _sound(cls, targets: dict[str, int]) -> dict[str, int]:
+    def _sound(cls, targets: dict[str, int], info: ValidationInfo) -> dict[str, int]:
         try:
-            require_sound(targets)
+            require_sound(targets, together=info.data.get("js_with_ts", True))
         except PatchmillError as error:
             raise PydanticCustomError("targets", "{why}", {"why": str(error).rstrip(".")}) from error
         return targets
+
+    @property
+    def plan(self) -> dict[str, int]:
+        return planned(self.targets, together=self.js_with_ts)
 
 
 @dataclass(frozen=True)

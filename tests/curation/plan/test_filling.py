@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curation.services.plan.filling import fill
-from curation.services.plan.targets import DEFAULT, JOINT, changed
+from curation.services.plan.targets import DEFAULT, JOINT, changed, planned
 from harness.errors import PatchmillError
 
 
@@ -86,6 +86,11 @@ def test_a_plan_without_targets_fills_nothing():
 
 
 def test_javascript_and_typescript_are_split_and_joined_by_naming_them():
-    apart = changed(DEFAULT, {"javascript": 50})
-    assert (apart["javascript"], apart["typescript"], JOINT in apart) == (50, 200, False)
-    assert changed(apart, {JOINT: 400}) == DEFAULT
+    uneven = DEFAULT | {"javascript": 50}
+    assert changed(DEFAULT, {"javascript": 50}) == {"targets": uneven, "js_with_ts": False}
+    assert changed(uneven, {JOINT: 400}) == {"targets": DEFAULT, "js_with_ts": True}
+    assert changed(uneven, {JOINT: 250})["targets"] == uneven
+    assert changed(DEFAULT, {"go": 250}) == {"targets": DEFAULT}
+    odd = {JOINT: 3, f"{JOINT}.real": 1, f"{JOINT}.synthetic": 1}
+    assert planned(changed({}, odd)["targets"], together=True) == odd
+    assert planned({"javascript": 5, "typescript.real": 9}, together=True) == {JOINT: 14, f"{JOINT}.real": 9}

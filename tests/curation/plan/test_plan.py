@@ -19,13 +19,23 @@ def imported(repository, **fields):
     return task
 
 
-def test_the_default_plan_and_a_stored_policy_are_the_same_thing(admin):
+def test_the_policy_and_the_overview_keep_a_target_for_each_language(admin):
     wanted = {"python": 550, "javascript+typescript": 400, "rust": 300, "java": 300, "go": 250}
-    assert admin("get", "plan")["targets"] == admin("get", "review/policy")["policy"]["targets"] == wanted
+    stored = {"python": 550, "javascript": 200, "typescript": 200, "go": 250, "rust": 300, "java": 300}
+    seen = admin("get", "review/policy")
+    assert (admin("get", "plan")["targets"], seen["policy"]["targets"]) == (wanted, stored)
+    assert [(goal["key"], goal["target"]) for goal in admin("get", "overview")["languages"]] == list(stored.items())
+    seen["policy"]["targets"]["javascript"] += 1
+    admin("put", "review/policy", seen)
+    assert admin("get", "plan")["targets"]["javascript+typescript"] == 401
+
+
+def test_a_policy_from_before_the_plan_is_one(admin):
     PolicyVersion.objects.create(data={"targets": {"javascript": 200, "typescript": 0, "real": 900}})
-    assert admin("patch", "plan", {"targets": {"go": 5}})["targets"] == {"javascript": 200, "real": 900, "go": 5}
+    wanted = {"javascript+typescript": 200, "real": 900, "go": 5}
+    assert admin("patch", "plan", {"targets": {"go": 5}})["targets"] == wanted
     assert [goal["key"] for goal in admin("get", "overview")["languages"]] == ["javascript", "go"]
-    assert "The other targets leave no room" not in lines(admin)["real"]["advice"]
+    assert lines(admin)["real"]["step"] == "mine"
 
 
 @pytest.mark.parametrize(
@@ -43,8 +53,8 @@ def test_a_wrong_target_is_refused_and_changes_nothing(admin, targets, why):
 
 
 def test_a_stale_form_does_not_overwrite_the_plan(admin):
-    form = {"target_javascript+typescript": "9", "target_go.real": "2", "version": "0"}
-    assert [admin.browser.post("/plan/", form).status_code for _ in range(2)] == [302, 409]
+    form = {"target_javascript": "4", "target_typescript": "5", "js_with_ts": "on", "target_go.real": "2"}
+    assert [admin.browser.post("/plan/", form | {"version": "0"}).status_code for _ in range(2)] == [302, 409]
     assert admin("get", "plan")["targets"] == {"javascript+typescript": 9, "go.real": 2}
 
 
@@ -64,7 +74,9 @@ def test_ready_is_what_an_export_takes_and_each_step_leads_to_the_next(admin, re
     assert [line[key] for key in ("real", "synthetic", "in_review", "unverified", "missing")] == [1, 1, 1, 1, 5]
     eligible = [task for task, why in selecting.sift(selecting.selection("accepted"), selecting.Choice()) if not why]
     assert fill(eligible).shortfall[0].missing == 5
-    assert "Review 1" in admin.browser.get("/plan/").text
+    page, held_back = admin.browser.get("/plan/").text, admin("get", "plan")["held_back"]
+    assert ("Review 1" in page, f"not ready (1): {selecting.NO_STATEMENT}" in page) == (True, True)
+    assert held_back == dict.fromkeys((selecting.LEAKS, selecting.NO_STATEMENT, selecting.EXIT_CODE_ONLY), 1)
 
     for task, step in ((waiting, "review"), (untried, "verify"), (leaking, "repair")):
         assert lines(admin)["python"]["step"] == step
@@ -87,5 +99,5 @@ def test_an_untried_import_is_neither_verified_nor_lost(admin, repository):
     seen = admin("get", "overview")
     assert [bar["count"] for bar in seen["funnel"]] == [0, 3, 2, 1, 1, 0]
     assert (seen["untried"], seen["mining_losses"]) == (1, [{"key": "breaks_tests", "count": 1}])
-    assert seen["languages"][1] == {"key": "javascript+typescript", "accepted": 0, "in_review": 1, "target": 400}
+    assert seen["languages"][2] == {"key": "typescript", "accepted": 0, "in_review": 1, "target": 200}
     assert "Imported, not yet run" in admin.browser.get("/overview/").text
