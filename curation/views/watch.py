@@ -14,7 +14,8 @@ from curation.views.common import filter_of, page_of, render, require_curator, s
 def index(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         curator, off = require_curator(request), "off" in request.POST
-        options = validated(RunOptions, {"timeout": timeout} if (timeout := request.POST.get("timeout")) else {})
+        timeout = None if off else request.POST.get("timeout")
+        options = validated(RunOptions, {"timeout": timeout} if timeout else {})
         schedule.set_schedule(None if off else request.POST.get("every", ""), curator, options)
         messages.success(request, "The watch is off." if off else "The schedule is saved.")
         return redirect("watch")

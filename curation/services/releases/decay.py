@@ -138,7 +138,7 @@ def same_setup(one: Verification, other: Verification) -> bool:
 
 def members(wanted: MemberFilter) -> QuerySet[Any]:
     """Rows for `watched`. Those that need attention come first."""
-    found = _with_state(Member.objects.filter(**{"release__name": wanted.release} if wanted.release else {}))
+    found = _with_state(Member.objects.filter(**{"release__name": printable(wanted.release)} if wanted.release else {}))
     if wanted.state:
         found = found.filter(state=wanted.state)
     order = Case(*(When(state=state, then=place) for place, state in enumerate(STATES)))

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from curation.jobs.claims import due
+from curation.jobs.claims import due, held
 from curation.models import Job, Member, Recheck, Repository, Task, Verification
 from curation.services import sites, verifying
 from curation.services.datasets.reverifying import entry_of
@@ -27,7 +27,7 @@ from harness.errors import CancelledError, PatchmillError
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
 from harness.locking import scratch_folder
-from harness.records import Candidate, Evidence, Outcome, Setup
+from harness.records import Candidate, Evidence, Outcome, Reason, Setup
 from harness.sandbox.unconfined import Unconfined
 from harness.states import States
 from harness.verify import contract
@@ -75,7 +75,7 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Rep
                 states[report.state] += 1
                 yield report
     pool.report("")
-    Job.objects.filter(pk=job.pk).update(remarks=summary(states))
+    held(job).update(remarks=summary(states))
 
 
 def _to_check(release: str | None) -> Iterator[Alike]:
@@ -110,7 +110,8 @@ def _so_far(job: Job, options: RoundOptions) -> QuerySet[Recheck]:
     own = [job.pk]
     for earlier in rounds().filter(pk__lt=job.pk, finished_at__gt=job.created_at - RESUMED_WITHIN):
         theirs = RoundOptions.model_validate(earlier.options)
-        if earlier.state == Job.State.DONE or (theirs.release, theirs.due) != (options.release, options.due):
+        same = (theirs.release, theirs.due, theirs.timeout) == (options.release, options.due, options.timeout)
+        if earlier.state == Job.State.DONE or not same:
             break
         own.append(earlier.pk)
     return Recheck.objects.filter(job__in=own).select_related("task").order_by("pk")
@@ -177,17 +178,25 @@ class _Round:
 
     @transaction.atomic
     def _store(self, members: Alike, unsaved: Unsaved) -> list[Recheck]:
-        task = Task.objects.get(pk=members[0].task_id)
+        task = Task.objects.select_for_update().get(pk=members[0].task_id)
         found = unsaved.save(task.repository)
         checks = [decay.store(self.job, task, member.verification, found) for member in members]
-        # What is no longer true must not go into the next export. A task that has moved on is not ours to judge.
-        own = task.verification
-        if own and own.code_hash == found.code_hash and decay.same_setup(own, found) and found.outcome != Outcome.ERROR:
-            lists = [(each.evidence.fail_to_pass, each.evidence.pass_to_pass) for each in (own, found)]
-            decayed = any(check.state == Recheck.State.DECAYED for check in checks)
-            if own.outcome != found.outcome or (decayed and lists[0] != lists[1]):
-                verifying.adopt(task, found)
+        if _supersedes(found, task.verification, decayed=any(each.state == Recheck.State.DECAYED for each in checks)):
+            verifying.adopt(task, found)
         return checks
+
+
+def _supersedes(found: Verification, own: Verification | None, *, decayed: bool) -> bool:
+    """What is no longer true must not go into the next export. A task that has moved on is not ours to judge."""
+    if own is None or own.code_hash != found.code_hash or not decay.same_setup(own, found):
+        return False
+    if found.outcome != Outcome.VERIFIED:
+        return found.outcome == Outcome.REJECTED and own.outcome != Outcome.REJECTED
+    then, now = own.evidence, found.evidence
+    if own.outcome == Outcome.VERIFIED:
+        return decayed and (then.fail_to_pass, then.pass_to_pass) != (now.fail_to_pass, now.pass_to_pass)
+    # The test that it was rejected for may be in a file that this run left out.
+    return own.reason == Reason.NO_FAIL_TO_PASS or now.targets in ((), then.targets)
 
 
 @dataclass

@@ -6,7 +6,7 @@ import pytest
 
 from curation.models import Job, Member, Release, Verification
 from curation.services import verifying
-from curation.services.releases import decay
+from curation.services.releases import decay, watching
 from curation.services.verifications import Unsaved
 from harness import records
 from harness.records import Evidence, Reason, Run, Status, TestResult
@@ -102,6 +102,27 @@ def test_a_verify_that_ran_fewer_files_says_nothing_of_the_others(task):
     evidence = replace(Evidence((OTHER,)), targets=("tests/test_other.py",))
     decay.note(task, found(task, evidence))
     assert states() == ["unchecked"] * 2
+
+
+@pytest.mark.parametrize(
+    ("reason", "then", "now", "restored"),
+    [
+        (Reason.BREAKS_TESTS, (), ("tests/test_near.py",), False),
+        (Reason.FLAKY, ("tests/test_far.py",), ("tests/test_near.py",), False),
+        (Reason.BREAKS_TESTS, ("tests/test_near.py",), ("tests/test_near.py",), True),
+        (Reason.BREAKS_TESTS, ("tests/test_near.py",), (), True),
+        (Reason.NO_FAIL_TO_PASS, (), ("tests/test_near.py",), True),
+    ],
+)
+def test_a_round_restores_a_task_only_if_it_ran_what_the_task_was_rejected_for(task, reason, then, now, restored):
+    own = found(task, Evidence((FAILING,), targets=then), reason=reason)
+    assert watching._supersedes(found(task, Evidence((FAILING,), targets=now)), own, decayed=False) is restored
+
+
+def test_a_round_is_cancelled_without_leaving_the_page(task, admin):
+    admin.browser.post("/watch/rounds/")
+    assert 'name="from" value="watch"' in admin.browser.get("/watch/").text
+    assert admin.browser.post(f"/jobs/{Job.objects.get().pk}/cancel/", {"from": "watch"}).url == "/watch/"
 
 
 def test_verify_flags_the_task_that_it_rejects(task):

@@ -108,6 +108,12 @@ def test_an_interrupted_round_goes_on_and_the_next_starts_afresh(lost):
     assert not Member.objects.exclude(decay=None).exists()
 
 
+def test_a_longer_time_out_does_not_reuse_what_was_found_under_a_shorter(lost):
+    with closing(round_here(timeout=1)) as reports:
+        next(reports)
+    assert [each.stored for each in round_here(timeout=900)] == [False] * 3
+
+
 def test_a_round_gives_way_to_work_that_is_kept_waiting_and_still_gets_on(lost):
     pk = schedule.submit(schedule.RoundOptions(), accounts.owner()).pk
     other = jobs.submit_verify(VerifyOptions(), None)
@@ -154,7 +160,7 @@ def test_a_wrong_interval_is_refused(admin, every):
 def test_the_schedule_keeps_its_options_and_a_round_needs_a_release(admin):
     assert admin("get", "watch")["schedule"]["every"] is None
     admin("put", "watch", {"every": "2 weeks", "timeout": 900})
-    admin.browser.post("/watch/", {"off": "", "every": "nonsense"})
+    admin.browser.post("/watch/", {"off": "", "every": "nonsense", "timeout": "0"})
     assert admin("get", "watch")["schedule"] == {"every": None, "next_at": None, "jobs": None, "timeout": 900}
     assert admin("put", "watch", {"every": "90m"})["every"] == "90m"
     assert "no release to watch" in admin("post", "watch/rounds", {}, 400)["detail"]
