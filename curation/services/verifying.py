@@ -125,8 +125,9 @@ class _Verifier:
         return replace(result_of_import(task, unsaved), cause=cause)
 
     def _mirror(self, task: Task) -> Mirror:
-        if error := self.unreachable.get(task.repository_id):
-            raise error
+        error = self.unreachable.get(task.repository_id)
+        if error and not sites.mirror_of(task.repository.location).has(task.current.base_commit):
+            raise FetchError(str(error))
         try:
             return reverifying.find_mirror(task, self.repos)
         except FetchError as failure:

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import cached_property
 
 _SEPARATORS = re.compile(r"""::|[\s>›|#/.$]+""")
 _QUOTES = re.compile(r"""["'`]""")
@@ -16,7 +17,7 @@ _REPEAT = re.compile(r" #\d+$")
 _METHOD_FIRST = re.compile(r"([^\s()]+) ?\(([\w$]+(?:\.[\w$]+)+)\)")
 _RUST_EXAMPLE = re.compile(r"(\S+\.rs) - (?:(\S.*?) )?\(line \d+\)(?: - [a-z ]+)?")
 _GO_TEST = re.compile(r"(?:^|[\s./:])((?:Test|Example|Fuzz|Benchmark)\w*(?:/.*)?)$")
-_DECORATION = re.compile(r"(?: - should panic| \(\d[\d.]{0,12} ?m?s\)|\((?:[\w$.]+(?:\[\])?(?:, ?)?){0,20}\))$")
+_DECORATION = re.compile(r"(?: - should panic| \(\d[\d.]{0,12} ?m?s\)|(?<=\w)\([\w$.,\[\] ]*\))$")
 _JVM = (".java", ".kt", ".groovy", ".scala")
 _LONGEST = 4000
 
@@ -34,13 +35,21 @@ class _Rank(IntEnum):
 
 class Matcher:
     def __init__(self, ours: Iterable[str]) -> None:
-        self._spelt: dict[_Rank, defaultdict[str, list[str]]] = {rank: defaultdict(list) for rank in _Rank}
-        for test in sorted(ours):
+        self._ours = set(ours)
+
+    @cached_property
+    def _spelt(self) -> dict[_Rank, defaultdict[str, list[str]]]:
+        """Slow for a large suite, and most pytest rows never need it."""
+        spelt: dict[_Rank, defaultdict[str, list[str]]] = {rank: defaultdict(list) for rank in _Rank}
+        for test in sorted(self._ours):
             for rank, spelling in set(_spellings(test)):
-                self._spelt[rank][spelling].append(test)
+                spelt[rank][spelling].append(test)
+        return spelt
 
     def matches(self, theirs: str) -> tuple[str, ...]:
         """Several if their id cannot tell those apart, or names a group."""
+        if theirs in self._ours:
+            return (theirs,)
         for reading in _readings(theirs):
             loose = _loose(reading)
             for rank, spelt in self._spelt.items():

@@ -75,6 +75,7 @@ OURS = {
         ("tests/test_b.py::TestBind", ""),
         ("com.other.ReaderTest#testSkip", ""),
         ("[100%]", ""),
+        pytest.param("f(" + "a" * 3000, "", id="unclosed"),
         ("", ""),
         (" > ", ""),
     ],
