@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from curation.cli.output import shorten
-from harness.verify.comparison import WORDS
+from harness.verify.comparison import WORDS, Cause
 
 _MOST_A_CAUSE = 3
 
@@ -24,7 +24,7 @@ def describe(comparison: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
     for (whose, cause), group in groupby(sorted(comparison["lines"], key=kind), kind):
         lines = list(group)
-        yield f"{whose.replace('_', ' ')}: {len(lines)} {WORDS[cause]}", "yellow"
+        yield f"{whose.replace('_', ' ')}: {len(lines)} {WORDS[Cause(cause)]}", "yellow"
         for line in lines[:_MOST_A_CAUSE]:
             name = line["ours"][0] if line["theirs"] is None else line["theirs"]
             yield f"  {shorten(name, 120)}  {shorten(line['why'], 200)}", "dim"
