@@ -69,6 +69,8 @@ def scripts(component: Component, lock: str | None) -> Scripts:
 def plain_commands(component: Component, lock: str) -> tuple[list[str], str]:
     if _is_vendored(component):
         return list(component.install), _IN_GOPATH if "GO_IMPORT_PATH" in component.variables else "export GOWORK=off"
+    # Go adds the host's own patch level to a go.mod that names no version, and another machine's may be lower.
+    lock = re.sub(r"(?m)^(go \d+\.\d+)\.\d+$", r"\1.0", lock)
     activate = (
         f'export GOWORK=off GO_MODULE_FLAGS="-mod=mod -modfile={_PLAIN_MANIFEST}" && '
         f"{{ [ -f go.mod ] || {{ cp {_PLAIN_MANIFEST} . && trap 'rm go.mod' EXIT; }}; }}"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.languages.go import modules
-from harness.records import Reason, Verdict
+from harness.languages.go import environment, modules
+from harness.records import Component, Reason, Verdict
 from harness.runners.go_events import read_packages
 from tests.kits.go import BUGGY, FIX, HEAD, NEW_TEST, PROJECT
 from tests.machine import require
@@ -121,3 +121,8 @@ EVENTS = st.builds(
 def test_no_stream_of_events_passes_a_test_without_gos_own_line(lines):
     report = "\n".join(["/testbed", "package\tp\t/testbed\ta_test.go\t", *lines]).encode(errors="replace")
     assert "passed" not in read_packages(report)["p"].results.values()
+
+
+def test_plain_commands_do_not_ask_for_the_hosts_patch_level():
+    steps, _ = environment.plain_commands(Component("go", "1.26", "go-test"), "module shop\n\ngo 1.26.8\n")
+    assert any("module shop\n\ngo 1.26.0\n" in step for step in steps)
