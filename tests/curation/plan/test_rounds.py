@@ -11,7 +11,7 @@ from django.utils import timezone
 from curation.jobs import beat, claims
 from curation.jobs.execution import execute
 from curation.jobs.foreground import run_here
-from curation.models import Job, Member, Recheck, Release, Task, Verification, Watch
+from curation.models import Dataset, Job, Member, Recheck, Release, Task, Verification, Watch
 from curation.services import accounts, jobs, sites
 from curation.services.mining import mine
 from curation.services.options import MineOptions, VerifyOptions
@@ -112,6 +112,11 @@ def test_a_longer_time_out_does_not_reuse_what_was_found_under_a_shorter(lost):
     with closing(round_here(timeout=1)) as reports:
         next(reports)
     assert [each.stored for each in round_here(timeout=900)] == [False] * 3
+
+
+def test_a_round_runs_an_imported_task_only_in_a_sandbox(lost):
+    Dataset.objects.create(name="theirs").entries.create(outcome="imported", task=Task.objects.earliest("pk"))
+    assert ["only in a sandbox" in each.detail for each in round_here(sandbox="none")] == [True, False, False]
 
 
 def test_a_round_gives_way_to_work_that_is_kept_waiting_and_still_gets_on(lost):
