@@ -19,6 +19,7 @@ from tests.dockerfiles import parse
 
 _KEPT = ("opt", "root", "testbed", "tmp")
 _JDKS = Path("/usr/lib/jvm")
+_JAVA_TRUST = Path("/etc/ssl/certs/java/cacerts")
 
 
 class Image:
@@ -45,6 +46,9 @@ class Image:
         if micromamba := shutil.which("micromamba"):
             mounts += (Mount(Path(micromamba).resolve(), "/tools/micromamba"),)
         known = [language_named(name).registry() for name in ("python", *languages)]
+        # A JVM reads neither $HOME nor the variables that name the host's certificates.
+        jvm = "-Duser.home=/root" + f" -Djavax.net.ssl.trustStore={_JAVA_TRUST}" * _JAVA_TRUST.is_file()
+        known.append(Registry({"JAVA_TOOL_OPTIONS": jvm}))
         registry = Registry(
             {name: value for each in known for name, value in each.variables.items()},
             tuple({mount for each in known for mount in each.mounts}),
