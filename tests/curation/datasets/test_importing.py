@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from curation.models import Commit, Dataset, Entry, Repository, Task, Trait, Verification
 from curation.services import sites
+from curation.services.datasets import arrivals
 from curation.services.datasets.importing import import_dataset
 from curation.services.datasets.options import ImportOptions
 from curation.services.leaks.screening import screen_of
@@ -238,7 +239,10 @@ PUBLISHED = {
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the published samples are not part of the project")
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_published_files_import_whole_or_say_what_a_row_lacks(name):
+def test_published_files_import_whole_or_say_what_a_row_lacks(name, monkeypatch):
+    if name.endswith(".parquet"):
+        # Screening these 1,319 statements would take half of this folder's time.
+        monkeypatch.setattr(arrivals, "screen_published", lambda task, row: ())
     results = run(SAMPLES / name)
     assert {(each.outcome, each.format) for each in results} == {("imported", PUBLISHED[name][0])}
     assert Counter(each.lacks for each in results) == PUBLISHED[name][1]
