@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 TASKS_FILE = "tasks.jsonl"
 GOLD_FILE = "gold.jsonl"
 CARD_FILE = "README.md"
-FILES = (CARD_FILE, GOLD_FILE, "gold.parquet", TASKS_FILE, "tasks.parquet")
+DATA_FILES = (GOLD_FILE, "gold.parquet", TASKS_FILE, "tasks.parquet")
 
 _PATCHES = ("gold_patch", "test_patch", "bug_patch")
 _EVIDENCE = ("fail_to_pass", "pass_to_pass", "dragged_down", "flaky", "broken", "targets", "labels", "still_failing")
@@ -31,7 +31,6 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _ADDED_LATER = {
     **dict.fromkeys(["origin", "start_tree", "source_id"], ""),
     **dict.fromkeys(["set_aside", "source_tests", "source_fields"], "{}"),
-    "source": "real",
     "still_failing": (),
     "statement_origin": "commit",
 }
@@ -167,7 +166,8 @@ def _read_gold_row(row: Row) -> GoldRow:
         raise RowError(row.error)
     if int(row.fields["format_version"]) > FORMAT_VERSION:
         raise PatchmillError("This dataset was written by a later patchmill. Upgrade patchmill to read it.")
-    row = replace(row, fields={**_ADDED_LATER, **row.fields, **json.loads(row.text("verbatim"))})
+    source = "synthetic" if "-synthetic-" in row.text("id") else "real"
+    row = replace(row, fields={**_ADDED_LATER, "source": source, **row.fields, **json.loads(row.text("verbatim"))})
     candidate = Candidate(
         base_commit=row.text("base_commit"),
         test_patch=row.patch("test_patch"),

@@ -8,11 +8,12 @@ from pathlib import Path, PurePosixPath
 
 from harness.errors import PatchmillError
 from harness.formats import patchbench, patchbench_card
+from harness.formats.seal import file_hash
 from harness.locking import if_folder_unused, remove_tree
 from harness.records import digest
 
 LIST_FILE = ".patchmill-export"
-"""Names an export's files, so that the next one knows which are not the user's."""
+"""Gives the hash of each file of an export, so that the next one knows which are not the user's."""
 _WORK = ".patchmill-unfinished"
 
 
@@ -28,9 +29,8 @@ def replacing(directory: Path) -> Iterator[Path]:
             for missing in reversed([each for each in (target, *target.parents) if not each.exists()]):
                 missing.mkdir(exist_ok=True)
                 held.callback(_prune, [missing])
-            if not held.enter_context(if_folder_unused(target)):
-                raise PatchmillError(f"Another export is writing to {directory}. Wait, or choose another folder.")
-            work = _work_folder(target, held)
+            _lock(target, held, directory)
+            work = _work_folder(target, held, directory)
             (new := work / "new").mkdir()
             yield new
             _replace(target, work, directory)
@@ -39,13 +39,27 @@ def replacing(directory: Path) -> Iterator[Path]:
         raise PatchmillError(f"Cannot write to {directory}: {cause}. Choose another folder.") from error
 
 
-def _work_folder(target: Path, held: ExitStack) -> Path:
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def _lock(folder: Path, held: ExitStack, shown: Path) -> None:
+    if not held.enter_context(if_folder_unused(folder)):
+        raise PatchmillError(f"Another export is writing to {shown}. Wait, or choose another folder.")
+
+
+def _work_folder(target: Path, held: ExitStack, shown: Path) -> Path:
     """Beside the target if files can be renamed between there and here, else in it. A killed export's is removed."""
     inside, beside = target / _WORK, target.parent / f"{_WORK}-{digest(target.name)[:12]}"
-    for folder in (inside, beside):
-        held.callback(_remove, folder)
-        _remove(folder)
+    # The target's lock goes with it while it is away, so the work folder has one too.
+    if beside.is_dir():
+        _lock(beside, held, shown)
+    _remove(beside)
+    _remove(inside)
     inside.mkdir()
+    held.callback(_remove, inside)
+    _lock(inside, held, shown)
+    held.callback(_remove, beside)
     with suppress(OSError):
         return inside.rename(beside)
     return inside
@@ -58,10 +72,16 @@ def _remove(work: Path) -> None:
 
 
 def _replace(target: Path, work: Path, shown: Path) -> None:
-    new, listed = _files_in(work / "new"), [name for name in _listed(target) if _is_inside(target, name)]
-    (work / "new" / LIST_FILE).write_bytes(json.dumps({"files": new}, indent=1).encode() + b"\n")
+    hashes = {name: file_hash(work / "new" / name) for name in files_in(work / "new")}
+    (work / "new" / LIST_FILE).write_bytes(json.dumps({"files": hashes}, indent=1).encode() + b"\n")
+    new, listed = list(hashes), {name: known for name, known in _listed(target).items() if _is_inside(target, name)}
     old = [name for name in (*listed, LIST_FILE) if (target / name).is_file()]
     ours = {*old, *_folders_of(listed)}
+    if changed := [name for name in old if name in listed and file_hash(target / name) != listed[name]]:
+        raise PatchmillError(
+            f"{shown} holds an earlier export, but its {' and '.join(changed[:3])} changed since, and would be lost. "
+            "Move or delete what changed, or choose a new or empty folder."
+        )
     if blocked := _in_the_way(target, [*new, LIST_FILE], ours):
         raise PatchmillError(
             f"{shown} is not an earlier export, or holds more: its {' and '.join(blocked[:3])} would be overwritten. "
@@ -96,19 +116,22 @@ def _move(source: Path, destination: Path, undo: ExitStack) -> Path:
     return source.rename(destination)
 
 
-def _listed(target: Path) -> list[str]:
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
-        return sorted({name for name in json.loads((target / LIST_FILE).read_bytes())["files"] if name != LIST_FILE})
+def _listed(target: Path) -> dict[str, str]:
+    """By name: the hash that each file of the earlier export should have."""
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        files = json.loads((target / LIST_FILE).read_bytes())["files"]
+        return {name: known for name, known in files.items() if name != LIST_FILE}
     # The first exports had no list, and a copy may have lost it. The card marks them, so it is the last to go.
     card = target / patchbench.CARD_FILE
-    is_export = card.is_file() and patchbench_card.MARK.encode() in card.read_bytes()
-    return sorted(patchbench.FILES, key=card.name.__eq__) if is_export else []
+    text = card.read_text("utf-8", errors="replace") if card.is_file() else ""
+    names = [name for name in patchbench.DATA_FILES if f"`{name}`" in text and (target / name).is_file()]
+    return {name: file_hash(target / name) for name in (*names, card.name)} if patchbench_card.MARK in text else {}
 
 
-def _is_inside(target: Path, name: object) -> bool:
+def _is_inside(target: Path, name: str) -> bool:
     """And reached by no link. The list may have been edited."""
     try:
-        return isinstance(name, str) and os.path.realpath(target / name) == f"{str(target).rstrip('/')}/{name}"
+        return os.path.realpath(target / name) == f"{str(target).rstrip('/')}/{name}"
     except ValueError:
         return False
 
@@ -121,10 +144,6 @@ def _in_the_way(target: Path, new: list[str], ours: set[str]) -> list[str]:
 
 def _holds_only(target: Path, folder: Path, ours: set[str]) -> bool:
     return all(path.relative_to(target).as_posix() in ours for path in folder.rglob("*"))
-
-
-def _files_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
 def _folders_of(files: Iterable[str]) -> list[str]:

@@ -68,9 +68,10 @@ def test_any_text_comes_back(text):
     assert gold_row(Row(1, json.loads(lines(task, Extras())[1]))) == task
 
 
-def test_a_row_of_the_first_exports_is_still_read():
-    fields, names = json.loads(lines(BARE, Extras())[1]), list(patchbench_card.GOLD_FIELDS)
-    assert gold_row(Row(1, {name: fields[name] for name in names[: names.index("verbatim") + 1]})) == BARE
+@pytest.mark.parametrize("task", [BARE, replace(BARE, id="patchbench-go-synthetic-0003", source="synthetic")])
+def test_a_row_of_the_first_exports_is_still_read(task):
+    fields, names = json.loads(lines(task, Extras())[1]), list(patchbench_card.GOLD_FIELDS)
+    assert gold_row(Row(1, {name: fields[name] for name in names[: names.index("verbatim") + 1]})) == task
 
 
 def test_the_public_rows_have_only_the_public_fields(tmp_path):

@@ -1,3 +1,4 @@
+import hashlib
 import itertools
 import json
 import os
@@ -73,7 +74,9 @@ def test_a_file_given_as_the_folder_is_refused(tmp_path):
 def test_no_list_or_link_reaches_outside_the_folder(tmp_path):
     fill(tmp_path / "mine", MINE)
     listed = ["../mine/notes.txt", str(tmp_path / "mine/notes.txt"), "tasks/a/mine.txt", "", "\0"]
-    fill(tmp_path / "out", {LIST_FILE: json.dumps({"files": listed})})
+    texts = {name: MINE.get(name, MINE["notes.txt"]) for name in listed}
+    hashes = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+    fill(tmp_path / "out", {LIST_FILE: json.dumps({"files": hashes})})
     (tmp_path / "out/tasks").symlink_to(tmp_path / "mine/tasks")
     with pytest.raises(PatchmillError, match="its tasks would be overwritten"):
         export(tmp_path / "out", NEW)
@@ -85,6 +88,42 @@ def test_an_export_from_before_there_were_lists_is_replaced(tmp_path):
     fill(tmp_path, {"README.md": patchbench_card.card(1, 0), "gold.jsonl": "", "tasks.jsonl": ""})
     export(tmp_path, NEW)
     assert contents(tmp_path) == NEW
+
+
+def test_the_users_parquet_beside_an_export_that_had_none_stays(tmp_path):
+    card = f"{patchbench_card.MARK}\n`tasks.jsonl` and `gold.jsonl`"
+    fill(tmp_path, {"README.md": card, "gold.jsonl": "", "tasks.jsonl": "", "tasks.parquet": "mine"})
+    with pytest.raises(PatchmillError, match=r"tasks\.parquet would be overwritten"):
+        export(tmp_path, {"tasks.parquet": "new"})
+    export(tmp_path, NEW)
+    assert contents(tmp_path) == NEW | {"tasks.parquet": "mine"}
+
+
+@pytest.mark.parametrize("name", ["README.md", "tasks/a/run.sh"])
+def test_a_file_that_has_only_the_name_of_an_exports_is_the_users(tmp_path, name):
+    export(tmp_path, OLD)
+    fill(tmp_path, {name: "mine"})
+    with pytest.raises(PatchmillError, match=f"{name} changed since"):
+        export(tmp_path, NEW)
+    assert contents(tmp_path) == OLD | {name: "mine"}
+    (tmp_path / name).unlink()
+    export(tmp_path, NEW)
+    assert contents(tmp_path) == NEW
+
+
+def test_a_second_export_is_refused_while_the_folder_is_away(tmp_path, monkeypatch):
+    def intrude(source, destination):
+        monkeypatch.undo()
+        source.rename(destination)
+        with pytest.raises(PatchmillError, match="Another export"):
+            export(tmp_path / "out", OLD)
+        return destination
+
+    export(tmp_path / "out", OLD)
+    with replacing(tmp_path / "out") as staging:
+        fill(staging, NEW)
+        monkeypatch.setattr(Path, "rename", intrude)
+    assert (os.listdir(tmp_path), contents(tmp_path / "out")) == (["out"], NEW)
 
 
 def test_a_failed_first_export_leaves_no_folder(tmp_path):
