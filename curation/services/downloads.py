@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import IO
 
 from django.db.models import Count, Q
+from django.db.models.functions import Length
 
-from curation.models import Task
+from curation.errors import NotAllowedError
+from curation.models import Repository, Task, User
 from curation.services import exports, selecting, sites
 from curation.services.exports import ExportOptions
-from harness.formats.replacing import replacing
+from curation.services.listings import text_for
+from harness.errors import PatchmillError
+from harness.formats.replacing import files_in, replacing
 from harness.locking import scratch_folder
 
 LEFT_OUT_FILE = "left-out.txt"
+CURATORS_ONLY = "Only curators and admins can download this export, because it holds all the files of a repository."
 _UNIX = 3
 
 
@@ -60,25 +65,42 @@ def preview(options: ExportOptions) -> Preview:
     return Preview(included, leaking, untried=untried, others=tuple(sorted(reasons.items())), **unselected)
 
 
-def export_zip(options: ExportOptions) -> Download:
+def may_download(options: ExportOptions, reader: User) -> bool:
+    """Reviewers see windows on a repository, and not the whole of it."""
+    return reader.may_curate or not exports.holds_source(options, exports.checked_release(options))
+
+
+def export_zip(options: ExportOptions, reader: User) -> Download:
     """The same export always gives the same zip. A release's own files say what was left out of it."""
+    if not may_download(options, reader):
+        raise NotAllowedError(CURATORS_ONLY)
     with scratch_folder(sites.scratch()) as scratch:
-        with replacing(dataset := scratch / "dataset") as folder:
-            report = exports.write(folder, options, {})
-            if report.left_out and not options.release:
-                lines = "".join(f"{task.id}: {task.why}\n" for task in report.left_out)
-                (folder / LEFT_OUT_FILE).write_bytes(lines.encode())
+        try:
+            with replacing(dataset := scratch / "dataset") as folder:
+                report = exports.write(folder, options, {})
+                if report.left_out and not options.release:
+                    lines = "".join(f"{task.id}: {task.why}\n" for task in report.left_out)
+                    (folder / LEFT_OUT_FILE).write_bytes(_for_reader(lines, reader).encode())
+        except PatchmillError as error:
+            raise PatchmillError(_for_reader(str(error), reader)) from error
         file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 - the response closes it
         _zip(dataset, file)
     file.seek(0)
     return Download("-".join(filter(None, (options.release, options.format))) + ".zip", file, report.warnings)
 
 
+def _for_reader(text: str, reader: User) -> str:
+    # One location can be the start of another.
+    for repository in Repository.objects.order_by(Length("location").desc()):
+        text = text_for(reader, text, repository)
+    return text
+
+
 def _zip(folder: Path, file: IO[bytes]) -> None:
     """No entry takes its date or its permissions from the machine, but a script stays executable."""
-    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     with zipfile.ZipFile(file, "w") as archive:
-        for name, path in sorted(paths.items()):
+        for name in files_in(folder):
+            path = folder / name
             entry, status = zipfile.ZipInfo(name), path.stat()
             entry.create_system, entry.compress_type, entry.file_size = _UNIX, zipfile.ZIP_DEFLATED, status.st_size
             entry.external_attr = (stat.S_IFREG | (0o755 if status.st_mode & stat.S_IXUSR else 0o644)) << 16

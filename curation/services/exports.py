@@ -11,6 +11,7 @@ from pydantic import Field
 from curation.models import Entry, Member, Release, Repository, Task, User
 from curation.services import selecting, sites
 from curation.services.failures import explain
+from curation.services.listings import text_for
 from curation.services.releases.documents import find_release, seal_export
 from curation.services.selecting import Choice, LeftOut
 from harness import serialise
@@ -23,6 +24,7 @@ from harness.formats.writers import NATIVE, WRITERS
 from harness.git.process import GitError
 from harness.git.store import open_store
 from harness.records import Candidate, Gold, Setup
+from harness.stages.task_image import url_of
 from harness.states import States
 from harness.wording import count
 
@@ -73,12 +75,26 @@ def checked_release(options: ExportOptions) -> Release | None:
     if options.model_hosts and options.format != "harbor":
         raise PatchmillError("Only the format harbor names a model's host. Choose it, or leave out --model-host.")
     release = find_release(options.release) if options.release else None
-    if release and release.public and options.bundle and not release.bundled:
+    if release and release.public and not release.bundled and holds_source(options, release):
+        without = "Leave out --bundle" if options.bundle else f"{options.format} bundles one with no URL. Use {NATIVE}"
         raise PatchmillError(
             f"The licences of {release} were not checked for passing on whole repositories. "
-            "Leave out --bundle, or cut a public release with it."
+            f"{without}, or cut a public release with --bundle."
         )
     return release
+
+
+def holds_source(options: ExportOptions, release: Release | None) -> bool:
+    """Whether it would hold all the files of a repository. An image's folder does, if its build cannot fetch them."""
+    if options.bundle or (release and release.bundled):
+        return True
+    if options.format == NATIVE:
+        return False
+    if release:
+        names = release.members.values_list("repo", flat=True)
+    else:
+        names = selecting.selection(options.status).values_list("repository__name", flat=True)
+    return not all(map(url_of, names.order_by().distinct()))
 
 
 def warnings_for(release: Release, options: ExportOptions) -> tuple[str, ...]:
@@ -135,8 +151,7 @@ def window_for(task: Task, viewer: User) -> tuple[ContextFile, ...]:
             fail_to_pass = task.verification.evidence.fail_to_pass if task.verification else ()
             return patchbench_writer.window(states, fail_to_pass)
     except PatchmillError as error:
-        why = str(error) if viewer.may_curate else str(error).replace(task.repository.location, task.repository.name)
-        raise PatchmillError(f"There is no context window: {why}") from error
+        raise PatchmillError(f"There is no context window: {text_for(viewer, str(error), task.repository)}") from error
 
 
 @contextmanager

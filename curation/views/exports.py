@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from curation.models import Release
 from curation.services import downloads
 from curation.services.exports import ExportOptions
-from curation.views.common import render
+from curation.views.common import render, signed_in
 from curation.views.forms import ExportForm, checked
 from harness.formats.writers import NATIVE, WRITERS
 
@@ -16,12 +16,13 @@ def index(request: HttpRequest) -> HttpResponse:
     options = _options(request)
     releases = Release.objects.order_by("-pk").values_list("name", flat=True)
     context = {"options": options, "formats": WRITERS, "releases": releases, "preview": downloads.preview(options)}
-    return render(request, "export.html", context)
+    refusal = "" if downloads.may_download(options, signed_in(request)) else downloads.CURATORS_ONLY
+    return render(request, "export.html", {**context, "refusal": refusal})
 
 
 @require_safe
 def download(request: HttpRequest) -> HttpResponseBase:
-    return zip_response(downloads.export_zip(_options(request)))
+    return zip_response(downloads.export_zip(_options(request), signed_in(request)))
 
 
 def zip_response(made: downloads.Download) -> FileResponse:

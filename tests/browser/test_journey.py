@@ -49,7 +49,7 @@ def test_from_adding_a_repository_to_downloading_its_export(page, tmp_path):
         expect(page.locator("#context")).to_contain_text("def ")
         accept(page)
 
-        page.get_by_role("link", name="Export", exact=True).click()
+        page.get_by_role("link", name="Datasets", exact=True).click()
         page.get_by_label("Keep leaks").check()
         expect(page.get_by_text("2 tasks to export")).to_be_visible()
         page.get_by_label("Keep leaks").uncheck()

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from curation.models import Release
+from curation.models import Release, User
 from curation.services import downloads, exports
 from curation.services.releases import checking
 from harness.errors import PatchmillError
@@ -104,7 +104,7 @@ def test_a_zip_that_a_person_made_is_checked_and_a_bad_or_large_one_refused(fold
 def test_a_download_is_intact_and_is_compared_with_the_homes_release(shop, format):
     shop.task()
     cut()
-    with downloads.export_zip(exports.ExportOptions(release="v1", format=format)).file as file:
+    with downloads.export_zip(exports.ExportOptions(release="v1", format=format), User(role="curator")).file as file:
         report = checking.check_zip(file, "v1.zip")
         assert (report.checked.format, report.checked.faults, report.same_as_home) == (format, (), True)
         Release.objects.update(digest="other")

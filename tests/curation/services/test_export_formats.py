@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from curation.cli.export import Format
-from curation.models import Release, Revision, Task
-from curation.services import selecting, sites
+from curation.models import Release, Repository, Revision, Task
+from curation.services import downloads, selecting, sites
 from curation.services.exports import ExportOptions, export
 from curation.services.releases import cutting
 from curation.services.releases.options import ReleaseOptions
@@ -36,7 +36,7 @@ def test_the_command_offers_every_format():
 
 def test_each_format_replaces_the_last_and_its_zip_holds_the_same_files(stock, tmp_path):
     stock.real()
-    caller = seeds.caller_of("reviewer")
+    caller = seeds.caller_of("curator")
     for name in WRITERS:
         assert export(tmp_path / "out", verified(format=name)).written == 1
         response = caller.get(f"/api/v1/export?status=verified&format={name}")
@@ -68,8 +68,9 @@ def test_what_an_imported_row_held_goes_to_gold_alone_and_not_into_a_public_rele
     Release.objects.filter(pk=cut().pk).update(public=True)
     export(tmp_path / "b", ExportOptions(release="v1"))
     assert not any(b"Drop the slice" in content for content in contents(tmp_path / "b").values())
-    with pytest.raises(PatchmillError, match="licences of v1 were not checked"):
-        export(tmp_path / "b", ExportOptions(release="v1", bundle=True))
+    for whole_source in ({"bundle": True}, {"format": "harbor"}):
+        with pytest.raises(PatchmillError, match="licences of v1 were not checked"):
+            export(tmp_path / "b", ExportOptions(release="v1", **whole_source))
 
 
 def test_a_release_keeps_its_bytes_whatever_becomes_of_its_tasks_and_their_repository(stock, tmp_path):
@@ -91,7 +92,7 @@ def test_a_release_keeps_its_bytes_whatever_becomes_of_its_tasks_and_their_repos
     assert {"manifest.json", "states/index.json"} <= set(files)
     assert release.card.strip().encode() in files["README.md"]
 
-    browser = seeds.browser_of("reviewer")
+    browser = seeds.browser_of("curator")
     assert decayed in browser.get("/export/?release=v1").text
     response = browser.get("/export/download/?release=v1")
     assert json.loads(response["Patchmill-Warnings"]) == [decayed]
@@ -107,8 +108,28 @@ def test_a_release_with_a_task_out_of_reach_is_not_written_in_part(stock, tmp_pa
     with pytest.raises(PatchmillError, match=r"v1 cannot be exported without patchbench.*--repo shop=PATH"):
         export(tmp_path / "out", ExportOptions(release="v1", format="harbor"))
     assert contents(tmp_path / "out") == before
+    refused = seeds.caller_of("reviewer").get("/api/v1/export?release=v1").text
+    assert ("Cannot fetch shop" in refused, stock.repository.location in refused) == (True, False)
     export(tmp_path / "again", ExportOptions(release="v1"), {"shop": str(moved)})
     assert contents(tmp_path / "again") == before
+
+
+def test_a_reviewer_gets_neither_the_whole_of_a_repository_nor_its_location(stock):
+    stock.real()
+    lost = seeds.repository("acme/lost", f"{stock.repository.location}-lost")
+    Task.objects.filter(pk=stock.synthetic().pk).update(repository=lost)
+    Release.objects.create(name="v1", bundled=True)
+    caller, browser = seeds.caller_of("reviewer"), seeds.browser_of("reviewer", "other")
+    for query in ("bundle=true", "release=v1", "status=verified&format=harbor"):
+        assert caller.get(f"/api/v1/export?{query}").status_code == 403
+        assert browser.get(f"/export/download/?{query}").status_code == 403
+        assert downloads.CURATORS_ONLY in browser.get(f"/export/?{query}").text
+
+    Repository.objects.filter(name="shop").update(name="acme/shop")
+    with zipfile.ZipFile(io.BytesIO(caller.get("/api/v1/export?status=verified&format=harbor").getvalue())) as archive:
+        assert not any(name.endswith(".pack") for name in archive.namelist())
+        left_out = archive.read(downloads.LEFT_OUT_FILE).decode()
+    assert ("Cannot fetch acme/lost" in left_out, stock.repository.location in left_out) == (True, False)
 
 
 @pytest.mark.parametrize(
