@@ -19,13 +19,15 @@ class Catalogue:
 
     def __init__(self, dataset: Path | None, repos: Mapping[str, str]) -> None:
         self._dataset, self._repos = dataset, repos
-        self._rows = {row.id: row for row in read_gold(dataset)} if dataset else {}
-        self._by_own_id = defaultdict(list)
-        for row in self._rows.values():
-            if row.source_id:
-                self._by_own_id[row.source_id].append(row)
+        self._by_id: defaultdict[str, list[GoldRow]] = defaultdict(list)
+        self._by_own_id: defaultdict[str, list[GoldRow]] = defaultdict(list)
+        for row in read_gold(dataset) if dataset else ():
+            if row not in self._by_id[row.id]:
+                self._by_id[row.id].append(row)
+                if row.source_id:
+                    self._by_own_id[row.source_id].append(row)
         packs = starting_states.read_index(dataset) if dataset else {}
-        self._packs = {repo: pack for repo, pack in packs.items() if repo not in repos}
+        self._packs = {repo: pack for repo, pack in packs.items() if not sites.given_for(repo, repos)}
         self._found: dict[Hashable, Mirror | PatchmillError] = {}
 
     def identity(self, task_id: str) -> tuple[str, Candidate]:
@@ -86,9 +88,12 @@ class Catalogue:
         return found
 
     def _row(self, task_id: str) -> GoldRow:
-        rows = [self._rows[task_id]] if task_id in self._rows else self._by_own_id.get(task_id, [])
+        rows = self._by_id.get(task_id) or self._by_own_id.get(task_id)
         if not rows:
             raise PatchmillError(f"The dataset {self._dataset} has no task {task_id!r}. Check the id.")
+        # Each home numbers its own tasks, so exports that were joined can use an id twice.
+        if len(self._by_id[rows[0].id]) > 1:
+            raise PatchmillError(f"The dataset has different tasks with the id {rows[0].id!r}. Keep exports apart.")
         if len(rows) > 1:
             ids = ", ".join(row.id for row in rows[:5])
             raise PatchmillError(f"Several tasks of the dataset came in as {task_id!r}. Give one of their ids: {ids}.")

@@ -74,18 +74,22 @@ def test_a_damaged_bundle_is_refused_even_after_a_sound_one_was_used(stock, tmp_
     assert "Cannot read" in refusal()
     pack.rename(pack.with_stem(file_hash(pack)))
     assert "git cannot read" in refusal()
-    checkout(task, tmp_path / "from-a-clone", {"shop": str(stock.repo.path)}, out)
+    checkout(task, tmp_path / "from-a-clone", {"Shop": str(stock.repo.path)}, out)
     index.write_text(json.dumps({"shop": "../gold"}))
     assert "index.json is damaged" in refusal()
     assert not (tmp_path / "never").exists()
 
 
-def test_an_own_id_that_two_tasks_have_is_refused(stock, tmp_path):
+def test_an_id_that_two_tasks_have_is_refused(stock, tmp_path):
     first = as_imported(stock.real())
-    as_imported(stock.synthetic(), dataset="others")
+    second = as_imported(stock.synthetic(), dataset="others")
     export(tmp_path / "out", BUNDLED)
     with pytest.raises(PatchmillError, match=f"Several tasks.*{first.public_id}"):
         checkout("acme__shop-7", tmp_path / "never", dataset=tmp_path / "out")
+    gold = tmp_path / "out/gold.jsonl"
+    gold.write_text(gold.read_text().replace(second.public_id, first.public_id))
+    with pytest.raises(PatchmillError, match="different tasks with the id"):
+        checkout(first.public_id, tmp_path / "never", dataset=tmp_path / "out")
 
 
 def test_patches_are_scored_from_a_bundle_by_a_tasks_own_id(stock, native_sandbox, tmp_path):
