@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.models import Finding, Task
-from curation.services.gates import Gatekeeper, Gates
 from curation.services.review.policy import Rules
 from curation.services.review.spot import overturned_tasks
 
@@ -20,6 +19,11 @@ EXIT_CODE_ONLY = "it is judged by an exit code alone (--keep-exit-code keeps it)
 UNDER_REVIEW = "its blind review is under way"
 OVERTURNED = "the spot review that accepted it has shown faults since"
 NO_STATEMENT = "its statement is empty"
+WEAK = "a wrong patch passes its tests"
+STRENGTH_UNKNOWN = "the strength of its tests is not known: it has no audit, or one that tried no patch"
+UNFAIR = "its tests need what its statement does not give"
+FAIRNESS_UNKNOWN = "its fairness has not been audited"
+ALIKE = "a near-duplicate of it is exported"
 
 COLUMNS = (
     *("review", "draw", "known_answer", "opinions", "revision", "verification"),
@@ -56,7 +60,7 @@ class Sieve:
 
     def __init__(self, choice: Choice) -> None:
         self._choice, self._rules, self._overturned = choice, Rules.now(), overturned_tasks()
-        self._keeper = Gatekeeper(Gates(choice.require_strong, choice.require_fair, choice.one_per_group))
+        self._groups: set[int] = set()
         tasks = selection(choice.status).order_by().values_list("pk", flat=True)
         self._exit_code_only = set(tasks.filter(verification__exit_code_only=True))
         self._without_statement = set(tasks.filter(revision__statement=""))
@@ -74,11 +78,20 @@ class Sieve:
             return LEAKS
         if task.pk in self._exit_code_only and not self._choice.keep_exit_code:
             return EXIT_CODE_ONLY
-        return NO_STATEMENT if task.pk in self._without_statement else self._keeper.objection(task)
+        return NO_STATEMENT if task.pk in self._without_statement else self._unmet_demand(task)
 
     def admit(self, task: Task) -> None:
         """Only a task that does go out stands for its near-duplicates."""
-        self._keeper.admit(task)
+        if task.first_alike_id:
+            self._groups.add(task.first_alike_id)
+
+    def _unmet_demand(self, task: Task) -> str:
+        """A task that is not audited has not met one."""
+        if self._choice.require_strong and task.weak is not False:
+            return WEAK if task.weak else STRENGTH_UNKNOWN
+        if self._choice.require_fair and task.unfair is not False:
+            return UNFAIR if task.unfair else FAIRNESS_UNKNOWN
+        return ALIKE if self._choice.one_per_group and task.first_alike_id in self._groups else ""
 
 
 def sift(

@@ -6,7 +6,7 @@ import pytest
 
 from curation.models import Audit, Job, Task
 from curation.models.packing import pack
-from curation.services import audits, exports, gates, statements
+from curation.services import audits, exports, selecting, statements
 from curation.services.auditing import AuditOptions, audit
 from curation.services.options import RepairOptions
 from curation.services.progress import Progress
@@ -68,7 +68,7 @@ def test_a_mined_task_is_audited_repaired_and_gated(mined, repo, tmp_path):
     line = report.as_json()
     assert (line["error"], line["unstated_names"], line["by_patches"]) == (None, ["is_bulk"], False)
     assert line["tried"] >= len(line["survivors"]) > 0
-    with pytest.raises(PatchmillError, match=gates.UNFAIR):
+    with pytest.raises(PatchmillError, match=selecting.UNFAIR):
         exports.export(tmp_path / "out", exports.ExportOptions(status="verified", require_fair=True))
 
     (repaired,) = repair(RepairOptions(how="interface"), Progress())
@@ -164,10 +164,14 @@ def test_the_list_filters_by_audit_difficulty_and_group(four):
     ("demands", "included", "reasons"),
     [
         ("", 4, {}),
-        ("require_strong=on", 2, {gates.WEAK: 1, gates.STRENGTH_UNKNOWN: 1}),
-        ("require_fair=on", 2, {gates.UNFAIR: 1, gates.FAIRNESS_UNKNOWN: 1}),
-        ("one_per_group=on", 2, {gates.ALIKE: 2}),
-        ("one_per_group=on&require_strong=on", 1, {gates.WEAK: 1, gates.ALIKE: 1, gates.STRENGTH_UNKNOWN: 1}),
+        ("require_strong=on", 2, {selecting.WEAK: 1, selecting.STRENGTH_UNKNOWN: 1}),
+        ("require_fair=on", 2, {selecting.UNFAIR: 1, selecting.FAIRNESS_UNKNOWN: 1}),
+        ("one_per_group=on", 2, {selecting.ALIKE: 2}),
+        (
+            "one_per_group=on&require_strong=on",
+            1,
+            {selecting.WEAK: 1, selecting.ALIKE: 1, selecting.STRENGTH_UNKNOWN: 1},
+        ),
     ],
 )
 def test_the_export_page_counts_what_each_gate_leaves_out(four, demands, included, reasons):
