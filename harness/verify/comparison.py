@@ -152,6 +152,8 @@ class _Seen:
             return Cause.NOT_RUN, "The verification ended before the whole suite had run on both sides."
         if self.evidence.targets:
             return Cause.NOT_RUN, "Only the test files nearest the change were run, and none has such a test."
+        if "part_of_repository" in self.evidence.labels:
+            return Cause.NOT_RUN, "Only the projects that the change touches were run, and none has such a test."
         if unloaded := sorted(self.after.load_errors):
             return Cause.NOT_FOUND, f"No test that ran has this name. With the fix, {unloaded[0]} does not load."
         return Cause.NOT_FOUND, "No test that ran has this name."

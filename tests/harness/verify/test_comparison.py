@@ -1,3 +1,5 @@
+import pytest
+
 from harness.formats.published import Claim
 from harness.records import Evidence, Run, Status, TestResult
 from harness.verify.comparison import Cause, Tally, compare
@@ -68,3 +70,9 @@ def test_a_verification_that_ended_early_says_what_it_saw_and_no_more():
     early = Run("before", dict.fromkeys(("a.py::new", "a.py::old"), TestResult(Status.PASSED)), early=True)
     found = compare(Claim(("new",), ("old", "elsewhere")), Evidence(), [early])
     assert [line.cause for line in found.lines] == [Cause.PASSES_BEFORE, Cause.NOT_RUN, Cause.NOT_RUN]
+
+
+@pytest.mark.parametrize("part", [{"targets": ("a.py",)}, {"labels": ("part_of_repository",)}])
+def test_a_test_is_not_called_missing_when_only_a_part_of_the_repository_ran(part):
+    (line,) = compare(Claim(("far",)), Evidence(**part), [Run("before"), Run("after")]).lines
+    assert line.cause is Cause.NOT_RUN
