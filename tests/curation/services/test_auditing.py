@@ -176,4 +176,4 @@ def test_the_list_filters_by_audit_difficulty_and_group(four):
 )
 def test_the_export_page_counts_what_each_gate_leaves_out(four, demands, included, reasons):
     preview = seeds.browser_of("reviewer").get(f"/export/?status=verified&{demands}").context["preview"]
-    assert (preview.included, dict(preview.gated)) == (included, reasons)
+    assert (preview.included, dict(preview.others)) == (included, reasons)
