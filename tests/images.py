@@ -36,7 +36,9 @@ class Image:
             self.skipped += ("micromamba create", f"{HOME}/bin/python -I -m pip")
         path = ":".join(["/tools", *(f"{each}/bin" for each in sorted(prefixes)), SYSTEM_PATH])
         self.variables = {"PATH": path, "HOME": "/root", "MAMBA_ROOT_PREFIX": "/opt/conda"}
-        for name in (*_KEPT, "empty"):
+        # An image is one file system, and steps link files from the home folder into the temp folder.
+        self.variables["TMPDIR"] = "/root/tmp"
+        for name in (*_KEPT, "empty", "root/tmp"):
             (folder / name).mkdir(parents=True, exist_ok=True)
         # The steps would prefer a JDK there, and the base image has none.
         if _JDKS.is_dir():

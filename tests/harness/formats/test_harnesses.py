@@ -246,7 +246,8 @@ def test_an_image_has_one_clean_commit_and_no_copy_of_the_answer(task, request):
     trial = request.getfixturevalue(task)
     look = f"""git status --porcelain; git rev-list --all --count; git fsck --no-progress --unreachable; ls /tmp/s*
         for each in . {UNTOUCHED}; do git -C $each cat-file --batch-all-objects --batch; done | grep -aF 'sum(prices)'
-        grep -rlF 'sum(prices)' /testbed {UNTOUCHED} /tmp; python -c 'import pytest, shop; print(shop.total([1, 2]))'"""
+        grep -rlF 'sum(prices)' /testbed {UNTOUCHED} /tmp /root/tmp
+        python -c 'import pytest, shop; print(shop.total([1, 2]))'"""
     assert trial.image.run(f"({look}) 2> /dev/null").output == b"1\n2\n"
     assert not any(b"prices" in content for content in contents(trial.folder("harbor") / "environment").values())
 
