@@ -24,11 +24,12 @@ def code_changes(patch: bytes) -> list[diffs.FileDiff]:
 
 
 def spread_of(gold_patch: bytes) -> Spread:
+    files = code_changes(gold_patch)
     written = [
         [lines for edit in diffs.edits(file) if (lines := sum(bool(line.text.strip()) for line in edit.lines))]
-        for file in code_changes(gold_patch)
+        for file in files
     ]
-    return Spread(sum(map(sum, written)), len(written), sum(map(len, written)))
+    return Spread(sum(map(sum, written)), len({file.path for file in files}), sum(map(len, written)))
 
 
 def level(spread: Spread, resolved: int = 0, answers: int = 0) -> Level:

@@ -77,17 +77,17 @@ def import_(
 
 
 def _where(typed: str) -> dict[str, str]:
-    """A name that could be either is a file if there is one, or if it looks like a mistyped one."""
+    """A name that could be either is a file if there is one, or if it ends like one."""
     from harness import hub
 
-    path = Path(typed).expanduser()
+    path = os.path.expanduser(typed)
     if typed and os.path.lexists(path):
         return {"path": os.path.abspath(path)}
     prefix = next((each for each in _HUB_PREFIXES if typed.startswith(each)), "")
-    like_a_file = typed.lower().endswith((".jsonl", ".json", ".parquet", ".csv", ".tsv", ".gz")) or path.parent.is_dir()
+    like_a_file = typed.lower().endswith((".jsonl", ".json", ".parquet", ".csv", ".tsv", ".gz"))
     if hub.is_name(typed.removeprefix(prefix)) and (prefix or not like_a_file):
         return {"hub": typed.removeprefix(prefix)}
-    raise PatchmillError(f"There is no file at {typed}. Check the path; for Hugging Face, write hf:OWNER/NAME.")
+    raise PatchmillError(f"There is no file at {typed}. Check the path; for Hugging Face, write OWNER/NAME.")
 
 
 def _show(row: "Imported") -> None:

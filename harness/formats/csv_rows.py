@@ -25,6 +25,7 @@ _MAX_TITLE_LINES = 30
 _HEAD = 1 << 18
 _CONVERTED_PATCH = re.compile(r"(diff --git |--- [^\n]*\r\n\+\+\+ )[^\n]*\r\n")
 _LONGEST_CELL = 2**31 - 1
+_MOST_READINGS = 16
 _KNOWN_COLUMNS = (*ID_FIELDS, *STATEMENT_FIELDS, *MODEL_PATCH_FIELDS, "commit", "sha", "fix_commit")
 
 
@@ -38,6 +39,20 @@ class _Feed:
     def __init__(self, lines: Lines, limit: int) -> None:
         self.lines, self.limit = lines, limit
         self.size = self.quotes = self.first_line = 0
+        self._row: list[str] = []
+        self._taken = self._put_back = 0
+
+    def start_row(self) -> None:
+        self.size, self.quotes, self._row = 0, 0, []
+
+    def unread_row(self) -> None:
+        self.lines.put_back(self._row, self.first_line - 1)
+
+    def rewind(self) -> bool:
+        """To the row's second line, as an open quote takes in later rows. Not for ever, which would be quadratic."""
+        self._put_back += self.size - len(self._row[0])
+        self.lines.put_back(self._row[1:], self.first_line)
+        return self._put_back <= _MOST_READINGS * (self._taken - self._put_back + self.size)
 
     def __iter__(self) -> "_Feed":
         return self
@@ -45,6 +60,7 @@ class _Feed:
     def __next__(self) -> str:
         line = self._counted(next(self.lines))
         if self.size <= self.limit:
+            self._row.append(line)
             return line
         while line and (self.quotes % 2 or not line.endswith(("\n", "\r"))):
             line = self._counted(next(self.lines, ""))
@@ -54,6 +70,7 @@ class _Feed:
     def _counted(self, line: str) -> str:
         if not self.size:
             self.first_line = self.lines.number
+        self._taken += len(line)
         self.size, self.quotes = self.size + len(line), self.quotes + line.count('"')
         return line
 
@@ -71,16 +88,20 @@ def csv_rows(text: TextIO, limit: int) -> Iterator[Row]:
     reader = csv.reader(feed, delimiter=separator, skipinitialspace=f"{separator} " in top[titles], strict=True)
     header: list[str] = []
     while True:
-        feed.size = feed.quotes = 0
+        feed.start_row()
         try:
             cells = next(reader, None)
         except _TooLargeError:
             yield Row(feed.first_line, error=too_large(limit))
             continue
         except csv.Error as error:
-            # After a stray quote there is no telling where the next row starts.
-            fault = f"The row at line {feed.first_line} is not valid CSV ({error}). Check its quotes."
-            raise PatchmillError(fault) from error
+            start = feed.first_line
+            if not (header and _find_next_row(feed, reader, len(header))):
+                raise PatchmillError(
+                    f"The row at line {start} is not valid CSV ({error}). Check its quotes."
+                ) from error
+            yield Row(start, error=f"it is not valid CSV ({error}). Check the quotes up to line {feed.lines.number}")
+            continue
         if cells is None:
             return
         if not header:
@@ -91,6 +112,21 @@ def csv_rows(text: TextIO, limit: int) -> Iterator[Row]:
             yield Row(
                 feed.first_line, {name: cell for name, cell in zip(header, _as_written(cells), strict=False) if name}
             )
+
+
+def _find_next_row(feed: _Feed, reader: Iterator[list[str]], width: int) -> bool:
+    """After a stray quote: stops before the next line that starts a row with a cell for every column."""
+    while feed.rewind():
+        feed.start_row()
+        try:
+            if len(next(reader)) == width:
+                feed.unread_row()
+                return True
+        except csv.Error:
+            continue
+        except (StopIteration, _TooLargeError):
+            break
+    return False
 
 
 def _header(cells: list[str]) -> list[str]:

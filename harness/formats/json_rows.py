@@ -8,12 +8,16 @@ from typing import Any, TextIO
 
 from harness.errors import PatchmillError
 from harness.formats.lines import Lines
-from harness.formats.row import ID_FIELDS, Row, check_skipped, too_large
+from harness.formats.row import ID_FIELDS, MODEL_PATCH_FIELDS, STATEMENT_FIELDS, Row, check_skipped, too_large
 
 _CHUNK = 1 << 20
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _KEY = re.compile(r'("(?:[^"\\]|\\.){0,2000}")\s*:\s*')
 _KEYED = re.compile(r"\s*\{\s*" + _KEY.pattern + r"\{")
+_OPENING = re.compile(r'\{\s{0,200}"[^"\\]{1,200}"')
+_LONGEST_OPENING = 1000
+# A line such as `[INFO] Saved.` above JSON Lines opens no list.
+_BRACKETED_LINE = re.compile(r"\s*\[[^{\r\n]*[^{\[,\s][ \t]*[\r\n]+\{")
 _IN_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
@@ -22,7 +26,7 @@ _DECODER = json.JSONDecoder(strict=False)
 def json_rows(text: TextIO, limit: int) -> Iterator[Row]:
     """Holds little more than `limit` characters in memory."""
     head = text.read(_CHUNK)
-    if head.lstrip().startswith("["):
+    if head.lstrip().startswith("[") and not _BRACKETED_LINE.match(head[:_LONGEST_OPENING]):
         return _Document(head, text, limit).rows()
     head += text.readline(limit)
     first, second, *_ = [*re.split(r"[\r\n]+", head.strip(), maxsplit=2), ""]
@@ -34,7 +38,7 @@ def json_rows(text: TextIO, limit: int) -> Iterator[Row]:
 
 
 def _is_keyed(text: str, start: int) -> bool:
-    """Whether an object too large to read whole opens like one that is keyed by id."""
+    """Whether an object that cannot be read whole opens like one that is keyed by id."""
     opening = _KEYED.match(text, start)
     return opening is not None and opening[1] not in ('"base"', '"meta"', '"adapter"', '"runtime"', '"install_config"')
 
@@ -63,7 +67,8 @@ def _rows_in(value: Any, number: int, unit: str) -> Iterator[Row]:
         yield Row(number, error="it is not a JSON object", unit=unit)
         return
     row = Row(number, value, unit=unit)
-    if row.id or not value or not all(isinstance(inner, dict) for inner in value.values()):
+    is_mostly_objects = 2 * sum(isinstance(inner, dict) for inner in value.values()) >= len(value) > 0
+    if row.id or row.has(*STATEMENT_FIELDS, *MODEL_PATCH_FIELDS) or not is_mostly_objects:
         yield row
         return
     for position, (key, fields) in enumerate(value.items(), 1):
@@ -80,6 +85,14 @@ class _TooLargeError(Exception):
     """The value at the position is."""
 
 
+class _InvalidError(PatchmillError):
+    """The value at the position is."""
+
+    def __init__(self, line: int, cause: object) -> None:
+        super().__init__(f"Line {line} is not valid JSON ({cause}). Mend it.")
+        self.reason = f"it is not valid JSON ({cause}: line {line})"
+
+
 class _Document:
     """JSON that is not laid out by lines: lists, objects, or several of them one after another."""
 
@@ -89,6 +102,8 @@ class _Document:
         self.lines_dropped = 0
         self.rest = rest
         self.limit = limit
+        self.opening = ""
+        """The first row up to the end of its first key, by which the row after a damaged one is found."""
 
     def rows(self) -> Iterator[Row]:
         numbers = count(1)
@@ -101,9 +116,12 @@ class _Document:
             number = next(numbers)
             try:
                 yield from _rows_in(self._value(), number, "row")
-            except _TooLargeError:
-                is_keyed = not in_list and _is_keyed(self.buffer, self.position)
-                yield from self._members() if is_keyed else [self._skipped(number)]
+            except (_TooLargeError, _InvalidError) as fault:
+                if not in_list and _is_keyed(self.buffer, self.position):
+                    self.opening = ""
+                    yield from self._members()
+                else:
+                    yield self._refused(number, fault)
         if in_list:
             raise PatchmillError("Its JSON list is never closed, so it may be cut short. Copy it again.")
 
@@ -121,8 +139,23 @@ class _Document:
             self.position += len(key[0]) - len(key[1])
             try:
                 yield _keyed_row(number, name, self._value())
-            except _TooLargeError:
-                yield self._skipped(number)
+            except (_TooLargeError, _InvalidError) as fault:
+                yield self._refused(number, fault, r'"[^"\\]{0,300}"\s{0,9}:\s{0,200}')
+
+    def _refused(self, number: int, fault: _TooLargeError | _InvalidError, key: str = "") -> Row:
+        """Moves to the next row. Quotes and brackets cannot be trusted in a damaged one, but rows open alike."""
+        if isinstance(fault, _TooLargeError):
+            return self._skipped(number)
+        next_row = re.compile(key + re.escape(self.opening))
+        self.position += 1
+        while self.opening:
+            if found := next_row.search(self.buffer, self.position):
+                self.position = found.start()
+                return Row(number, error=fault.reason, unit="row")
+            self.position = max(self.position, len(self.buffer) - _LONGEST_OPENING)
+            if not self._read_more():
+                break
+        raise fault
 
     def _next_sign(self) -> str:
         while True:
@@ -133,6 +166,8 @@ class _Document:
 
     def _value(self) -> Any:
         while True:
+            if not self.opening and (opening := _OPENING.match(self.buffer, self.position)):
+                self.opening = opening[0]
             try:
                 value, end = _DECODER.raw_decode(self.buffer, self.position)
             except json.JSONDecodeError as error:
@@ -142,9 +177,10 @@ class _Document:
                 if may_go_on and len(self.buffer) - self.position > self.limit:
                     raise _TooLargeError from None
                 if not (may_go_on and self._read_more()):
-                    raise PatchmillError(f"Line {line} is not valid JSON ({error.msg}). Mend it.") from error
+                    raise _InvalidError(line, error.msg) from error
             except (ValueError, RecursionError) as error:
-                raise PatchmillError(f"Its JSON cannot be read ({error}). Mend it.") from error
+                line = self.lines_dropped + self.buffer.count("\n", 0, self.position) + 1
+                raise _InvalidError(line, error) from error
             else:
                 if end - self.position > self.limit:
                     raise _TooLargeError

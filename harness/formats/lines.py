@@ -27,3 +27,8 @@ class Lines:
         self.number += self._last == "\n" or (self._last == "\r" and piece != "\n")
         self._last = piece[-1]
         return piece
+
+    def put_back(self, pieces: list[str], number: int) -> None:
+        """They are the latest that were read, and follow line `number`."""
+        self._head += reversed(pieces)
+        self.number, self._last = number, "\n"

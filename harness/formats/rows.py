@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from harness.errors import PatchmillError
 from harness.formats.csv_rows import csv_rows
@@ -65,7 +66,7 @@ def _rows(file: io.BufferedReader, path: Path, limit: int) -> Iterator[Row]:
         if head.startswith(magic):
             raise PatchmillError(f"It is {what}.")
     encoding = _encoding(head)
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
+    errors = "surrogateescape" if encoding == "utf-8-sig" else "surrogatepass"
     with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
         is_json = not {".json", ".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes[-2:]))
         opens_json = head.decode(encoding, "ignore").lstrip().startswith(("{", "["))
@@ -101,11 +102,21 @@ def _parquet_rows(stream: io.BufferedIOBase, limit: int) -> Iterator[Row]:
             check_skipped(mean, limit, f"A row of group {index + 1}")
             at_once = max(1, min(_PARQUET_BATCH_ROWS, LARGEST_ROW // (mean + 1)))
             for batch in file.iter_batches(at_once, row_groups=[index], use_threads=False):
-                parts = [batch] if batch.nbytes <= limit else [batch.slice(at, 1) for at in range(len(batch))]
-                for part in parts:
-                    if part.nbytes > limit:
-                        yield Row(next(numbers), error=too_large(limit), unit="row")
-                    else:
-                        yield from (Row(next(numbers), fields, unit="row") for fields in part.to_pylist())
+                yield from _batch_rows(batch, numbers, limit)
     except (pyarrow.ArrowException, OSError, OverflowError) as error:
         raise PatchmillError(f"It is a damaged Parquet file ({error}). Copy it again.") from error
+
+
+def _batch_rows(batch: Any, numbers: Iterator[int], limit: int) -> Iterator[Row]:
+    """A batch that cannot be read whole is read a row at a time."""
+    try:
+        rows, fault = (batch.to_pylist(), "") if batch.nbytes <= limit else ([], too_large(limit))
+    except (ValueError, OverflowError) as error:
+        rows, fault = [], f"one of its values cannot be read ({error})"
+    if not fault:
+        yield from (Row(next(numbers), fields, unit="row") for fields in rows)
+    elif len(batch) == 1:
+        yield Row(next(numbers), error=fault, unit="row")
+    else:
+        for at in range(len(batch)):
+            yield from _batch_rows(batch.slice(at, 1), numbers, limit)

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 
 from harness import diffs
 from harness.git.mirror import Commit
@@ -144,13 +145,13 @@ def hash_of_change(candidate: Candidate, roles: Mapping[str, Role]) -> str:
     """`roles` are those of the files that the fix changes."""
     parts: list[str | bytes] = []
     for patch in (candidate.test_patch, candidate.gold_patch):
-        for file in diffs.parse(patch):
-            if roles.get(file.path) is not Role.OTHER:
-                lines = (line for hunk in file.hunks for line in hunk.lines if line.kind != "context")
-                parts += [
-                    file.path,
-                    patch if file.binary else "\n".join(line.kind + line.text for line in lines),
-                ]
+        # Some datasets repeat a file's header for each of its hunks.
+        for path, group in groupby(diffs.parse(patch), key=lambda file: file.path):
+            if roles.get(path) is not Role.OTHER:
+                sections = list(group)
+                lines = (line for file in sections for hunk in file.hunks for line in hunk.lines)
+                changed = "\n".join(line.kind + line.text for line in lines if line.kind != "context")
+                parts += [path, patch if sections[0].binary else changed]
     return digest(*parts)
 
 

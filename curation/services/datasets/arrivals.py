@@ -1,5 +1,8 @@
 """A row on its way into the home, and what becomes of it."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,11 +10,15 @@ from curation.models import Entry, Revision, Task
 from curation.models.packing import pack
 from curation.services.tasks import Draft
 from harness import serialise
+from harness.errors import PatchmillError
 from harness.formats.published import Claim, Published
 from harness.formats.readers.identity import change_of
 from harness.formats.row import Row
+from harness.records import printable
 from harness.screening.files import screen_published
 from harness.sources.history import on_commit
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -70,12 +77,27 @@ class Arrival:
             "packed_fields": pack(task.fields) if task.fields else b"",
         }
 
-    def prepare(self) -> None:
-        """Does now the slow work that storing it will ask for."""
-        if not self.is_stored:
-            _ = self.packed
-        if self.outcome == Entry.Outcome.IMPORTED:
-            _ = self.draft
+    @contextmanager
+    def failing_alone(self) -> Iterator[None]:
+        """Whatever goes wrong in work on this row makes it an error, and spares its batch. Not for queries."""
+        try:
+            yield
+        except Exception as error:
+            reason = str(error)
+            if not isinstance(error, PatchmillError):
+                log.debug("Cannot import %s", self.place, exc_info=True)
+                reason = f"patchmill failed on it ({type(error).__name__}: {reason[:200]}). Please report this"
+            self.row = self.task = self.twin = None
+            self.outcome, self.reason, self.is_stored = Entry.Outcome.ERROR, printable(reason), False
+
+    def prepare(self) -> bool:
+        """Does now the slow work that storing it will ask for, and says whether it is still a task."""
+        with self.failing_alone():
+            if not self.is_stored:
+                _ = self.packed
+            if self.outcome == Entry.Outcome.IMPORTED:
+                _ = self.draft
+        return self.task is not None
 
     @property
     def stored_task(self) -> Task | None:

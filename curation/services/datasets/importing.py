@@ -23,7 +23,8 @@ from harness.wording import count
 
 _BATCH_ROWS = 200
 _BATCH_SIZE = 8 << 20
-_MOST_LEADING_ERRORS = 1000
+# They wait in memory for the first task.
+_MOST_LEADING_ERRORS = 100_000
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,14 @@ def import_dataset(
 ) -> Iterator[Imported]:
     """A row is stored before it is reported, and running it again goes on from where it stopped.
 
-    Raises PatchmillError if no row is a task or, after storing the rows before it, at damage that ends the file.
+    Raises PatchmillError if no row is a task or, after storing the other rows, at damage that ends a file.
     """
     with sources.opened(options, progress) as source:
         run = _Import(options, source, storing.Repositories(repos, user), progress, user)
         try:
             yield from run.rows()
         except PatchmillError as error:
-            kept = f" The {count(run.done, 'row')} before that stay, and will not be made twice." if run.done else ""
+            kept = f" The {count(run.done, 'row')} read so far stay, and will not be made twice." if run.done else ""
             message = str(error).replace(source.hidden, "") if source.hidden else str(error)
             raise PatchmillError(message + kept) from error
 
@@ -114,15 +115,17 @@ class _Import:
         self.seen: Counter[int] = Counter()
 
     def rows(self) -> Iterator[Imported]:
-        try:
-            for file in self.source.files:
+        faults = []
+        for file in self.source.files:
+            try:
                 yield from self._read(file)
-        except PatchmillError:
-            yield from self._flush()
-            raise
+            except PatchmillError as error:
+                faults.append(str(error))
+        yield from self._flush()
+        if faults:
+            raise PatchmillError(" ".join(dict.fromkeys(faults)))
         if self.dataset is None:
             raise self._nothing_read()
-        yield from self._flush()
         self.progress.report(self.done, self.done, "")
 
     def _read(self, file: Path) -> Iterator[Imported]:
@@ -137,16 +140,18 @@ class _Import:
                 yield from self._flush()
 
     def _arrival(self, row: Row, place: str) -> Arrival:
-        try:
+        arrival = Arrival(place, printable(row.id)[:LONGEST_ID], row)
+        with arrival.failing_alone():
             if row.error:
                 raise RowError(row.error)
             format = self.options.format or format_of(row, self.dataset.format if self.dataset else "")
-            task = read_task(row, format, self.options.dates)
-        except RowError as error:
-            return Arrival(place, printable(row.id)[:LONGEST_ID], reason=str(error))
+            arrival.task = read_task(row, format, self.options.dates)
+            _ = arrival.change_here
+            self.size += _size_of(row.fields)
+        if (task := arrival.task) is None:
+            return arrival
+        arrival.source_id = task.source_id
         self.dataset = self.dataset or self._dataset(format, task.source_id)
-        self.size += _size_of(row.fields)
-        arrival = Arrival(place, task.source_id, row, task)
         # Counting equal rows tells the second in a file from the first of the same file read again.
         content = digest(task.source_id, task.candidate.code_hash, task.candidate.statement, repr(task.claim))
         self.seen[int(content[:15], 16)] += 1

@@ -5,7 +5,7 @@ from pydantic_core import PydanticCustomError
 
 from harness.errors import PatchmillError
 from harness.formats.dates import DateOrder
-from harness.formats.readers.registry import READERS
+from harness.formats.readers.registry import READERS, format_named
 from harness.licences import expressions
 
 
@@ -29,10 +29,10 @@ class ImportRequest(BaseModel):
     @field_validator("format")
     @classmethod
     def _is_known(cls, name: str | None) -> str | None:
-        if name is not None and name not in READERS:
+        if name is not None and not format_named(name):
             names = {"name": repr(name[:80]), "known": ", ".join(sorted(READERS))}
             raise PydanticCustomError("format", "{name} is not a format. Choose from: {known}", names)
-        return name
+        return name and format_named(name)
 
     @field_validator("licence")
     @classmethod

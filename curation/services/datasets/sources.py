@@ -4,7 +4,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -89,8 +89,9 @@ def _forget_old_uploads() -> None:
     active = Job.objects.filter(kind=Job.Kind.IMPORT, state__in=(Job.State.QUEUED, Job.State.RUNNING))
     wanted, oldest = {job.options.get("upload") for job in active}, (timezone.now() - _KEPT_FOR).timestamp()
     for folder in _uploads().glob("*"):
-        if folder.name not in wanted and folder.stat().st_mtime < oldest:
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):  # Its job has just ended.
+            if folder.name not in wanted and folder.stat().st_mtime < oldest:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _stem(path: Path) -> str:

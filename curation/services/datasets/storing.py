@@ -46,7 +46,12 @@ def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories
     for row in batch:
         row.prepare()
     with transaction.atomic():
+        # On PostgreSQL, two imports of one file would otherwise both find its rows new.
+        Dataset.objects.select_for_update().get(pk=dataset.pk)
         judge(batch, dataset)
+        # A row whose twin has just failed is new after all, and can fail in its turn.
+        while any(row.task and not row.prepare() for row in batch):
+            judge(batch, dataset)
         new = [row for row in batch if row.outcome == Entry.Outcome.IMPORTED]
         for row in new:
             row.draft.task.repository_id = repositories.id_of(row.published.repo)

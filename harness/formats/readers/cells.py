@@ -17,6 +17,8 @@ from harness.formats.row import ID_FIELDS, Row, RowError, plain_name
 _LONGEST_LITERAL = 4 << 20
 # A parsed line takes some 300 bytes, however short it is.
 _MOST_PATCH_LINES = 200_000
+# Pages and the API must be able to show what is kept.
+_DEEPEST = 50
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*[']""")
 
 
@@ -60,7 +62,7 @@ class Cells:
         self._taken.update(map(plain_name, names))
 
     def rest(self) -> dict[str, Any]:
-        return {name: _plain(value) for name, value in self.row.fields.items() if plain_name(name) not in self._taken}
+        return {name: value for name, value in self.row.fields.items() if plain_name(name) not in self._taken}
 
     def _take(self, names: tuple[str, ...]) -> str:
         name = next(filter(self.row.has, names), "")
@@ -110,12 +112,14 @@ def test_ids(value: object, name: str) -> tuple[str, ...]:
     return tuple(map(str, ids))
 
 
-def _plain(value: object) -> Any:
-    """As JSON can hold it. Parquet has more types."""
+def as_json(value: object, depth: int = 0) -> Any:
+    """As JSON can hold it. Parquet has more types. Raises RowError."""
+    if depth > _DEEPEST:
+        raise RowError(f"its fields are nested more than {_DEEPEST} deep")
     if isinstance(value, Mapping):
-        return {str(name): _plain(inner) for name, inner in value.items()}
+        return {str(name): as_json(inner, depth + 1) for name, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
+        return [as_json(inner, depth + 1) for inner in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, bytes):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from harness import diffs
 from harness.formats import carried
-from harness.formats.dates import DateOrder
+from harness.formats.dates import DateOrder, moment
 from harness.formats.published import Published
-from harness.formats.readers.cells import Cells
+from harness.formats.readers.cells import Cells, as_json
 from harness.formats.readers.language import language_of
 from harness.formats.readers.registry import READERS
 from harness.formats.row import Row, RowError
@@ -32,10 +32,7 @@ def read_task(row: Row, format: str, dates: DateOrder | None = None) -> Publishe
         return _checked(carried.restored(task, note))
     stated = task.candidate.language or str(row.get("language", "repo_language", "lang") or "").strip()
     language = stated if task.setup else language_of(task, stated)
-    try:
-        fields = {**cells.rest(), **task.fields}
-    except RecursionError as error:
-        raise RowError("its fields are nested too deeply") from error
+    fields = {**cells.rest(), **task.fields}
     return _checked(replace(task, candidate=replace(task.candidate, language=language), fields=fields))
 
 
@@ -74,5 +71,8 @@ def _checked(task: Published) -> Published:
         raise RowError("its statement is not UTF-8. Save the file as UTF-8")
     if task.source not in ("real", "synthetic") or not re.fullmatch(r"[a-z]{1,16}", candidate.language):
         raise RowError("its source must be real or synthetic, and its language one word in lower case")
-    candidate = replace(candidate, statement=printable(candidate.statement), base_commit=candidate.base_commit.lower())
-    return replace(task, repo=repo, candidate=candidate, origin=printable(task.origin)[:200])
+    statement, base = printable(candidate.statement), candidate.base_commit.lower()
+    candidate = replace(candidate, statement=statement, base_commit=base, date=moment(candidate.date))
+    return replace(
+        task, repo=repo, candidate=candidate, fields=as_json(task.fields), origin=printable(task.origin)[:200]
+    )

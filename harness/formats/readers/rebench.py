@@ -11,4 +11,5 @@ def matches(row: Row) -> bool:
 
 
 def read(cells: Cells) -> Published:
-    return swebench.with_sections(swebench.read(cells), cells, "interface")
+    task, interface = swebench.read(cells), cells.row.text("interface") if cells.row.has("interface") else ""
+    return swebench.with_prompt(task, task.candidate.statement, {"interface": interface})

@@ -14,7 +14,7 @@ from harness.formats.readers import (
     swesmith,
 )
 from harness.formats.readers.base import Reader
-from harness.formats.row import Row, RowError
+from harness.formats.row import Row, RowError, plain_name
 
 READERS: dict[str, Reader] = {
     "patchbench": patchbench,
@@ -29,6 +29,19 @@ READERS: dict[str, Reader] = {
     "swe-gym": swegym,
     "swebench": swebench,
 }
+_OTHER_NAMES = {
+    "swebench": [f"swebench-{each}" for each in ("classic", "5", "5.x", "lite", "verified", "multilingual")],
+    "swebench-live": ["swebench-live-multilang"],
+    "swe-rebench": ["swe-rebench-v1", "swe-rebench-v2"],
+    "rustbench": ["rust-swe-bench"],
+    "patchbench": ["patchmill"],
+}
+_NAMED = {plain_name(each): name for name in READERS for each in (name, *_OTHER_NAMES.get(name, ()))}
+
+
+def format_named(typed: str) -> str | None:
+    """Also as its makers spell it: `SWE-bench_Verified` is `swebench`."""
+    return _NAMED.get(plain_name(typed))
 
 
 def format_of(row: Row, so_far: str = "") -> str:

@@ -1,5 +1,6 @@
 """SWE-bench's fields, which most of the other formats build on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from harness.formats.published import Claim, Published
@@ -27,8 +28,7 @@ def read(cells: Cells) -> Published:
     return Published(cells.row.id, cells.word("repo", "repository"), candidate, claim, source)
 
 
-def with_sections(task: Published, cells: Cells, *names: str) -> Published:
-    """For formats whose own prompt adds these fields to the statement. They stay among the kept fields too."""
-    texts = {name: cells.row.text(name).strip() for name in names if cells.row.has(name)}
-    sections = "".join(f"\n\n## {name.capitalize()}\n\n{text}" for name, text in texts.items() if text)
-    return replace(task, candidate=replace(task.candidate, statement=task.candidate.statement + sections))
+def with_prompt(task: Published, statement: str, sections: Mapping[str, str]) -> Published:
+    """For formats whose own prompt adds other fields to the statement. They stay among the kept fields too."""
+    added = "".join(f"\n\n## {name.capitalize()}\n\n{text.strip()}" for name, text in sections.items() if text.strip())
+    return replace(task, candidate=replace(task.candidate, statement=statement + added))

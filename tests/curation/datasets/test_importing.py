@@ -17,8 +17,11 @@ from curation.services.leaks.screening import screen_of
 from curation.services.progress import Progress
 from curation.services.tasks import create_task, find_task, gold_of
 from harness.errors import CancelledError, PatchmillError
+from harness.formats.datasets import dataset_rows
 from harness.formats.predictions import read_predictions
 from harness.formats.published import NOWHERE
+from harness.formats.readers.reading import read_task
+from harness.formats.readers.registry import format_of
 from harness.git.store import open_store
 from harness.records import Candidate
 from harness.screening.files import screen_file
@@ -80,9 +83,32 @@ def test_a_file_with_no_task_leaves_nothing_behind(tmp_path):
 
 def test_rows_before_damage_that_ends_the_file_stay(tmp_path):
     (tmp_path / "cut.json").write_text(json.dumps([row(1), row(2), row(3)])[:-50])
-    with pytest.raises(PatchmillError, match=r"not valid JSON.*The 2 rows before that stay"):
+    with pytest.raises(PatchmillError, match=r"not valid JSON.*The 2 rows read so far stay"):
         run(tmp_path / "cut.json")
     assert Task.objects.count() == 2
+
+
+def test_a_damaged_file_does_not_cost_the_other_files_of_its_folder(tmp_path):
+    saved(tmp_path, [], "a.jsonl")
+    saved(tmp_path, [row()], "b.jsonl")
+    with pytest.raises(PatchmillError, match=r"a\.jsonl\. It holds no rows"):
+        run(tmp_path)
+    assert Task.objects.count() == 1
+
+
+def test_a_fault_of_ours_on_one_row_spares_its_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr(arrivals, "screen_published", lambda task, row: () if row.number > 2 else 1 / 0)
+    results = run(saved(tmp_path, [row(1), row(1, instance_id="twin"), row(1, instance_id="third"), row(2)]))
+    assert outcomes(results) == ["error", "error", "imported", "imported"]
+    assert results[0].reason.startswith("line 1: patchmill failed on it (ZeroDivisionError")
+
+
+def test_a_header_for_each_hunk_makes_no_other_change_and_no_more_files(tmp_path):
+    header = "diff --git a/a.rs b/a.rs\n--- a/a.rs\n+++ b/a.rs\n"
+    hunks = [f"@@ -{line} +{line} @@\n-old\n+new\n" for line in (1, 20, 40)]
+    rows = [row(1, patch=header + header.join(hunks)), row(2, patch=header + "".join(hunks))]
+    assert outcomes(run(saved(tmp_path, rows))) == ["imported", "duplicate"]
+    assert (Task.objects.get().files, Task.objects.get().difficulty) == (1, "medium")
 
 
 def test_importing_a_file_again_makes_nothing_new(tmp_path):
@@ -239,10 +265,12 @@ PUBLISHED = {
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the published samples are not part of the project")
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_published_files_import_whole_or_say_what_a_row_lacks(name, monkeypatch):
+def test_published_files_import_whole_or_say_what_a_row_lacks(name):
     if name.endswith(".parquet"):
-        # Screening these 1,319 statements would take half of this folder's time.
-        monkeypatch.setattr(arrivals, "screen_published", lambda task, row: ())
+        # Screening and storing these 1,319 rows would take half of this folder's time, so they are only read.
+        rows = [(format_of(each), read_task(each, "swebench").lacks) for each in dataset_rows(SAMPLES / name)]
+        assert Counter(rows) == {(PUBLISHED[name][0], lacks): number for lacks, number in PUBLISHED[name][1].items()}
+        return
     results = run(SAMPLES / name)
     assert {(each.outcome, each.format) for each in results} == {("imported", PUBLISHED[name][0])}
     assert Counter(each.lacks for each in results) == PUBLISHED[name][1]

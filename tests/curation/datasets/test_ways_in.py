@@ -3,9 +3,11 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from curation.cli.importing import _where
 from curation.models import Dataset, Job
 from curation.services import sites
 from curation.services.datasets import importing, sources
+from curation.services.datasets.options import ImportRequest
 from curation.services.progress import Progress
 from harness.errors import PatchmillError
 from tests.curation.datasets.imports import run, saved
@@ -37,13 +39,30 @@ def test_the_command_prints_a_line_a_row(tmp_path):
         ("acme__shop-1", "patchbench-python-real-0001", "duplicate"),
     ]
     assert (lines[0]["reason"], lines[2]["reason"][:28]) == (None, "line 3: it is not valid JSON")
-    assert "no file at data/theirs.jsonl" in program.run("import", "data/theirs.jsonl", status=1).stderr
+
+
+def test_a_name_is_on_the_hub_unless_it_is_a_path_or_ends_like_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "acme/shop").mkdir(parents=True)
+    assert _where("acme/bugs") == {"hub": "acme/bugs"}
+    assert _where("acme/shop") == {"path": str(tmp_path / "acme/shop")}
+    assert _where("hf:acme/shop") == {"hub": "acme/shop"}
+    for missing in ("acme/bugs.jsonl", "~nobody-here/bugs", ""):
+        with pytest.raises(PatchmillError, match="There is no file at"):
+            _where(missing)
+
+
+def test_a_format_can_be_spelled_as_its_makers_spell_it():
+    names = {"SWE-bench": "swebench", "SWE-bench_Verified": "swebench", "SWE-bench Pro": "swebench-pro"}
+    names |= {"swesmith": "swe-smith", "Multi-SWE-bench": "multi-swe-bench", "Rust-SWE-bench": "rustbench"}
+    assert {typed: ImportRequest(format=typed).format for typed in names} == names
 
 
 @pytest.mark.django_db
 def test_an_upload_is_imported_by_a_job_and_its_rows_are_shown():
     browser = seeds.browser_of("curator")
     assert browser.post("/datasets/", {"file": upload(), "licence": "mit", "name": ""}).status_code == 302
+    assert 'name="from" value="datasets"' in browser.get("/datasets/").text
 
     job = work()
 
@@ -59,6 +78,7 @@ def test_an_upload_is_imported_by_a_job_and_its_rows_are_shown():
 
     browser.post(f"/datasets/{dataset.pk}/verify/")
     assert Job.objects.get(kind="verify").options["dataset"] == "theirs"
+    assert 'name="from" value="datasets"' in browser.get(f"/datasets/{dataset.pk}/").text
 
 
 @pytest.mark.django_db

@@ -47,8 +47,10 @@ def test_formats_that_build_on_swebench_give_the_same_task_and_keep_their_own_fi
     assert task.fields == {name: value for name, value in fields.items() if name not in taken}
 
 
-def test_the_parts_of_a_prompt_join_the_statement():
-    task = read(row(dockerhub_tag="x", requirements="Sum them all.", interface="total(prices)"))
+@pytest.mark.parametrize("held", [str, json.dumps])
+def test_the_parts_of_a_prompt_join_the_statement(held):
+    parts = {"problem_statement": STATEMENT, "requirements": "Sum them all.", "interface": "total(prices)"}
+    task = read(row(dockerhub_tag="x", **{name: held(text) for name, text in parts.items()}))
     assert (
         task.candidate.statement == f"{STATEMENT}\n\n## Requirements\n\nSum them all.\n\n## Interface\n\ntotal(prices)"
     )
@@ -124,6 +126,7 @@ def test_patches_are_kept_byte_for_byte():
         ({"PASS_TO_PASS": [1]}, "not a test's id"),
         ({"created_at": "soon"}, "created_at 'soon' is not a date"),
         ({"problem_statement": "caf\udce9"}, "Save the file as UTF-8"),
+        ({"meta": json.loads("[" * 300 + "]" * 300)}, "nested more than 50 deep"),
         ({"patchmill": "{}"}, "patchmill field is damaged"),
         *(({"repo": each}, "neither owner/name nor") for each in ("/srv/x", "../x", "ext::sh", "file:///x", "-x/y")),
     ],

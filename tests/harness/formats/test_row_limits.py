@@ -50,6 +50,52 @@ def test_a_row_past_the_limit_is_refused_and_the_rest_are_read(tmp_path, form, p
     assert [dict(each.fields) for each in found] == [{"id": "a", "patch": "x"}, {"id": "b", "patch": "y"}]
 
 
+DAMAGE = {
+    "stray quote": (b"second", b'sec"ond'),
+    "lost quote": (b'end"', b"end"),
+    "lost brace": (b'"tail"}', b'"tail"'),
+}
+
+
+@pytest.mark.parametrize(
+    ("form", "damage"),
+    [
+        *((form, how) for form in ("list", "indented", "keyed, indented", "csv") for how in list(DAMAGE)[:2]),
+        ("list", "lost brace"),
+    ],
+)
+@pytest.mark.parametrize("position", [0, 1])
+def test_a_damaged_row_is_refused_and_the_rest_are_read(tmp_path, form, damage, position):
+    good = [{"id": name, "patch": 'x, "y"\n{"id": 1}', "note": "z"} for name in "abc"]
+    rows = [*good[:position], {"id": "bad", "patch": "first\nsecond\nend", "note": "tail"}, *good[position:]]
+
+    found = read(tmp_path, FORMS[form](rows).replace(*DAMAGE[damage]))
+
+    assert found.pop(position).error.startswith("it is not valid")
+    assert [dict(each.fields) for each in found] == good
+    if form == "csv":
+        assert found[-1].place == "line 9"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'[INFO] Saved.\n{"id": "a"}\n',
+        b'{"x": null, "a": {"patch": ""}}',
+        b'[{"id": ' + b"9" * 5000 + b'}, {"id": "a"}]',
+        parquet_of([{"id": "zqzq"}, {"id": "a"}]).replace(b"zqzq", b"z\xffzq"),
+    ],
+    ids=["log line", "null member", "endless number", "not UTF-8 in Parquet"],
+)
+def test_a_bad_first_row_costs_only_itself(tmp_path, content):
+    assert [(each.id, bool(each.error)) for each in read(tmp_path, content)] == [("", True), ("a", False)]
+
+
+def test_quotes_that_never_close_stop_the_file_soon(tmp_path):
+    with pytest.raises(PatchmillError, match="line 2 is not valid CSV"):
+        read(tmp_path, b"id,patch\n" + b'a","b\n' * 5000)
+
+
 def test_lines_keep_their_numbers_after_a_row_that_is_refused(tmp_path):
     rows = [{"id": "a"}, {"id": "b", "patch": "z" * 3 * LIMIT}, "", {"id": "c"}]
     assert [each.place for each in read(tmp_path, jsonl(rows).encode())] == ["line 1", "line 2", "line 4"]
