@@ -40,7 +40,7 @@ class _Feed:
         self.lines, self.limit = lines, limit
         self.size = self.quotes = self.first_line = 0
         self._row: list[str] = []
-        self._taken = self._put_back = 0
+        self._taken = self._put_back = self._furthest = 0
 
     def start_row(self) -> None:
         self.size, self.quotes, self._row = 0, 0, []
@@ -50,9 +50,10 @@ class _Feed:
 
     def rewind(self) -> bool:
         """To the row's second line, as an open quote takes in later rows. Not for ever, which would be quadratic."""
+        self._furthest = max(self._furthest, self._taken - self._put_back)
         self._put_back += self.size - len(self._row[0])
         self.lines.put_back(self._row[1:], self.first_line)
-        return self._put_back <= _MOST_READINGS * (self._taken - self._put_back + self.size)
+        return self._put_back <= _MOST_READINGS * self._furthest
 
     def __iter__(self) -> "_Feed":
         return self

@@ -67,14 +67,18 @@ DAMAGE = {
 @pytest.mark.parametrize("position", [0, 1])
 def test_a_damaged_row_is_refused_and_the_rest_are_read(tmp_path, form, damage, position):
     good = [{"id": name, "patch": 'x, "y"\n{"id": 1}', "note": "z"} for name in "abc"]
-    rows = [*good[:position], {"id": "bad", "patch": "first\nsecond\nend", "note": "tail"}, *good[position:]]
+    rows = [
+        *good[:position],
+        {"id": "bad", "patch": "first\nfirst\n" + "long " * 999 + "second\nend", "note": "tail"},
+        *good[position:],
+    ]
 
     found = read(tmp_path, FORMS[form](rows).replace(*DAMAGE[damage]))
 
     assert found.pop(position).error.startswith("it is not valid")
     assert [dict(each.fields) for each in found] == good
     if form == "csv":
-        assert found[-1].place == "line 9"
+        assert found[-1].place == "line 10"
 
 
 @pytest.mark.parametrize(
