@@ -82,7 +82,7 @@ def tests_hash(fail_to_pass: Sequence[str], pass_to_pass: Sequence[str]) -> str:
 
 
 def environment_hash(setup: Setup) -> str:
-    """Defaults are left out, so that a field which a later patchmill adds to recipes changes no hash."""
+    """Defaults are left out, so a new field of recipes changes no hash. No field's name or default may change."""
     return digest(json.dumps(_setups().dump_python(setup, mode="json", exclude_defaults=True), sort_keys=True))
 
 

@@ -8,7 +8,7 @@ from harness import serialise
 from harness.formats import manifest
 from harness.formats.manifest import Line, Manifest
 from harness.formats.release_card import literal
-from harness.records import Component, Recipe, Setup
+from harness.records import Candidate, Component, Evidence, Gold, Recipe, Setup
 
 LINES = st.lists(st.tuples(*[st.text(max_size=3)] * len(Line._fields)).map(Line._make), max_size=4)
 
@@ -26,6 +26,41 @@ def test_the_hashes_are_those_that_earlier_manifests_hold():
     assert manifest.tests_hash(["b", "a"], ["c"]).startswith("cb55f491ac6a69a5")
     assert manifest.whole_hash([Line(*Line._fields)]).startswith("ef79aa66eaa64c73")
     assert manifest.tests_hash(["a"], ["b"]) != manifest.tests_hash(["a", "b"], [])
+
+
+def test_a_recipe_as_the_first_version_stored_it_keeps_its_hashes():
+    """Never edit these values. They fail if a field is renamed or gets another default, or pydantic writes it anew."""
+    bare = {
+        "language": "python",
+        "version": "3.12",
+        "runner": "pytest",
+        "folder": ".",
+        "resolved_at": None,
+        **dict.fromkeys(["install", "constraints", "build", "arguments", "paths", "services", "system_packages"], ()),
+        "variables": {},
+        "tools": {},
+        "command": "",
+        "report": "",
+        **dict.fromkeys(["pinned", "by_model", "anonymous"], False),
+    }
+    full = {
+        **dict.fromkeys(["language", "version", "runner", "folder", "command", "report"], "\u00e9"),
+        **dict.fromkeys(["install", "constraints", "build", "arguments", "paths", "system_packages"], ("b", "a")),
+        **dict.fromkeys(["pinned", "by_model", "anonymous"], True),
+        "variables": {"B": "", "A": "1"},
+        "tools": {"maven": "3"},
+        "resolved_at": "2025-06-01T12:00:00Z",
+        "services": [{"name": "redis", "start": "", "ready": ""}, {"name": "own", "start": "up", "ready": "ping"}],
+    }
+    setup = serialise.load(Setup, {"recipe": {"components": [bare, full]}, "locks": {}})
+    candidate = Candidate("a" * 40, b"test", b"gold", "python", "Too cheap", b"bug")
+    found = manifest.hashes_of(Gold(candidate, setup, Evidence(("\u00e9",))))
+    assert [found[part][:12] for part in manifest.PARTS] == [
+        "649392e2fcf5",
+        "8d3201d57a7a",
+        "ace1b55a3bcb",
+        "c8cb1cf9f60f",
+    ]
 
 
 @given(st.text("ab |\\`*_[]()<>&;#!~:/\n", min_size=1))
