@@ -1,5 +1,6 @@
 """Checking a release's export, as a folder or a zip, against its manifest."""
 
+import lzma
 import shutil
 import zipfile
 import zlib
@@ -48,8 +49,8 @@ def check_zip(file: IO[bytes], name: str, largest: int = LARGEST_UPLOAD) -> Repo
             inner = [each.parent for each in folder.glob(f"*/{seal.MANIFEST_FILE}")]
             is_wrapped = len(inner) == 1 and not (folder / seal.MANIFEST_FILE).exists()
             return _report(release_check.check(inner[0] if is_wrapped else folder, name))
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error) or "it ends too soon"
             raise PatchmillError(f"Cannot unpack {name}: {cause}. Give the zip of a release's export.") from error
 
 

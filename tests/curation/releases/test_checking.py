@@ -1,5 +1,7 @@
+import io
 import json
 import shutil
+import zipfile
 
 import pytest
 
@@ -98,6 +100,15 @@ def test_a_zip_that_a_person_made_is_checked_and_a_bad_or_large_one_refused(fold
         checking.check(folder / "README.md")
     with (tmp_path / "v1.zip").open("rb") as file, pytest.raises(PatchmillError, match="more than 1 KiB"):
         checking.check_zip(file, "v1.zip", 1024)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_zip_is_refused_with_a_cause_however_it_is_compressed(db, method):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        archive.writestr("a", str(list(range(200))))
+    file.getbuffer()[40:60] = b"\xff" * 20
+    with pytest.raises(PatchmillError, match=r"Cannot unpack v1\.zip: (?!None)\w"):
+        checking.check_zip(file, "v1.zip")
 
 
 @pytest.mark.parametrize("format", ["patchbench", "harbor"])
