@@ -38,10 +38,10 @@ class ReleaseDetail(ReleaseOut):
 
 
 class DecayOut(Schema):
-    verification: int = Field(alias="pk")
+    verification: int
     reason: str
     detail: str
-    found_at: datetime = Field(alias="created_at")
+    found_at: datetime
 
 
 class MemberOut(Schema):
@@ -58,6 +58,10 @@ class MemberOut(Schema):
     environment: str = Field(alias="environment_hash")
     accepted_by: str = Field(alias="basis")
     decay: DecayOut | None
+
+    @staticmethod
+    def resolve_decay(member: Member, context: dict[str, Any]) -> dict[str, Any] | None:
+        return reports.decay_json(member, caller(context["request"]))
 
 
 class PreviewOut(Schema):
@@ -117,7 +121,7 @@ def get_release(request: HttpRequest, name: str) -> Release:
 @router.get("/releases/{name}/tasks", response=list[MemberOut])
 @paginate(Pages)
 def list_release_tasks(request: HttpRequest, name: str, decayed: bool | None = None) -> QuerySet[Member]:
-    return reports.members(release_named(name), decayed=decayed)
+    return reports.members(release_named(name), decayed=decayed).prefetch_related("task__repository")
 
 
 @router.get("/releases/{name}/manifest")

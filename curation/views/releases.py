@@ -13,7 +13,7 @@ from curation.services import listings
 from curation.services.releases import checking, choosing, cutting, documents, reports
 from curation.services.releases.options import AuditResult, ReleaseOptions, Wanted
 from curation.services.texts import validated
-from curation.views.common import download, given, page_of, render, require_curator
+from curation.views.common import download, given, page_of, render, require_curator, signed_in
 from harness.errors import PatchmillError
 from harness.formats import seal
 from harness.formats.release_card import COVERAGE
@@ -80,16 +80,19 @@ def _values(sent: QueryDict) -> dict[str, object]:
 
 @require_safe
 def detail(request: HttpRequest, name: str) -> HttpResponse:
-    release, only_decayed = release_named(name), bool(request.GET.get("decayed"))
-    summary = reports.summary_of(release)
+    release, only_decayed = release_named(name), request.GET.get("decayed") == "true"
+    summary, reader = reports.summary_of(release), signed_in(request)
+    members = reports.members(release, decayed=only_decayed or None).prefetch_related("task__repository")
+    page = page_of(request, members)
     context = {
         "release": release,
         "summary": summary,
         "coverage": [(words, summary.coverage.get(key, 0)) for key, words in COVERAGE.items()],
         "only_decayed": only_decayed,
-        "page": page_of(request, reports.members(release, decayed=only_decayed or None).prefetch_related("task")),
+        "page": page,
+        "members": [(member, reports.decay_json(member, reader)) for member in page],
         "others": Release.objects.exclude(pk=release.pk).order_by("-pk").values_list("name", flat=True),
-        "formats": WRITERS,
+        "formats": [(key, each.about, reports.download_refusal(release, key, reader)) for key, each in WRITERS.items()],
     }
     return render(request, "releases/detail.html", context)
 

@@ -5,9 +5,12 @@ from typing import Any
 from django.db.models import Count, OuterRef, Prefetch, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from curation.models import Member, Release, Verification
+from curation.models import Member, Release, User, Verification
+from curation.services import downloads, exports
+from curation.services.listings import text_for
 from curation.services.releases.documents import COLUMNS, lines_of
 from harness import serialise
+from harness.errors import PatchmillError
 from harness.formats.manifest import Difference, Line, difference
 from harness.formats.release_card import Summary
 
@@ -24,6 +27,16 @@ def members(release: Release, *, decayed: bool | None = None) -> QuerySet[Member
     found = release.members.order_by("task_id")
     found = found if decayed is None else found.filter(decay__isnull=not decayed)
     return found.prefetch_related(Prefetch("decay", Verification.objects.defer("packed_evidence")))
+
+
+def download_refusal(release: Release, format: str, reader: User) -> str:
+    """Why the reader would not get its zip, or ""."""
+    options = exports.ExportOptions(release=release.name, format=format)
+    try:
+        exports.checked_release(options)
+    except PatchmillError as refusal:
+        return str(refusal)
+    return "" if downloads.may_download(options, reader) else downloads.CURATORS_ONLY
 
 
 def summary_of(release: Release) -> Summary:
@@ -51,10 +64,12 @@ def release_json(release: Release) -> dict[str, Any]:
 
 def member_json(member: Member) -> dict[str, Any]:
     line = Line._make(getattr(member, name) for name in COLUMNS)
-    decay = member.decay and {
-        "verification": member.decay.pk,
-        "reason": member.decay.reason,
-        "detail": member.decay.detail,
-        "found_at": member.decay.created_at.isoformat(),
-    }
-    return line._asdict() | {"accepted_by": member.basis, "decay": decay}
+    return line._asdict() | {"accepted_by": member.basis, "decay": decay_json(member)}
+
+
+def decay_json(member: Member, reader: User | None = None) -> dict[str, Any] | None:
+    """Without a reader, nothing is hidden."""
+    if (flag := member.decay) is None:
+        return None
+    detail = text_for(reader, flag.detail, member.task.repository) if reader else flag.detail
+    return {"verification": flag.pk, "reason": flag.reason, "detail": detail, "found_at": flag.created_at.isoformat()}

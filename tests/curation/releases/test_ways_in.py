@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 from typer.testing import CliRunner
@@ -9,10 +10,11 @@ from typer.testing import CliRunner
 from curation import startup
 from curation.cli import app
 from curation.models import Job, Release
-from curation.services import exports
+from curation.services import exports, sites
 from curation.services.progress import Progress
 from curation.services.releases import cutting
 from harness.errors import PatchmillError
+from harness.formats.writers import WRITERS
 from harness.records import Reason
 from tests.curation.releases.shop import cut, ids
 from tests.curation.views import seeds
@@ -20,8 +22,8 @@ from tests.curation.views import seeds
 ROTTEN = "test_total <b>no longer</b> passes"
 
 
-def decayed(shop, task):
-    flag = shop.verification(task.current.candidate, reason=Reason.BREAKS_TESTS, detail=ROTTEN)
+def decayed(shop, task, detail=ROTTEN):
+    flag = shop.verification(task.current.candidate, reason=Reason.BREAKS_TESTS, detail=detail)
     task.memberships.update(decay=flag)
 
 
@@ -72,6 +74,7 @@ def test_a_curator_previews_and_cuts_on_the_pages(shop):
 
     queued = browser.post("/new-release/", {"name": "v1", "languages": ["python"], "bundle": "on"}, follow=True)
     assert "Waiting for a worker" in queued.text
+    assert 'name="from" value="releases"' in queued.text
     run_the_job()
     assert (ids(Release.objects.get()), Release.objects.get().bundled) == ([wanted.public_id], True)
     assert browser.post("/new-release/", {"name": "V1"}).status_code == 409
@@ -88,11 +91,56 @@ def test_the_pages_flag_decay_and_show_differences(shop):
     page = browser.get("/releases/v2/").text
     assert "test_total &lt;b&gt;no longer" in page
     assert second.public_id in page
-    assert "release=v2&amp;format=harbor" in page
     assert second.public_id not in browser.get("/releases/v2/?decayed=true").text
     difference = browser.get("/releases/v2/diff/").text
     assert (first.public_id in difference, second.public_id in difference) == (False, True)
     assert browser.get("/releases/v3/").status_code == 404
+
+
+def test_a_page_offers_only_the_zips_that_its_reader_can_have(shop):
+    shop.task()
+    cut()
+    reviewer, curator = seeds.browser_of("reviewer"), seeds.browser_of("curator")
+
+    def offered(browser):
+        return set(re.findall(r"release=v1&amp;format=([\w-]+)", browser.get("/releases/v1/").text))
+
+    # The shop has no URL, so every other format holds the whole of it.
+    assert (offered(reviewer), offered(curator)) == ({"patchbench"}, set(WRITERS))
+    Release.objects.update(public=True)
+    assert offered(curator) == {"patchbench"}
+    Release.objects.update(bundled=True)
+    assert (offered(reviewer), offered(curator)) == (set(), set(WRITERS))
+
+
+def test_a_flag_shows_the_servers_paths_only_to_curators(shop):
+    task = shop.task()
+    cut()
+    decayed(shop, task, detail := f"No {shop.repository.location} in {sites.home()}")
+    hidden = "No shop in PATCHMILL_HOME"
+    assert hidden in seeds.browser_of("reviewer").get("/releases/v1/").text
+    for role, shown in (("reviewer", hidden), ("curator", detail)):
+        assert seeds.caller_of(role).get("/api/v1/releases/v1/tasks").json()["items"][0]["decay"]["detail"] == shown
+
+
+def test_a_release_as_the_first_version_stored_it_still_opens(db):
+    """Never edit this row: homes hold it for ever."""
+    counted = [{"name": "python", "tasks": 1, "about": "real"}]
+    summary = {
+        **dict.fromkeys(["languages", "origins", "repositories", "datasets"], counted),
+        "coverage": {"person": 1, "spot": 0, "bulk": 0, "none": 0},
+        "audit": {"strong": 1},
+        "undated": 0,
+        "leaking": 0,
+        "exit_code_only": 0,
+        "earliest": "2025-06-01",
+        "latest": "2025-06-02",
+        "rules": ["Verified and accepted."],
+        "shortfall": ["Go lacks 250"],
+    }
+    Release.objects.create(name="v1", summary=summary)
+    assert "Dated 2025-06-01 to 2025-06-02" in seeds.browser_of("reviewer").get("/releases/v1/").text
+    assert seeds.caller_of("curator").get("/api/v1/releases/v1").json()["summary"].items() >= summary.items()
 
 
 def test_the_api(shop):
