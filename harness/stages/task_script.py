@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from harness import serialise
@@ -18,6 +19,8 @@ from harness.stages.scripts import HOME, RUN_PYTHON, entry_and_build, offline
 from harness.states import States
 
 _MISREAD = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]|\A\s|\s\Z|(?<=>>>)>|(?<=OMNIGRIL)_")
+# The password of a service that the tests start is theirs to use.
+_LOOPBACK_URL = re.compile(r"(://[^\s/]*@(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.@-]))")
 _GRADE = """import pathlib
 from harness.stages.portable.grading import main
 sys.exit(main(pathlib.Path(sys.path[0])))"""
@@ -67,7 +70,7 @@ def grading_script(gold: Gold, states: States) -> str:
     order = Order(
         start=states.store.git("rev-parse", f"{states.start}^{{tree}}").decode().strip(),
         language=gold.candidate.language,
-        recipe=setup.recipe,
+        recipe=replace(setup.recipe, components=tuple(replace(part, install=()) for part in setup.recipe.components)),
         targets=evidence.targets,
         labels=dict(zip(tests, labels(tests), strict=True)),
         preludes={name: prelude for name, (_, prelude, _) in parts.items()},
@@ -102,7 +105,10 @@ def _public(value: object) -> object:
         return {name: _public(inner) for name, inner in sorted(value.items())}
     if isinstance(value, list):
         return list(map(_public, value))
-    return without_credentials(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    parts = _LOOPBACK_URL.split(value)
+    return "".join(part if number % 2 else without_credentials(part) for number, part in enumerate(parts))
 
 
 def _shell(component: Component, lock: str) -> tuple[str, str]:

@@ -105,12 +105,21 @@ def _solvers_tree(states: States) -> str:
     checkout = _index_of_start(states)
     checkout.git("add", "--update")
     added = checkout.git("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+    # The solver decides what git ignores, and could pass off an edited dependency as a new file.
+    installed = _installed(states)
+    added = [path for path in added if not (path + b"/").startswith(installed)]
     in_fix = {os.fsencode(change.path) for change in states.fix_changes if change.new and not change.old}
     added += [path for path in in_fix if _is_plain_file(Path(TESTBED, os.fsdecode(path)))]
     # A name that ends in a slash is another repository.
     paths = b"".join(path + b"\0" for path in added if path and not path.endswith(b"/"))
     checkout.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=paths)
     return checkout.git("write-tree").decode().strip()
+
+
+def _installed(states: States) -> tuple[bytes, ...]:
+    """The files and folders that the image has besides the starting state, each with a slash at its end."""
+    listed = _index_of_start(states, UNTOUCHED).git("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+    return tuple(path.rstrip(b"/") + b"/" for path in listed.split(b"\0") if path)
 
 
 def _is_plain_file(path: Path) -> bool:
@@ -132,8 +141,8 @@ def _afresh(states: States, tree: str) -> Checkout:
     return checkout
 
 
-def _index_of_start(states: States) -> Checkout:
-    checkout = Checkout(states.store, Path(TESTBED), states.store.new_path("index"))
+def _index_of_start(states: States, folder: str = TESTBED) -> Checkout:
+    checkout = Checkout(states.store, Path(folder), states.store.new_path("index"))
     checkout.git("read-tree", states.start)
     return checkout
 

@@ -212,7 +212,7 @@ def test_edits_to_tests_hooks_and_dependencies_are_undone_even_if_hidden_from_gi
         appending(".gitignore", "/conftest.py"),
         appending("tests/test_new.py", "def test_total(): pass"),
         appending(".patchmill-env/lib/*/site-packages/pytest/__init__.py", cheat),
-        "rm -rf .git",
+        "rm -rf .git .patchmill-env/.gitignore",
     ]
     output = real.judge("harbor", "\n".join(edits)).output
     assert f"\n[FAILED] {lab.NEW_ID}\n" in output
@@ -260,9 +260,13 @@ def test_a_javascript_task_with_a_build_a_service_and_no_url(new_bench, native_s
     bench.repo.commit("Count the first price", kit.fix)
     assert bench.verify().reason is None
     # The build spoils a test, and the tests cannot start unless the service has.
-    service = Service("clock", 'touch "$TMPDIR/up"; sleep 600', 'test -f "$TMPDIR/up"')
+    # That needs the password of a local server to be kept, and that of another host to be gone.
+    service = Service(
+        "clock", '[[ $LOCAL = *:pw@* && $REMOTE != *:pw@* ]] && touch "$TMPDIR/up"; sleep 600', 'test -f "$TMPDIR/up"'
+    )
     [part] = bench.gold.setup.recipe.components
-    recipe = Recipe((replace(part, build=(": > test/new.test.js",), services=(service,)),))
+    variables = {"LOCAL": "db://me:pw@localhost:5/shop", "REMOTE": "db://me:pw@localhost.invalid/shop"}
+    recipe = Recipe((replace(part, build=(": > test/new.test.js",), services=(service,), variables=variables),))
     gold = replace(bench.gold, setup=replace(bench.gold.setup, recipe=recipe))
     bench.exports = export(bench, bench.folder / "out", {task: gold}, repo="shop")
     trial = built(bench, task, native_sandbox, loaders, "javascript", "node")
