@@ -1,6 +1,6 @@
 """The service behind each kind of job."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from curation.models import Job
@@ -14,6 +14,15 @@ from curation.services.progress import Progress
 from curation.services.releases import cutting, pushing, watching
 from curation.services.repairing import repair
 from curation.services.verifying import verify
+
+_TAKING_REPOS: dict[str, Callable[[Job, Mapping[str, str], Progress], Iterator[Any]]] = {
+    Job.Kind.AUDIT: auditing.work,
+    Job.Kind.IMPORT: importing.work,
+    Job.Kind.RELEASE: cutting.work,
+    Job.Kind.PUSH: pushing.work,
+    Job.Kind.LICENCES: licence_audit.work,
+    Job.Kind.WATCH: watching.work,
+}
 
 
 def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any]:
@@ -32,16 +41,6 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
         return generating.work(job, progress)
     if job.kind == Job.Kind.BUILD:
         return building.work(job, progress)
-    if job.kind == Job.Kind.AUDIT:
-        return auditing.work(job, repos, progress)
-    if job.kind == Job.Kind.IMPORT:
-        return importing.work(job, repos, progress)
-    if job.kind == Job.Kind.RELEASE:
-        return cutting.work(job, repos, progress)
-    if job.kind == Job.Kind.PUSH:
-        return pushing.work(job, repos, progress)
-    if job.kind == Job.Kind.LICENCES:
-        return licence_audit.work(job, repos, progress)
-    if job.kind == Job.Kind.WATCH:
-        return watching.work(job, repos, progress)
+    if job.kind in _TAKING_REPOS:
+        return _TAKING_REPOS[job.kind](job, repos, progress)
     return verify(VerifyOptions.model_validate(job.options), progress, repos)

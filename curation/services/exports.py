@@ -91,10 +91,10 @@ def holds_source(options: ExportOptions, release: Release | None) -> bool:
     if options.format == NATIVE:
         return False
     if release:
-        names = set(release.members.values_list("repo", flat=True))
+        names = release.members.values_list("repo", flat=True)
     else:
-        names = set(selecting.selection(options.status).values_list("repository__name", flat=True))
-    return not all(map(url_of, names))
+        names = selecting.selection(options.status).values_list("repository__name", flat=True)
+    return not all(map(url_of, names.order_by().distinct()))
 
 
 def warnings_for(release: Release, options: ExportOptions) -> tuple[str, ...]:

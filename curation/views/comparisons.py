@@ -3,7 +3,6 @@
 from typing import Literal
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import path
 from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
@@ -47,6 +46,3 @@ def comparison(request: HttpRequest, task_id: str) -> HttpResponse:
             "lines": [(line, WORDS[line.cause] if line.cause else "") for line in page],
         }
     return render(request, "comparisons/detail.html", context)
-
-
-urlpatterns = [path("tasks/<str:task_id>/comparison/", comparison, name="comparison")]

@@ -4,7 +4,6 @@ import json
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from curation.models import Dataset, Entry
@@ -85,11 +84,3 @@ def verify(request: HttpRequest, pk: int) -> HttpResponse:
     user, dataset = require_curator(request), get_object_or_404(Dataset, pk=pk)
     jobs.submit_verify(VerifyOptions(dataset=dataset.name), user)
     return redirect("dataset", pk)
-
-
-urlpatterns = [
-    path("datasets/", index, name="datasets"),
-    path("datasets/<int:pk>/", detail, name="dataset"),
-    path("datasets/<int:pk>/rows/<int:entry_pk>/", row, name="dataset-row"),
-    path("datasets/<int:pk>/verify/", verify, name="dataset-verify"),
-]

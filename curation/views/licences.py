@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods, require_POST
 from pydantic import BaseModel
 
@@ -79,13 +78,3 @@ def _saved(request: HttpRequest) -> HttpResponse:
     if (page := request.GET.get("page", "")).isascii() and page.isdigit():
         back["Location"] += f"?page={page}"
     return back
-
-
-urlpatterns: list[URLPattern] = [
-    path("licences/", index, name="licences"),
-    path("licences/allowed/", allow, name="licences-allow"),
-    path("licences/<int:pk>/ruling/", rule, name="licence-rule"),
-    path("repositories/<int:pk>/visibility/", declare, name="repository-visibility"),
-    path("datasets/<int:pk>/licence/", terms, name="dataset-licence"),
-    path("releases/<str:name>/push/", push, name="release-push"),
-]

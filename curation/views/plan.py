@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 from django.views.decorators.http import require_http_methods
 from pydantic import BaseModel
 
@@ -39,6 +38,3 @@ def targets_posted(request: HttpRequest) -> dict[str, object]:
     """The policy's settings that plan/targets.html has."""
     given = {key: wanted for key in STORED_KEYS if (wanted := request.POST.get(f"target_{key}", "")) not in ("", "0")}
     return {"targets": given, "js_with_ts": "js_with_ts" in request.POST}
-
-
-urlpatterns = [path("plan/", index, name="plan")]

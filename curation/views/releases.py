@@ -4,7 +4,6 @@ from typing import Any, get_args
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from curation.errors import status_of
@@ -127,12 +126,3 @@ def check(request: HttpRequest) -> HttpResponse:
 
 
 # A release may have any name, so the pages that are not one release's are outside releases/.
-urlpatterns = [
-    path("releases/", index, name="releases"),
-    path("new-release/", new, name="release-new"),
-    path("release-check/", check, name="release-check"),
-    path("releases/<str:name>/", detail, name="release"),
-    path("releases/<str:name>/manifest.json", manifest, name="release-manifest"),
-    path("releases/<str:name>/RELEASE.md", card, name="release-card"),
-    path("releases/<str:name>/diff/", difference, name="release-diff"),
-]

@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST
 
 from curation.services.options import RunOptions
@@ -38,6 +37,3 @@ def start_round(request: HttpRequest) -> HttpResponse:
     curator = require_curator(request)
     schedule.submit(validated(schedule.RoundOptions, {"release": request.POST.get("release") or None}), curator)
     return redirect("watch")
-
-
-urlpatterns = [path("watch/", index, name="watch"), path("watch/rounds/", start_round, name="watch-round")]

@@ -1,2 +1,0 @@
-PAGES = []
-ROUTES = []
