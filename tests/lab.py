@@ -70,7 +70,9 @@ class Lab:
 
         # Runs this short are over before the optimising compiler has paid for itself.
         brief = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine"
-        where = {"cwd": self.repo.path, "env": os.environ | {"JAVA_TOOL_OPTIONS": brief}}
+        # Go's cache is keyed by content, and its standard library takes long to compile.
+        quick = {"JAVA_TOOL_OPTIONS": brief, "GOCACHE": str(self.site.environments.downloads / "go-build")}
+        where = {"cwd": self.repo.path, "env": os.environ | quick}
 
         def succeed(commands):
             return all(subprocess.run(["bash", "-c", each], **where).returncode == 0 for each in commands)

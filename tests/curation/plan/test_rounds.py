@@ -25,6 +25,8 @@ from tests.lab import FIX, NEW_ID, PROJECT
 from tests.private_index import private_index
 from tests.program import Program, eventually
 
+pytestmark = pytest.mark.own_environments
+
 RATE_TEST = """
     import os, pathlib
 

@@ -18,6 +18,8 @@ from tests.curation.licences.seeds import publishable
 from tests.curation.releases.shop import Shop, changed, cut, ids
 from tests.curation.views import seeds
 
+pytestmark = pytest.mark.own_environments
+
 
 def chosen(**wanted):
     return choosing.choose(Wanted(**wanted)).tasks

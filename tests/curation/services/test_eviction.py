@@ -14,6 +14,8 @@ from harness.errors import DiskError
 from harness.workspace import Workspace
 from tests.lab import FIX, FIXED, PROJECT
 
+pytestmark = pytest.mark.own_environments
+
 
 @pytest.fixture(autouse=True)
 def fix(repo, settings, tmp_path):
