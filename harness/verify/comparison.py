@@ -92,7 +92,7 @@ def compare(claim: Claim, evidence: Evidence, runs: Sequence[Run]) -> Comparison
     seen = _Seen(evidence, runs)
     matcher = Matcher(seen.tests)
     claimed = [(name, each, matcher.matches(each)) for name in _LISTS for each in dict.fromkeys(getattr(claim, name))]
-    lines = [seen.line(theirs, name, ours) for name, theirs, ours in claimed]
+    lines = [seen.line(theirs, name, ours, matcher.names_a_group(theirs)) for name, theirs, ours in claimed]
     covered = {test for _, _, ours in claimed for test in ours}
     files = set(map(file_of, covered))
     lines += [seen.extra(test, files) for test in seen.lists if test not in covered]
@@ -113,15 +113,14 @@ class _Seen:
         self.before, self.after = _first(runs, "before"), _first(runs, "after")
         self.tests = {*self.lists, *evidence.set_aside, *(test for run in runs for test in run.results)}
 
-    def line(self, theirs: str, listed: Listed, ours: tuple[str, ...]) -> Line:
+    def line(self, theirs: str, listed: Listed, ours: tuple[str, ...], is_group: bool) -> Line:
         if not ours:
             return Line(theirs, listed, (), None, None, None, *self._absent())
         ranked = sorted(ours, key=self._weight)
         test, our_list = ranked[0], self.lists.get(ranked[0])
         cause, why = (None, "") if our_list == listed else self._cause(test, listed)
         if len(ours) > 1:
-            is_one_file = len(set(map(file_of, ours))) == 1
-            if cause and not is_one_file and any(self.lists.get(each) == listed for each in ours):
+            if not is_group and {listed} < {self.lists.get(each) for each in ours}:
                 cause = Cause.AMBIGUOUS
             why = f"It stands for {count(len(ours), 'test')} of ours." + f" Of the first: {why}" * bool(why)
         return Line(theirs, listed, tuple(ranked[:_MOST_NAMED]), our_list, *self._statuses(test), cause, why)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 
-_SEPARATORS = re.compile(r"""::|[\s>›|#/.$]+""")
+_SEPARATORS = re.compile(r"(\[[^\[\]]*\])|(?:::|[\s>›|#/.$])+")
 _QUOTES = re.compile(r"""["'`]""")
 _REPEAT = re.compile(r" #\d+$")
 _METHOD_FIRST = re.compile(r"([^\s()]+) ?\(([\w$]+(?:\.[\w$]+)+)\)")
@@ -20,6 +20,7 @@ _GO_TEST = re.compile(r"(?:^|[\s./:])((?:Test|Example|Fuzz|Benchmark)\w*(?:/.*)?
 _DECORATION = re.compile(r"(?: - should panic| \(\d[\d.]{0,12} ?m?s\)|(?<=\w)\([\w$.,\[\] ]*\))$")
 _JVM = (".java", ".kt", ".groovy", ".scala")
 _LONGEST = 4000
+_ROOT_PACKAGE = "\0"
 
 
 class _Rank(IntEnum):
@@ -48,20 +49,26 @@ class Matcher:
 
     def matches(self, theirs: str) -> tuple[str, ...]:
         """Several if their id cannot tell those apart, or names a group."""
+        return self._find(theirs)[1]
+
+    def names_a_group(self, theirs: str) -> bool:
+        return self._find(theirs)[0] is _Rank.GROUP
+
+    def _find(self, theirs: str) -> tuple[_Rank | None, tuple[str, ...]]:
         if theirs in self._ours:
-            return (theirs,)
+            return _Rank.SAME, (theirs,)
         for reading in _readings(theirs):
             loose = _loose(reading)
             for rank, spelt in self._spelt.items():
                 key = reading if rank in (_Rank.SAME, _Rank.AS_PRINTED, _Rank.CUT) else loose
                 if key and (found := spelt.get(key)):
-                    return tuple(found)
-        return ()
+                    return rank, tuple(found)
+        return None, ()
 
 
 def _loose(text: str) -> str:
-    """Without quotes, which some rows have lost, and with one separator for all."""
-    return " ".join(filter(None, _SEPARATORS.split(_QUOTES.sub("", text))))
+    """Without quotes, which some rows have lost, and with one separator for all, except among parameters."""
+    return _SEPARATORS.sub(lambda found: found[1] or " ", _QUOTES.sub("", text)).strip()
 
 
 def _spellings(test: str) -> Iterator[tuple[_Rank, str]]:
@@ -78,6 +85,8 @@ def _spellings(test: str) -> Iterator[tuple[_Rank, str]]:
             yield from ((_Rank.WHOLE_NAME, _loose(" ".join([*each, *item]))) for each in _endings(steps))
     elif suffix in (".go", *_JVM):
         module = module[:-1]  # The package. A class is a part of the name.
+    if suffix == ".go" and not module:
+        module = [_ROOT_PACKAGE]
     if suffix != ".rs":
         yield _Rank.AS_PRINTED, name
     places = {*_endings(steps), *_endings(module), ()}
@@ -124,4 +133,4 @@ def _readings(theirs: str) -> Iterator[str]:
         # An import path starts with the module's name, which is not in ours.
         package = re.split(r"[/:\s]+", theirs[: go.start()].rstrip(":"))
         if "." in package[0] and len(package) > 1:
-            yield from (" ".join([*each, go[1]]) for each in (*_endings(package), ()))
+            yield from (" ".join([*each, go[1]]) for each in (*_endings(package), (_ROOT_PACKAGE,)))

@@ -271,9 +271,12 @@ class Trial:
         inside = editable_tests(after.results, self.states)
         dated = fixed.dated_tests(list(after.results), self.terms.timeout)
         unfit = dict.fromkeys(inside, "It is written in source or documentation, which a patch may edit.")
-        if any(component.by_model for component in self.recipe.components):
+        components = self.recipe.components
+        # A row's task that is judged by an exit code is labelled so, and exported only on request.
+        if any(each.by_model or (each.anonymous and each.runner != "exit-code") for each in components):
+            whose = "a model's" if any(each.by_model for each in components) else "the row's"
             generated = (test for test in after.results if file_of(test) not in fixed.files)
-            unfit |= dict.fromkeys(generated, "It is not in the repository, and a model's recipe may have written it.")
+            unfit |= dict.fromkeys(generated, f"It is not in the repository, and {whose} recipe may have written it.")
         return unfit | dict.fromkeys(dated, judge.UNSTABLE)
 
     def _quarantined(self, before: list[Run], after: list[Run]) -> set[str]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from django.db import transaction
+from django.db.models import Q
 
 from curation.errors import ConflictError
 from curation.models import Entry, Repository, Revision, Task
@@ -60,9 +61,8 @@ def _remember(task: Task, address: str, *, is_fetched: bool) -> None:
     else:
         kept = {name: getattr(old, name) for name in ("name", "override", "private", "model_allowed")}
         task.repository, _ = Repository.objects.get_or_create(location=address, defaults=kept)
-        (Task.objects.filter(pk=task.pk) if is_fetched else old.tasks.filter(untried=True)).update(
-            repository=task.repository
-        )
+        moved = Q(pk=task.pk) if is_fetched else Q(pk=task.pk) | Q(untried=True)
+        old.tasks.filter(moved).update(repository=task.repository)
     sites.fetched(task.repository, task.current.base_commit)
     trail.record(None, "repository", f"{old} is now read from the clone given to verify", task)
 

@@ -155,3 +155,12 @@ def test_a_flaky_test_that_costs_an_imported_task_is_reported_and_its_quarantine
     assert (summary["test"], summary["lost_tasks"]) == (OLD_ID, 1)
     assert lookup.find_repository("acme__shop-1") == (task.repository, "")
     assert quarantine.impose(history.find(task.repository, OLD_ID), "", accounts.owner()).tasks == (task.public_id,)
+
+
+def test_a_test_that_a_rows_recipe_makes_up_verifies_nothing(repo, row):
+    command = "echo 1..2; echo ok 1 - runs; grep -q 1: shop.py && echo not ok 2 - fixed || echo ok 2 - fixed"
+    imported(row, repo.path, setup=Setup(Recipe((Component("python", "3.11", "tap", command=command),))))
+    (result,) = verified()
+    assert (result.reason, "recipe_from_row" in result.labels) == ("no_fail_to_pass", True)
+    assert all("row's recipe" in why for why in Verification.objects.get().evidence.set_aside.values())
+    assert len(Verification.objects.get().evidence.set_aside) == 2

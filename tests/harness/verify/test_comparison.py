@@ -54,8 +54,9 @@ def test_a_class_is_judged_as_its_runner_would_judge_it():
 
 def test_an_id_of_unrelated_tests_with_different_results_is_ambiguous():
     tests = {"a/x_test.go::TestGet": "ffpp", "b/x_test.go::TestGet": "pppp"}
-    (line,) = compared(Claim((), ("TestGet",)), tests).lines
-    assert (line.cause, len(line.ours)) == (Cause.AMBIGUOUS, 2)
+    tests |= {"t.py::test_p[a b]": "ffpp", "t.py::test_p[a c]": "pppp"}
+    lines = compared(Claim(("t.py::test_p[a",), ("TestGet",)), tests).lines
+    assert [(line.cause, len(line.ours)) for line in lines] == [(Cause.AMBIGUOUS, 2)] * 2
 
 
 def test_tests_that_only_could_not_compile_are_dragged_down():
