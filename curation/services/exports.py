@@ -90,11 +90,10 @@ def holds_source(options: ExportOptions, release: Release | None) -> bool:
         return True
     if options.format == NATIVE:
         return False
-    if release:
-        names = release.members.values_list("repo", flat=True)
-    else:
-        names = selecting.selection(options.status).values_list("repository__name", flat=True)
-    return not all(map(url_of, names.order_by().distinct()))
+    rows, column = (
+        (release.members.all(), "repo") if release else (selecting.selection(options.status), "repository__name")
+    )
+    return not all(map(url_of, rows.order_by().values_list(column, flat=True).distinct()))
 
 
 def warnings_for(release: Release, options: ExportOptions) -> tuple[str, ...]:
