@@ -48,7 +48,7 @@ def import_(
     start()
     from curation.jobs.foreground import run_here
     from curation.models import Job
-    from curation.services.datasets.importing import summary
+    from curation.services.datasets.importing import summary, unused
     from curation.services.datasets.options import ImportOptions
 
     where = _where(file)
@@ -72,6 +72,8 @@ def import_(
     note(summary(f"{dataset} ({found})", outcomes))
     for part, rows in lacking.items():
         note(f"No {part} in {count(rows, 'row')}.")
+    for given in unused(repos, dataset):
+        note(("warning ", "yellow"), f"No row's repository is {given!r}, so that --repo had no effect. Check the name.")
     if outcomes["imported"]:
         note(f"Statements that leak: {leaks:,}. Next: patchmill verify --dataset {shlex.quote(dataset)}")
 

@@ -100,7 +100,7 @@ def _show(release: str | None, json: bool) -> None:
         say("The watch is off. `patchmill watch --every 7d` turns it on.")
     for each in standings:
         told = f"{each.holds:,} holding, {each.decayed:,} decayed"
-        say((each.name, "bold"), f": {told}, {each.unknown:,} could not be told, {each.unchecked:,} not checked")
+        say((each.name, "bold"), f": {told}, {each.unknown:,} undecided, {each.unchecked:,} not checked")
         for task in troubled:
             if task.release == each.name:
                 _line(task.state, task.id, task.detail, indent="  ")

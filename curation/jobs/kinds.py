@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from curation.models import Job
-from curation.services import auditing, building, discovering, generating, injecting
+from curation.services import auditing, building, discovering, generating, injecting, verifying
 from curation.services.datasets import importing
 from curation.services.flaky.investigating import investigate
 from curation.services.licences import auditing as licence_audit
 from curation.services.mining import mine
-from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
+from curation.services.options import InvestigateOptions, MineOptions, RepairOptions
 from curation.services.progress import Progress
 from curation.services.releases import cutting, pushing, watching
 from curation.services.repairing import repair
-from curation.services.verifying import verify
 
 _TAKING_REPOS: dict[str, Callable[[Job, Mapping[str, str], Progress], Iterator[Any]]] = {
+    Job.Kind.VERIFY: verifying.work,
     Job.Kind.AUDIT: auditing.work,
     Job.Kind.IMPORT: importing.work,
     Job.Kind.RELEASE: cutting.work,
@@ -41,6 +41,4 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Any
         return generating.work(job, progress)
     if job.kind == Job.Kind.BUILD:
         return building.work(job, progress)
-    if job.kind in _TAKING_REPOS:
-        return _TAKING_REPOS[job.kind](job, repos, progress)
-    return verify(VerifyOptions.model_validate(job.options), progress, repos)
+    return _TAKING_REPOS[job.kind](job, repos, progress)

@@ -171,6 +171,7 @@ def _opened(member: Member, repos: Repos, *, public: bool = False) -> Iterator[E
     candidate = replace(member.revision.candidate, language=member.language)
     entry = member.task.entries.filter(outcome=Entry.Outcome.IMPORTED).order_by("pk").first() or Entry()
     kept, runs = Entry() if public else entry, verification.runs.filter(side="after", early=False)
+    terms = {"dataset_licence": member.dataset_licence} if member.dataset_licence else {}
     with _states(member.task.repository, candidate, repos) as states:
         yield Exported(
             id=member.public_id,
@@ -182,7 +183,7 @@ def _opened(member: Member, repos: Repos, *, public: bool = False) -> Iterator[E
             reviewed=member.basis in (Task.Basis.REVIEW, Task.Basis.ADJUDICATION),
             accepted_by=member.basis,
             statement_origin=member.revision.origin,
-            fields=kept.fields,
+            fields=terms | kept.fields,
             source_id=entry.first_id,
             claim=kept.first_claim,
             test_orders=lambda: [list(run.record.results) for run in runs],
@@ -192,4 +193,6 @@ def _opened(member: Member, repos: Repos, *, public: bool = False) -> Iterator[E
 def _as_member(task: Task) -> Member:
     """The task as a release would take it now. It is not saved."""
     same = {name: getattr(task, name) for name in ("public_id", "language", "source", "origin", "basis")}
-    return Member(task=task, revision=task.current, verification=task.verification, repo=task.repository.name, **same)
+    terms = task.entries.filter(outcome=Entry.Outcome.IMPORTED).values_list("dataset__licence", flat=True).first()
+    same |= {"repo": task.repository.name, "dataset_licence": terms or ""}
+    return Member(task=task, revision=task.current, verification=task.verification, **same)

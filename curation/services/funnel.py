@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from curation.models import Commit, Repository, Task
+from curation.models import Commit, Entry, Repository, Task
 from harness.errors import PatchmillError
 from harness.records import Reason
 
@@ -54,6 +54,10 @@ def stages(repository: Repository) -> tuple[Stage, ...]:
         Stage(key, counts[key], tuple(Loss(str(loss), counts[loss]) for loss in losses if counts[loss]))
         for key, (_, losses) in _STAGES.items()
     )
+
+
+def imported_tasks(repository: Repository) -> int:
+    return Entry.objects.filter(outcome=Entry.Outcome.IMPORTED, task__repository=repository).count()
 
 
 def commits(repository: Repository, show: str = "commits") -> QuerySet[Commit]:

@@ -1,5 +1,6 @@
 """Running the contract on tasks that exist: again, or on an imported one for the first time."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -7,7 +8,7 @@ from functools import cache, partial
 from django.db import transaction
 from django.db.models import F
 
-from curation.models import Attempt, Commit, Dataset, Entry, Repository, Task, Verification
+from curation.models import Attempt, Commit, Dataset, Entry, Job, Repository, Task, Verification
 from curation.services import audits, sites
 from curation.services.datasets import comparing, reverifying
 from curation.services.failures import could_not_verify
@@ -32,9 +33,20 @@ from harness.sources.imported import check_parts, distrusted
 from harness.states import States
 from harness.verify import contract
 from harness.verify.trial import Terms
+from harness.wording import count
 from harness.workspace import Site
 
 _Contract = Callable[[States], records.Verification]
+
+
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result]:
+    outcomes: Counter[str] = Counter()
+    for result in verify(VerifyOptions.model_validate(job.options), progress, repos):
+        outcomes[result.outcome] += 1
+        yield result
+    verified, rejected, errors = (outcomes[each] for each in (Outcome.VERIFIED, Outcome.REJECTED, Outcome.ERROR))
+    remarks = f"{verified:,} verified, {rejected:,} rejected, {count(errors, 'error')}."
+    Job.objects.filter(pk=job.pk).update(remarks=remarks)
 
 
 def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] | None = None) -> Iterator[Result]:

@@ -27,13 +27,16 @@ def index(request: HttpRequest) -> HttpResponse:
     page = page_of(request, Repository.objects.order_by("-pk"), 25)
     context = {
         "page": page,
-        "rows": [
-            (each, funnel.stages(each), yields.synthetic_tasks(each), each.jobs.order_by("pk").last()) for each in page
-        ],
+        "rows": [(each, funnel.stages(each), _others(each), each.jobs.order_by("pk").last()) for each in page],
         "live": listings.active_jobs().exists(),
         "error": error,
     }
     return render(request, "repositories/index.html", context, 400 if error else 200)
+
+
+def _others(repository: Repository) -> dict[str, int]:
+    """The tasks that come from none of its commits."""
+    return {"synthetic": yields.synthetic_tasks(repository), "imported": funnel.imported_tasks(repository)}
 
 
 @require_safe
@@ -48,7 +51,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "live": bool(active),
         "jobs": active or list(listings.jobs().filter(repository=repository)[:1]),
         "stages": funnel.stages(repository),
-        "synthetic": yields.synthetic_tasks(repository),
+        **_others(repository),
         "show": show,
         "page": page_of(request, funnel.commits(repository, show)),
     }

@@ -4,11 +4,14 @@ TASK = "/tasks/patchbench-python-real-0001/"
 PAGES = ["/", "/overview/", "/tasks/", TASK, f"{TASK}statement/", f"{TASK}revisions/", "/leaks/", "/repositories/1/"]
 PAGES += [f"/review/{page}" for page in ("", "agreement/", "spot/", "spot/1/")]
 PAGES += ["/team/", "/team/policy/", "/team/trail/", "/jobs/", "/export/", "/environments/", "/runs/1/"]
-PAGES += ["/repositories/1/synthetic/"]
+PAGES += ["/repositories/1/synthetic/", "/datasets/", "/datasets/1/", "/datasets/1/rows/1/", f"{TASK}comparison/"]
+PAGES += ["/releases/", "/new-release/", "/releases/first/", "/plan/", "/licences/", "/watch/"]
 SEEDING = """
     from curation.services import statements
     from curation.services.review import decisions
+    from tests.curation.views import datasets_access
     task = seeds.every_kind()["task"]
+    datasets_access.rows(task)
     task.repository.attempts.create(method="injection", kind="logic", subject="a.py", reason="flaky")
     seeds.policy(share=1, extra_reviewer=False)
     statements.save(task, None, statements.propose(task, "add() subtracts: `return a + b`"), revision=1)
@@ -35,4 +38,4 @@ def test_no_page_has_a_serious_fault_or_is_wider_than_a_phone(open_tab, tmp_path
                 tab.emulate_media(color_scheme=scheme)
                 found = tab.evaluate(FAULTS) + ["too wide"] * tab.evaluate(TOO_WIDE)
                 faults += [f"{path} at {width}: {fault}" for fault in found]
-    assert faults == []
+    assert not faults, "\n".join(faults)

@@ -80,6 +80,12 @@ def summary(name: str, outcomes: Counter[str]) -> str:
     return f"{name}: {rows}, {made:,} imported, {count(repeated, 'duplicate')}, {count(bad, 'error')}."
 
 
+def unused(repos: Mapping[str, str], dataset: str) -> list[str]:
+    """The names given with `--repo` that no task of the dataset has."""
+    rows = Entry.objects.filter(dataset__name=dataset)
+    return [name for name in repos if not rows.filter(task__repository__name__iexact=printable(name)).exists()]
+
+
 def import_dataset(
     options: ImportOptions, repos: Mapping[str, str], progress: Progress, user: User | None = None
 ) -> Iterator[Imported]:

@@ -32,12 +32,21 @@ class Repositories:
 
     def id_of(self, name: str) -> int:
         if name.lower() not in self._ids:
-            location = sites.given_for(name, self._given) or address_of(name) or NOWHERE + digest(name)[:16]
+            location = address_of(name) or NOWHERE + digest(name)[:16]
+            if clone := sites.given_for(name, self._given):
+                _point_at_clone(location, clone)
+                location = clone
             found, is_new = Repository.objects.get_or_create(location=location, defaults={"name": name or "(unnamed)"})
             if is_new:
                 trail.record(self._by, "repository", f"added {found}")
             self._ids[name.lower()] = found.pk
         return self._ids[name.lower()]
+
+
+def _point_at_clone(guessed: str, clone: str) -> None:
+    """A repository that only an earlier import named, and nothing has read, would otherwise be listed twice."""
+    if not sites.mirror_of(guessed).path.exists() and not Repository.objects.filter(location=clone).exists():
+        Repository.objects.filter(location=guessed, jobs=None).update(location=clone)
 
 
 def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories) -> None:

@@ -111,7 +111,8 @@ def check_filters(wanted: Wanted) -> None:
 def why_nothing(wanted: Wanted, chosen: Chosen) -> str:
     outside = {UNTRIED, UNVERIFIED, *_BY_REVIEW.values()}
     reasons = chain.from_iterable([why] * tasks for why, tasks in chosen.left_out.items() if why not in outside)
-    return f"No release was cut. {selecting.why_nothing(wanted.status, reasons)}"
+    advice = " `patchmill licences` shows what keeps a task out of a public release." * wanted.public
+    return f"No release was cut. {selecting.why_nothing(wanted.status, reasons)}{advice}"
 
 
 def _considered(status: selecting.Status) -> QuerySet[Task]:

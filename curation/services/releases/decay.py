@@ -109,11 +109,11 @@ def _against_release(released: Verification, found: Verification) -> Verificatio
 
     broken = [test for test in not_failing + not_passing if not always(test, "after", Status.PASSED)]
     if broken:
-        reason, detail = Reason.BREAKS_TESTS, f"{some(broken)} no longer passed with the fix."
+        reason, detail = Reason.BREAKS_TESTS, f"{some(broken)} stopped passing with the fix."
     elif tests := [test for test in not_failing if not always(test, "before", Status.FAILED, Status.ERROR)]:
         reason, detail = Reason.NO_FAIL_TO_PASS, f"{some(tests)} no longer failed without the fix."
     elif tests := [test for test in not_passing if not always(test, "before", Status.PASSED)]:
-        reason, detail = Reason.BREAKS_TESTS, f"{some(tests)} no longer passed without the fix."
+        reason, detail = Reason.BREAKS_TESTS, f"{some(tests)} stopped passing without the fix."
     elif tests := list(filter(skipped_over, not_failing + not_passing)):
         reason, detail = Reason.TIMEOUT, f"{some(tests)} did not run, as the whole suite went over the time budget."
     else:

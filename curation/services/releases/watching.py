@@ -101,7 +101,7 @@ def _place(member: Member) -> tuple[int, int | None]:
 def summary(states: Counter[str]) -> str:
     return (
         f"{count(states.total(), 'task')}: {states['holds']:,} holding, {states['decayed']:,} decayed, "
-        f"{states['unknown']:,} could not be told."
+        f"{states['unknown']:,} undecided."
     )
 
 

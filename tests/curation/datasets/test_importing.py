@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from curation.models import Commit, Dataset, Entry, Repository, Task, Trait, Verification
 from curation.services import sites
 from curation.services.datasets import arrivals
-from curation.services.datasets.importing import import_dataset
+from curation.services.datasets.importing import import_dataset, unused
 from curation.services.datasets.options import ImportOptions
 from curation.services.leaks.screening import screen_of
 from curation.services.progress import Progress
@@ -182,6 +182,8 @@ def test_a_rows_repository_is_never_a_local_folder_unless_the_user_says_so(tmp_p
     run(file, {"Acme/Shop": str(clone)})
     run(saved(tmp_path, [row(3)], "later.jsonl"))
     assert {find_task(f"acme__shop-{number}").repository.location for number in (1, 3)} == {str(clone)}
+    assert Repository.objects.filter(name="acme/shop").count() == 1
+    assert unused({"ACME/shop": str(clone), "shop": str(clone)}, "theirs") == ["shop"]
 
 
 def test_queries_do_not_grow_with_the_rows_nor_searches_with_lines_that_all_fixes_share(tmp_path):

@@ -35,7 +35,8 @@ def fill(shop):
     shop.task(review="rejected")
     mined, imported = real(shop, "Baskets come out too cheap\u2028by one item\r\n"), real(shop, "Low", "theirs")
     entry = {"source_id": "acme__shop-1", "packed_fields": pack(KEPT), "packed_claim": pack(vars(THEIRS))}
-    Dataset.objects.create(name="theirs", format="swebench").entries.create(outcome="imported", task=imported, **entry)
+    dataset = Dataset.objects.create(name="theirs", format="swebench", licence="CC-BY-NC-4.0")
+    dataset.entries.create(outcome="imported", task=imported, **entry)
     shop.repo.git("apply", stdin=shop.tests)
     head = shop.repo.commit("Mend it", {"shop.py": FIXED})
     bug = Candidate(head, b"", shop.gold, "python", "Totals are low", reversed_patch(shop.gold), date=JUNE)
@@ -73,7 +74,7 @@ def test_export_then_import_loses_nothing(tmp_path, format, file):
     assert [facts(each.task, each.claim, each.setup) for each in entries] == expected
     assert [(each.first_id, each.first_claim, each.fields) for each in entries] == [
         ("", Claim(), {}),
-        ("acme__shop-1", THEIRS, KEPT),
+        ("acme__shop-1", THEIRS, KEPT | {"dataset_licence": "CC-BY-NC-4.0"}),
         ("", Claim(), {}),
     ]
     assert find_task("acme__shop-1") == entries[1].task

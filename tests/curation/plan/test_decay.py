@@ -43,10 +43,10 @@ def states():
     ("test", "before", "after", "state", "words"),
     [
         (FAILING, PASSED, PASSED, "decayed", "no longer failed without the fix"),
-        (FAILING, FAILED, FAILED, "decayed", "no longer passed with the fix"),
-        (PASSING, FAILED, PASSED, "decayed", "no longer passed without the fix"),
-        (PASSING, SKIPPED, SKIPPED, "decayed", "no longer passed with the fix"),
-        (PASSING, None, None, "decayed", "no longer passed with the fix"),
+        (FAILING, FAILED, FAILED, "decayed", "stopped passing with the fix"),
+        (PASSING, FAILED, PASSED, "decayed", "stopped passing without the fix"),
+        (PASSING, SKIPPED, SKIPPED, "decayed", "stopped passing with the fix"),
+        (PASSING, None, None, "decayed", "stopped passing with the fix"),
         (PASSING, PASSED, PASSED, "holds", ""),  # Only set aside since, as by a quarantine.
     ],
 )

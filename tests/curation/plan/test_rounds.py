@@ -106,7 +106,7 @@ def test_an_interrupted_round_goes_on_and_the_next_starts_afresh(lost):
         assert next(reports).state == "unknown"
     assert [each.stored for each in round_here()] == [True, False, False]
     assert [each.stored for each in round_here()] == [False] * 3
-    assert Job.objects.last().remarks == "3 tasks: 0 holding, 0 decayed, 3 could not be told."
+    assert Job.objects.last().remarks == "3 tasks: 0 holding, 0 decayed, 3 undecided."
     assert not Member.objects.exclude(decay=None).exists()
 
 

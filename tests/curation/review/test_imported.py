@@ -75,3 +75,7 @@ def test_the_list_is_filtered_by_dataset_release_and_own_id(repository, imported
 
     assert listed(dataset=Dataset.objects.get().pk) == listed(untried=True) == listed(q="__sum-7") == [str(imported)]
     assert listed(release="first") == listed(untried=False) == [str(released)]
+
+
+def test_its_repository_counts_it(repository, imported):
+    assert "1 imported" in seeds.browser_of("reviewer").get(f"/repositories/{repository.pk}/").text

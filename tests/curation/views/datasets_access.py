@@ -62,5 +62,5 @@ def rows(task):
     dataset = Dataset.objects.create(name="theirs", format="swebench")
     entry = dataset.entries.create(place="line 1", source_id="acme__shop-1", outcome="duplicate", task=task)
     release = Release.objects.create(name="first")
-    release.members.create(task=task, revision=task.revision, verification=task.verification)
+    release.members.create(task=task, public_id=task.public_id, revision=task.revision, verification=task.verification)
     return {"dataset": dataset, "entry": entry, "release": release}
