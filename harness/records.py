@@ -306,3 +306,5 @@ class Grade:
     repairs: tuple[str, ...] = ()
     """What had to be mended for the patch to apply."""
     log: bytes = b""
+    failures: Mapping[str, TestResult] | None = None
+    """What became of each listed test that did not pass. None if no test was run."""

@@ -55,7 +55,7 @@ def score(
             seen[scored.model, scored.id] += 1
             bugs[scored.model] += scored.grade.introduced_bug
             if json:
-                grade = {name: value for name, value in asdict(scored.grade).items() if name != "log"}
+                grade = {name: value for name, value in asdict(scored.grade).items() if name not in ("log", "failures")}
                 emit({"id": scored.id, "model": scored.model, **grade})
             else:
                 _show(scored)

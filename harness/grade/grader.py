@@ -7,14 +7,15 @@ from harness.git.process import GitError
 from harness.git.store import open_store
 from harness.grade.patches import apply_leniently
 from harness.grade.restore import with_tests_restored
-from harness.records import Evidence, Gold, Grade, Reason, Run, Status, Verdict, printable
+from harness.records import Evidence, Gold, Grade, Reason, Run, Status, TestResult, Verdict, printable
 from harness.runners.base import last_words
 from harness.states import States
 from harness.verify.judge import some
 from harness.workspace import Site, Workspace
 
-GRADER_VERSION = "3"
+GRADER_VERSION = "4"
 """Raise when a patch could get another grade, so that remembered grades are not used."""
+_LONGEST_MESSAGE = 2000
 
 
 def grade(site: Site, gold: Gold, patch: bytes, timeout: float) -> Grade:
@@ -89,4 +90,9 @@ def judge_run(run: Run, evidence: Evidence) -> Grade:
             detail += f" It cannot be loaded or compiled: {last_words(error.encode())}"
     else:
         verdict, detail = Verdict.RESOLVED, "All tests of both lists pass."
-    return Grade(verdict, detail, bool(broken or regressed), unfixed, broken, log=run.log)
+    failures = {test: _brief(run.result(test)) for test in not_passing(evidence.fail_to_pass + evidence.pass_to_pass)}
+    return Grade(verdict, detail, bool(broken or regressed), unfixed, broken, log=run.log, failures=failures)
+
+
+def _brief(result: TestResult) -> TestResult:
+    return replace(result, message=result.message[-_LONGEST_MESSAGE:])
