@@ -1,7 +1,8 @@
 """What every sandbox offers. `tests/harness/sandbox/test_conformance.py` holds each one to it."""
 
+import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +56,15 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Door:
+    """A port on the command's own loopback whose connections come to us."""
+
+    port: int
+    serve: Callable[[socket.socket], None]
+    """Is given the listening socket, to keep, before the command starts. It must not block."""
+
+
+@dataclass(frozen=True)
 class Command:
     script: str
     """Run by bash, with no variables but the given ones, PATH, HOME, TMPDIR and the locale."""
@@ -64,6 +74,8 @@ class Command:
     limits: Limits = field(default_factory=Limits)
     image: Image | None = None
     """For a sandbox that runs images. Without one, the command has a shell and little else."""
+    door: Door | None = None
+    """Only for the native sandbox, and a command without the network."""
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ import psutil
 from harness.locking import remove_tree
 from harness.sandbox.base import Command, Finished, Images, Mount, base_variables
 from harness.sandbox.copies import restored_afterwards
+from harness.sandbox.door import handshake_for
 from harness.sandbox.supervise import supervise
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
+SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 # Not all of /etc: it holds keys and passwords, which root could read from inside.
 _SETTINGS = (
     "alternatives",
@@ -73,16 +74,18 @@ class NativeSandbox:
                 ]
             # Given as bubblewrap's own environment: arguments, which may hold credentials, are public.
             environment = base_variables("/tmp") | dict(command.variables)
-            return supervise(launcher, command, environment, stop, _bytes_in_files)
+            door = copies.enter_context(handshake_for(None if command.network else command.door))
+            launcher += door.options
+            return supervise(launcher, command, environment, stop, _bytes_in_files, door.descriptors, door.launched)
 
     def _system(self, network: bool) -> Iterator[str]:
-        for folder in _SYSTEM:
+        for folder in SYSTEM_FOLDERS:
             if os.path.islink(folder):
                 yield from ("--symlink", os.readlink(folder), folder)
             elif os.path.isdir(folder):
                 yield from ("--ro-bind", folder, folder)
         for secret in self.hidden:
-            if secret.is_dir() and any(Path(folder) in secret.parents for folder in _SYSTEM):
+            if secret.is_dir() and any(Path(folder) in secret.parents for folder in SYSTEM_FOLDERS):
                 yield from ("--tmpfs", str(secret))
         for name in ("passwd", "group", *(() if network else ("hosts",))):
             yield from ("--ro-bind", str(_OWN_SETTINGS / name), f"/etc/{name}")

@@ -30,8 +30,13 @@ def supervise(
     environment: Mapping[str, str],
     stop: threading.Event | None,
     bytes_in_files: Callable[[psutil.Process], int] = lambda _: 0,
+    inherited: Sequence[int] = (),
+    launched: Callable[[], None] = lambda: None,
 ) -> Finished:
-    """`bytes_in_files` is given a process of the command and tells how much memory its files hold."""
+    """`bytes_in_files` is given a process of the command and tells how much memory its files hold.
+
+    The launcher gets the `inherited` descriptors, and `launched` is called once it runs.
+    """
     if stop and stop.is_set():
         raise CancelledError
     started = time.monotonic()
@@ -44,6 +49,7 @@ def supervise(
             stderr=subprocess.STDOUT,
             env=environment,
             start_new_session=True,
+            pass_fds=inherited,
         )
     except (OSError, ValueError) as error:
         if isinstance(error, ValueError) or error.errno == errno.E2BIG:
@@ -51,6 +57,7 @@ def supervise(
         raise SandboxError(f"The sandbox could not start: {error}. Run `patchmill doctor`.") from error
     with process:
         try:
+            launched()
             exceeded = _watch(process, command.limits, output, stop, bytes_in_files)
         finally:
             _end(process.pid)
