@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -101,11 +102,11 @@ def _unowned(parent: Path) -> Iterator[Path]:
 
 def remove_tree(folder: Path) -> None:
     """Removes a folder that untrusted code wrote to, and may have made read-only."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        folder.chmod(0o700)
-        for parent, children, _ in os.walk(folder):
-            for child in (Path(parent, name) for name in children):
-                if not child.is_symlink():
-                    child.chmod(0o700)
+    with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_dir() and not folder.is_symlink():
+        # Unlike Python's, these go to any depth. Files keep their modes, which they may share with the pool.
+        opening = ("find", folder.absolute(), "-type", "d", "!", "-perm", "-700", "-execdir", "chmod", "700", "{}", ";")
+        path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))  # `-execdir` refuses a relative entry.
+        for command in (opening, ("rm", "-rf", "--", folder)):
+            subprocess.run(command, capture_output=True, env={"PATH": path}, start_new_session=True)
