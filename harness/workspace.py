@@ -106,6 +106,21 @@ class Workspace:
             require_space(self.folder)
             raise setup_failure("build", finished, finished.output)
 
+    def mounts(self, component: Component, *, building: bool = False) -> dict[str, Mount]:
+        """By the variable through which scripts find each. Only what is written while `building` is kept."""
+
+        def beneath(kind: str) -> tuple[Path, ...]:
+            return self._seeds(kind, component) if self.site.sandbox.overlays else ()
+
+        testbed, cache = self.folder / "testbed", self._own("build-cache", component)
+        return self.environments[component.name].mounts | {
+            "PATCHMILL_WORKSPACE": Mount(
+                testbed, "/testbed", "write" if building else "throwaway", beneath("workspace")
+            ),
+            "PATCHMILL_BUILT": Mount(self._own("built", component), "/built", "write" if building else "read"),
+            "PATCHMILL_BUILD_CACHE": Mount(cache, "/build-cache", "write", beneath("build-cache")),
+        }
+
     def execute(
         self,
         component: Component,
@@ -115,18 +130,7 @@ class Workspace:
         building: bool = False,
         report: Path | None = None,
     ) -> Finished:
-        def beneath(kind: str) -> tuple[Path, ...]:
-            return self._seeds(kind, component) if self.site.sandbox.overlays else ()
-
-        testbed, cache = self.folder / "testbed", self._own("build-cache", component)
-        environment = self.environments[component.name]
-        mounts = environment.mounts | {
-            "PATCHMILL_WORKSPACE": Mount(
-                testbed, "/testbed", "write" if building else "throwaway", beneath("workspace")
-            ),
-            "PATCHMILL_BUILT": Mount(self._own("built", component), "/built", "write" if building else "read"),
-            "PATCHMILL_BUILD_CACHE": Mount(cache, "/build-cache", "write", beneath("build-cache")),
-        }
+        environment, mounts = self.environments[component.name], self.mounts(component, building=building)
         prelude = language_named(component.language).scripts(component, None).activate
         if report:
             mounts["PATCHMILL_REPORT"] = Mount(report, "/report", "write")

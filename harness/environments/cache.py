@@ -104,9 +104,12 @@ class Environments:
             dates.add(chosen)
         return replace(component, resolved_at=chosen)
 
-    def get(self, component: Component, store: Store, tree: str, lock: str | None = None) -> Environment:
+    def get(
+        self, component: Component, store: Store, tree: str, lock: str | None = None, *, alone: bool = False
+    ) -> Environment:
         """Builds it from `tree` unless it exists. With a lock, it holds exactly those versions.
 
+        One that is `alone` serves only this tree, and has nothing that another tree's install made.
         Nothing evicts it until `store` is closed. Raises SetupError and DiskError.
         """
         if component.anonymous and self.sandbox.name == Unconfined.name:
@@ -116,7 +119,9 @@ class Environments:
         name = f"{_fingerprint(component, store.files(tree))}-{stamp}"
         machine = digest(_LAYOUT, toolchain.identity, self.sandbox.name)
         folder = self.folder / f"{name}-{machine[:12]}"
-        if lock is not None:
+        if alone:
+            folder = self.folder / f"alone-{digest(name, machine, lock or '', tree)[:24]}"
+        elif lock is not None:
             with ExitStack() as trial:
                 self._hold(folder, trial)
                 if (existing := _open(folder, toolchain)) and existing.lock == lock:
@@ -132,7 +137,7 @@ class Environments:
             self._make_room()
             require_space(self.folder)
             try:
-                built = self._build(folder, component, toolchain, store, tree, lock)
+                built = self._build(folder, component, toolchain, store, tree, lock, alone)
             except SetupError as error:
                 # Before the folder goes: a full disk is not the commit's fault.
                 require_space(self.folder)
@@ -180,6 +185,7 @@ class Environments:
         store: Store,
         tree: str,
         lock: str | None,
+        alone: bool,
     ) -> Environment:
         language = language_named(component.language)
         remove_tree(folder)
@@ -193,8 +199,11 @@ class Environments:
             "PATCHMILL_CACHE": Mount(self.downloads, "/cache", "write"),
             "PATCHMILL_WORKSPACE": Mount(workspace, "/testbed", "write"),
         }
-        script = language.scripts(component, lock).install
-        command = command_in(self.sandbox, component, mounts, script, SETUP_LIMITS, toolchain)
+        scripts = language.scripts(component, lock)
+        for number, name in enumerate(scripts.unsorted if alone else ()):
+            (empty := store.new_path("cache")).mkdir()
+            mounts[f"PATCHMILL_CACHE_{number}"] = Mount(empty, f"/cache/{name}", "write")
+        command = command_in(self.sandbox, component, mounts, scripts.install, SETUP_LIMITS, toolchain)
         registry = language.registry()
         with locked(inventory.use_lock(self.downloads), self.stop, shared=True):
             self.downloads.mkdir(exist_ok=True)

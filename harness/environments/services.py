@@ -92,7 +92,7 @@ def _on_host(server: _Server) -> Path | None:
     return Path(program).resolve().parent.parent if program else None
 
 
-def start(services: Sequence[Service]) -> str:
+def start(services: Sequence[Service], prefix: str = "service") -> str:
     """Bash that returns once every service answers, or ends the script in a way that `failed_to_start` knows."""
     lines = []
     for number, service in enumerate(services):
@@ -103,7 +103,7 @@ def start(services: Sequence[Service]) -> str:
             lines += [f'export {name}="${{{name}:-{value}}}"' for name, value in server.variables.items()]
             lines.append(f'export PATH="$PATH:$PATCHMILL_{service.name.upper()}_BIN"')
             begin = f'PATH="$PATCHMILL_{service.name.upper()}_BIN:$PATH"\n{begin}'
-        folder = f'"$TMPDIR/service-{number}"'
+        folder = f'"$TMPDIR/{prefix}-{number}"'
         lines += [
             f"mkdir {folder}; (cd {folder} && eval {shlex.quote(begin)}) > {folder}.log 2>&1 < /dev/null &",
             f"service=$! give_up=$((SECONDS + {_WAIT_SECONDS}))",

@@ -89,6 +89,10 @@ class Scripts:
     install: str
     activate: str
     build: str
+    by_hand: str = ""
+    """Follows `activate` for an agent, so that the usual commands work as typed. It may write to $PATCHMILL_BUILT."""
+    unsorted: tuple[str, ...] = ()
+    """Folders of $PATCHMILL_CACHE from which `install` may take what another commit left, with that commit's code."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,12 @@ _WITH_LOCK = """cp "$PATCHMILL_ENV"/go.mod "$PATCHMILL_ENV"/go.sum "$TMPDIR"
 export GO_MODULE_FLAGS="-mod=mod -modfile=$TMPDIR/go.mod"
 [ -f go.mod ] || cp "$TMPDIR/go.mod" .
 """
+_BY_HAND = """GOFLAGS=${GOFLAGS%% -mod=mod -modfile=*}
+if ! cat go.mod go.sum 2> /dev/null | cmp -s - <(cat "$PATCHMILL_ENV"/go.{mod,sum}); then
+  locked=$(mktemp -d) && cp "$PATCHMILL_ENV"/go.{mod,sum} "$locked"
+  export GOFLAGS="$GOFLAGS -mod=mod -modfile=$locked/go.mod"
+fi
+"""
 _IN_GOPATH = (
     'export GO111MODULE=off GOPATH="$(mktemp -d)" && mkdir -p "$(dirname "$GOPATH/src/$GO_IMPORT_PATH")" && '
     'ln -s "$PWD" "$GOPATH/src/$GO_IMPORT_PATH" && cd "$GOPATH/src/$GO_IMPORT_PATH"'
@@ -63,7 +69,8 @@ def scripts(component: Component, lock: str | None) -> Scripts:
         install += 'cp "$PATCHMILL_ENV/lock" go.mod\n' * (lock is not None)
         install += shell.steps(component.install if lock is None else _steps_after_lock(component)) + _FETCH
     install += _WARM + shell.same_age('"$PATCHMILL_ENV"')
-    return Scripts(install, _TOOLCHAIN + _OFFLINE + place, shell.steps(component.build))
+    by_hand = "" if _is_vendored(component) else _BY_HAND
+    return Scripts(install, _TOOLCHAIN + _OFFLINE + place, shell.steps(component.build), by_hand, ("go-build",))
 
 
 def plain_commands(component: Component, lock: str) -> tuple[list[str], str]:

@@ -44,7 +44,8 @@ def scripts(component: Component, lock: str | None) -> Scripts:
     install = _ACTIVATE + _ONLINE + _MAVEN_DOWNLOADS * ("maven" in component.tools) + shell.steps(component.install)
     install += "".join(f"seal-{tool} || exit\n" for tool in ("maven", "gradle") if tool in component.tools)
     install += shell.same_age('"$PATCHMILL_ENV/repository"') + 'touch "$PATCHMILL_ENV/lock"\n'
-    return Scripts(install, _ACTIVATE, "export PATCHMILL_STAGE=build\n" + shell.steps(component.build))
+    build = "export PATCHMILL_STAGE=build\n" + shell.steps(component.build)
+    return Scripts(install, _ACTIVATE, build, "export PATCHMILL_STAGE=agent\n")
 
 
 def install_inputs(component: Component, tree: Tree) -> list[str]:

@@ -57,6 +57,12 @@ mkdir "$TMPDIR/warm" && cd "$TMPDIR/warm"
 printf 'def test():\n    import hypothesis.strategies\n    assert 1 == 2\n' > test_it.py
 timeout 60 python -I -m pytest > /dev/null 2>&1 || true
 """
+# An agent that is itself written in Python must not import the project in place of one of its own libraries.
+_BY_HAND = r"""mkdir -p "$PATCHMILL_BUILT/site"
+python -I -S -c 'import sys; print("import sys; sys.path[:0] = %a" % [*filter(None, sys.argv[1].split(":"))])' \
+  "$PYTHONPATH" > "$PATCHMILL_BUILT/site/patchmill-path.pth"
+unset PYTHONPATH
+"""
 
 
 def toolchain(component: Component, folder: Path, stop: threading.Event) -> Toolchain:
@@ -103,7 +109,7 @@ def scripts(component: Component, lock: str | None) -> Scripts:
         + _SEAL
     )
     build = _WITH_PIP + 'export UV_OFFLINE=1 PATCHMILL_PIP_TARGET="$PATCHMILL_BUILT/site"\n'
-    return Scripts(install, _ACTIVATE, build + shell.steps(_own_pip(component.build)))
+    return Scripts(install, _ACTIVATE, build + shell.steps(_own_pip(component.build)), _BY_HAND)
 
 
 def _own_pip(steps: tuple[str, ...]) -> list[str]:

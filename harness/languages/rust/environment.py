@@ -65,7 +65,9 @@ def scripts(component: Component, lock: str | None) -> Scripts:
     warm = _WARM.format(arguments=shlex.join(component.arguments))
     lean = f"{_LEAVE_OUT}\n" * (WITHOUT in component.variables)
     install = _TOOLCHAIN + _PREPARE + lean + steps + _FETCH + warm
-    return Scripts(install, _TOOLCHAIN + lean + _OFFLINE, shell.steps(component.build))
+    may_build = any("cargo fetch" not in step for step in _steps_after_lock(component))
+    unsorted = ("crates", *["cargo-target"] * may_build)
+    return Scripts(install, _TOOLCHAIN + lean + _OFFLINE, shell.steps(component.build), unsorted=unsorted)
 
 
 def plain_commands(component: Component, lock: str) -> tuple[list[str], str]:
