@@ -26,6 +26,19 @@ class Reply:
     delay: float = 0.0
     trickle: float = 0.0
     """Seconds between the body's bytes."""
+    tool_calls: list | None = None
+
+
+def running(command):
+    """A reply that calls the tool `bash`, as mini-swe-agent expects."""
+    function = {"name": "bash", "arguments": json.dumps({"command": command})}
+    call = {"id": "call_1", "type": "function", "function": function}
+    return Reply("I will run this.", finish_reason="tool_calls", tool_calls=[call])
+
+
+def streamed(*events):
+    body = "".join(f"data: {json.dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
+    return Reply(body=body.encode(), headers={"Content-Type": "text/event-stream"})
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -33,6 +46,8 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.replies = deque(replies)
         self.requests = []
+        self.heads = []
+        """The path and the headers of each request."""
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.variables = {"PATCHMILL_MODEL": "scripted", "OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": KEY}
@@ -55,8 +70,11 @@ class ModelServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.heads.append((self.path, self.headers))
         reply = self.server.next_reply()
         choice = {"message": {"role": "assistant", "content": reply.content}, "finish_reason": reply.finish_reason}
+        if reply.tool_calls:
+            choice["message"]["tool_calls"] = reply.tool_calls
         answer = (
             {"choices": [choice], "usage": reply.usage}
             if reply.status == 200

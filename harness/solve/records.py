@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+Ending = Literal["finished", "timeout", "failed"]
+
 
 @dataclass(frozen=True)
 class Agent:
@@ -33,7 +35,7 @@ class Solution:
 
     patch: bytes
     """Against the starting state."""
-    ending: Literal["finished", "timeout", "failed"] = "finished"
+    ending: Ending = "finished"
     detail: str = ""
     transcript: bytes = b""
     usage: Usage = field(default_factory=Usage)
