@@ -38,6 +38,10 @@ class ModelError(PatchmillError):
     """No model is configured, or it gave no usable answer."""
 
 
+class BeyondModelError(ModelError):
+    """The server works, and the question is too long or too hard for its model."""
+
+
 class LateError(ModelError):
     """The time for a question ran out."""
 
@@ -76,14 +80,15 @@ class Model:
     """Before the first retry. It doubles for the next."""
     prices: tuple[float, float] | None = None
     """Dollars for a million tokens in, and out."""
+    longest_prompt: int = LONGEST_PROMPT
     _refused: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def ask(
         self, instructions: str, prompt: str, shape: type[Answer], heard: Callable[[Reply], None] = lambda _: None
     ) -> Answer:
         """Put repository text in `prompt` through `quoted`. `heard` gets every reply. Raises ModelError."""
-        if len(prompt) > LONGEST_PROMPT:
-            raise ModelError(f"The prompt has {len(prompt):,} characters. Shorten it to {LONGEST_PROMPT:,}.")
+        if len(prompt) > self.longest_prompt:
+            raise ModelError(f"The prompt has {len(prompt):,} characters. Shorten it to {self.longest_prompt:,}.")
         # Some servers accept a schema and ignore it, so the model is told it too.
         schema = shape.model_json_schema()
         system = f"{instructions}\n\n{_ABOUT_DATA}\n\nAnswer with one JSON object of this schema:\n{json.dumps(schema)}"
@@ -103,7 +108,7 @@ class Model:
                     {"role": "user", "content": again},
                 ]
         step = "Raise the server's limit on output" if cut_off else "Set PATCHMILL_MODEL to a more capable model"
-        raise ModelError(f"The model {self.name} gave no usable answer in two tries: {fault}. {step}.")
+        raise BeyondModelError(f"The model {self.name} gave no usable answer in two tries: {fault}. {step}.")
 
     def _client(self) -> "OpenAI":
         from openai import OpenAI
@@ -199,7 +204,7 @@ class Model:
         if status == 404:
             return ModelError(f"{cause}. Check PATCHMILL_MODEL, and OPENAI_BASE_URL: it usually ends in /v1.")
         if status == 413 or (status != 429 and _TOO_LONG.search(said)):
-            return ModelError(f"{cause}. Use a model with a larger context window.")
+            return BeyondModelError(f"{cause}. Use a model with a larger context window.")
         # llama.cpp answers 500 when a reply does not fit the format that it was asked for.
         if status in (400, 422, 501) or re.search("response_format|json_schema|Failed to parse", said):
             return _FormatError(f"{cause}. Check that PATCHMILL_MODEL names one of its chat models.")
@@ -215,10 +220,13 @@ class Model:
         return f"The model server at {urlsplit(self.base_url).netloc.rpartition('@')[2]}"
 
 
-def configured_model() -> Model | None:
-    """None unless PATCHMILL_MODEL is set, with OPENAI_API_KEY or OPENAI_BASE_URL."""
-    name, url, key = map(_variable, ("PATCHMILL_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"))
-    prices = re.fullmatch(r"(\d*\.?\d+) *, *(\d*\.?\d+)", _variable("PATCHMILL_MODEL_PRICES"))
+def configured_model(name: str = "") -> Model | None:
+    """None unless `name` or PATCHMILL_MODEL is set, with OPENAI_API_KEY or OPENAI_BASE_URL."""
+    usual, url, key = map(_variable, ("PATCHMILL_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"))
+    name = name or usual
+    # They are the prices of PATCHMILL_MODEL, where that is set.
+    listed = _variable("PATCHMILL_MODEL_PRICES") if usual in ("", name) else ""
+    prices = re.fullmatch(r"(\d*\.?\d+) *, *(\d*\.?\d+)", listed)
     if not (name and (url or key)):
         return None
     return Model(name, url or _HOSTED, key, prices=(float(prices[1]), float(prices[2])) if prices else None)
@@ -233,11 +241,11 @@ def check_prices() -> None:
         )
 
 
-def require_model() -> Model:
+def require_model(name: str = "") -> Model:
     """Raises ModelError, which says what to set."""
-    if model := configured_model():
+    if model := configured_model(name):
         return model
-    missing = [] if _variable("PATCHMILL_MODEL") else ["PATCHMILL_MODEL to the model's name"]
+    missing = [] if name or _variable("PATCHMILL_MODEL") else ["PATCHMILL_MODEL to the model's name"]
     if not (_variable("OPENAI_API_KEY") or _variable("OPENAI_BASE_URL")):
         missing.append("OPENAI_API_KEY to your key or OPENAI_BASE_URL to a compatible server")
     raise ModelError(f"No model is configured. Set {', and '.join(missing)}.")

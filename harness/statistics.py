@@ -1,11 +1,13 @@
-"""The figures of review: how far raters agree, and how many faults a sample can hide."""
+"""How far raters agree, how many faults a sample can hide, and how sure a score is."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations, permutations
+from statistics import NormalDist
 
 CONFIDENCE = 0.95
+_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
 def raw_agreement(units: Iterable[Sequence[int]]) -> float | None:
@@ -41,6 +43,33 @@ def upper_bound(faults: int, sample: int) -> float:
 def smallest_sample(limit: float) -> int:
     """The least whose bound is under `limit` when it shows no fault."""
     return math.floor(math.log(1 - CONFIDENCE) / math.log1p(-limit)) + 1
+
+
+def wilson(rate: float, tasks: int) -> tuple[float, float]:
+    """Wilson's interval, at CONFIDENCE. For a mean of shares, which vary less than outcomes, it errs wide."""
+    widening = _Z**2 / tasks
+    middle = (rate + widening / 2) / (1 + widening)
+    reach = _Z * math.sqrt((rate * (1 - rate) + widening / 4) / tasks) / (1 + widening)
+    return max(0.0, min(rate, middle - reach)), min(1.0, max(rate, middle + reach))
+
+
+def pass_at(k: int, attempts: int, resolved: int) -> float:
+    """The chance that `k` of the attempts, drawn at random, hold one that resolved."""
+    return 1 - math.comb(attempts - resolved, k) / math.comb(attempts, k)
+
+
+def paired_interval(differences: Sequence[float]) -> tuple[float, float]:
+    """For their mean, at CONFIDENCE. Agresti and Min's half a pair of each kind keeps it from having no width."""
+    pairs = len(differences) + 2
+    mean = sum(differences) / pairs
+    variance = (sum(each**2 for each in differences) + 1) / pairs - mean**2
+    reach = _Z * math.sqrt(variance / pairs)
+    return max(-1.0, mean - reach), min(1.0, mean + reach)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The two-sided p-value. With one attempt a task, that is McNemar's exact test."""
+    return min(1.0, 2 * _at_most(min(wins, losses), wins + losses, 0.5))
 
 
 def _at_most(faults: int, sample: int, rate: float) -> float:

@@ -11,6 +11,7 @@ from curation.api import (
     datasets,
     discover,
     environments,
+    evaluations,
     exports,
     flaky,
     jobs,
@@ -42,7 +43,7 @@ api = NinjaAPI(
 for module in (
     *(repositories, discover, builder, builds, synthetic, jobs),
     *(tasks, reviews, statements, audits, leaks, spot, flaky, team, runs, environments, exports),
-    *(datasets, comparisons, releases, licences, plan, watch),
+    *(datasets, comparisons, releases, licences, plan, watch, evaluations),
 ):
     api.add_router("", module.router)
 api.add_exception_handler(AuthenticationError, access.unauthorised)

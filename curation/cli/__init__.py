@@ -12,6 +12,7 @@ from curation.cli import (
     checkout,
     discover,
     doctor,
+    evaluations,
     export,
     flaky,
     gc,
@@ -29,7 +30,9 @@ from curation.cli import (
     score,
     screen,
     serve,
+    solve,
     spot,
+    suspects,
     users,
     verify,
     watch,
@@ -67,7 +70,10 @@ app.command()(licences.licences)
 app.command()(push.push)
 app.command()(watch.watch)
 app.command()(checkout.checkout)
+app.command()(solve.solve)
 app.command()(score.score)
+app.add_typer(evaluations.results, name="results")
+app.add_typer(suspects.suspects, name="suspects")
 app.command()(serve.serve)
 app.command()(worker.worker)
 app.add_typer(users.user, name="user")

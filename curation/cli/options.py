@@ -49,15 +49,19 @@ RepositoryArgument = Annotated[
 ]
 
 
-def checked(model: type[Options], **given: object) -> Options:
-    """The options that were given, checked by their model. A bad value is wrong usage."""
+def checked(model: type[Options], flags: dict[str, str] | None = None, /, **given: object) -> Options:
+    """The options that were given, checked by their model. A bad value is wrong usage.
+
+    `flags` names the flags of the fields that are called otherwise.
+    """
     from pydantic import ValidationError
 
     try:
         return model.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        name = {"paths": "path", "kinds": "kind"}.get(str(first["loc"][0]), first["loc"][0])
+        field = str(first["loc"][0])
+        name = ({"paths": "path", "kinds": "kind"} | (flags or {})).get(field, field.replace("_", "-"))
         raise typer.BadParameter(first["msg"], param_hint=f"'--{name}'") from error
 
 

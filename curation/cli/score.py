@@ -1,9 +1,11 @@
 from collections import Counter, defaultdict
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from curation.cli.evaluations import show_run
 from curation.cli.options import (
     DatasetOption,
     JobsOption,
@@ -19,16 +21,32 @@ from curation.cli.output import emit, note, progress_display, say, shorten
 from harness.wording import count
 
 if TYPE_CHECKING:
+    from curation.services.options import RunOptions
     from curation.services.scoring import Scored
 
 STYLES = {"resolved": "green", "error": "red"}
 INDENT = " " * 14
 INTRODUCED_BUG = "introduced a bug"
+_METHODS = {"agent": "(agent)", "row": "(public row)"}
+
+RunOption = Annotated[str | None, typer.Option(metavar="NAME", help="Keep the results as a run of this name.")]
+ReleaseOption = Annotated[str | None, typer.Option(metavar="NAME", help="Use the tasks of this release.")]
+AttemptsOption = Annotated[int | None, typer.Option(metavar="K", help="How many attempts there are at each task.")]
+
+
+class Method(StrEnum):
+    AGENT = "agent"
+    ROW = "row"
 
 
 def score(
     predictions: Annotated[Path, typer.Argument(help="Rows with instance_id and model_patch.")],
     dataset: DatasetOption = None,
+    run: RunOption = None,
+    release: ReleaseOption = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The run's model.  [default: the file's]")] = None,
+    method: Annotated[Method | None, typer.Option(help="How the run's patches were made.")] = None,
+    attempts: AttemptsOption = None,
     repo: RepoOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
@@ -36,39 +54,66 @@ def score(
     json: JsonOption = False,
 ) -> None:
     """Grade patches against the tasks' tests."""
-    from dataclasses import asdict
-
+    of_run = {"release": release, "model": model, "method": method, "attempts": attempts}
+    if run is None and (given := [name for name, value in of_run.items() if value is not None]):
+        raise typer.BadParameter("it describes a named run, so give --run NAME too", param_hint=f"'--{given[0]}'")
+    if run is not None and dataset:
+        raise typer.BadParameter("a run is of this home's tasks, so import the export first", param_hint="'--dataset'")
     from curation.services.options import RunOptions
     from curation.startup import start
 
     options = checked(RunOptions, jobs=jobs, timeout=timeout, sandbox=sandbox.value)
     start()
+    if run is None:
+        _score_file(predictions, dataset, options, repo_paths(repo), json)
+    else:
+        _score_run(predictions, {"name": run, **of_run}, options, repo_paths(repo), json)
+
+
+def _score_file(path: Path, dataset: Path | None, options: "RunOptions", repos: dict[str, str], json: bool) -> None:
     from curation.services import scoring
 
-    repos = repo_paths(repo)
     verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     bugs: Counter[str] = Counter()
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, str, int | None]] = Counter()
     with progress_display() as progress:
-        for scored in scoring.score(predictions, options, progress, dataset=dataset, repos=repos):
-            verdicts[scored.model][scored.grade.verdict] += 1
-            seen[scored.model, scored.id] += 1
-            bugs[scored.model] += scored.grade.introduced_bug
-            if json:
-                grade = {name: value for name, value in asdict(scored.grade).items() if name not in ("log", "failures")}
-                emit({"id": scored.id, "model": scored.model, **grade})
-            else:
-                _show(scored)
+        for scored in scoring.score(path, options, progress, dataset=dataset, repos=repos):
+            solver = f"{scored.model} {_METHODS.get(scored.method, '')}".strip()
+            verdicts[solver][scored.grade.verdict] += 1
+            seen[solver, scored.id, scored.attempt] += 1
+            bugs[solver] += scored.grade.introduced_bug
+            (_emit if json else show_grade)(scored)
     show = note if json else say
-    for model, tally in verdicts.items():
+    for solver, tally in verdicts.items():
         show()
-        show((f"{shorten(model, 80)}: " if model else "", "bold"), summary(tally, bugs[model]))
-    if repeated := [task for (_, task), times in seen.items() if times > 1]:
+        show((f"{shorten(solver, 100)}: " if solver else "", "bold"), summary(tally, bugs[solver]))
+    if repeated := [task for (_, task, _), times in seen.items() if times > 1]:
         words = f"{count(len(repeated), 'task')} came more than once for one model, such as {shorten(repeated[0], 80)}"
         note(("warning: ", "yellow"), f"{words}. Every row counts in the rate.")
 
 
-def _show(scored: "Scored") -> None:
+def _score_run(path: Path, given: dict[str, object], options: "RunOptions", repos: dict[str, str], json: bool) -> None:
+    from curation.jobs.foreground import run_here
+    from curation.models import Job
+    from curation.services.evaluations import runs, uploads
+    from curation.services.evaluations.options import UploadRequest
+    from harness.formats.predictions import read_predictions
+
+    added = uploads.add(checked(UploadRequest, {"name": "run"}, **given), list(read_predictions(path)), None)
+    for warning in added.warnings:
+        note(("warning: ", "yellow"), warning)
+    with progress_display() as progress:
+        for scored in run_here(Job.Kind.EVALUATE, None, runs.job_options(added.run, options), repos, progress):
+            (_emit if json else show_grade)(scored)
+    show_run(added.run, note if json else say)
+
+
+def _emit(scored: "Scored") -> None:
+    grade = {name: value for name, value in vars(scored.grade).items() if name not in ("log", "failures")}
+    emit({"id": scored.id, "model": scored.model, "method": scored.method, "attempt": scored.attempt, **grade})
+
+
+def show_grade(scored: "Scored") -> None:
     grade = scored.grade
     verdict = (f"{grade.verdict:<14}", STYLES.get(grade.verdict, "yellow"))
     say(verdict, shorten(scored.id, 120), (f"  {shorten(scored.model, 80)}" if scored.model else "", "dim"))

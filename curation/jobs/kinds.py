@@ -6,6 +6,7 @@ from typing import Any
 from curation.models import Job
 from curation.services import auditing, building, discovering, generating, injecting, verifying
 from curation.services.datasets import importing
+from curation.services.evaluations import working
 from curation.services.flaky.investigating import investigate
 from curation.services.licences import auditing as licence_audit
 from curation.services.mining import mine
@@ -22,6 +23,7 @@ _TAKING_REPOS: dict[str, Callable[[Job, Mapping[str, str], Progress], Iterator[A
     Job.Kind.PUSH: pushing.work,
     Job.Kind.LICENCES: licence_audit.work,
     Job.Kind.WATCH: watching.work,
+    Job.Kind.EVALUATE: working.work,
 }
 
 

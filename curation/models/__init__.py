@@ -4,6 +4,7 @@ from curation.models.audits import Audit
 from curation.models.builder import BuilderSession
 from curation.models.builds import Build
 from curation.models.datasets import Dataset, Entry
+from curation.models.evaluations import Evaluation, Sample, Suspect
 from curation.models.findings import Finding, Ruling
 from curation.models.flaky import FlakyTest, Investigation, Observation, Reading
 from curation.models.github import Discovered, Discovery, GitHubLink, PullRequest
@@ -34,6 +35,7 @@ __all__ = [
     "Discovery",
     "Entry",
     "Environment",
+    "Evaluation",
     "Event",
     "FailedSignIn",
     "Finding",
@@ -56,11 +58,13 @@ __all__ = [
     "Revision",
     "Ruling",
     "Run",
+    "Sample",
     "Score",
     "Settlement",
     "SignInLink",
     "SpotMember",
     "SpotReview",
+    "Suspect",
     "Task",
     "TaskLicence",
     "Trait",

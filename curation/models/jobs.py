@@ -19,6 +19,7 @@ class Job(models.Model):
         PUSH = "push"
         LICENCES = "licences"
         WATCH = "watch"
+        EVALUATE = "evaluate"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -78,6 +78,7 @@ class Answer(models.Model):
 
     task = models.ForeignKey("Task", models.CASCADE, related_name="answers")
     key = models.CharField(max_length=64, help_text="A hash of the model's name and the patch.")
+    method = models.CharField(max_length=8, default="unstated")
     resolved = models.BooleanField()
 
     class Meta:

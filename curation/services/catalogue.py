@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from curation.models import Repository, Revision, Task, Verification
 from curation.services import sites
+from curation.services.grading import Subject
 from curation.services.tasks import find_task, gold_of
 from harness.errors import PatchmillError
 from harness.formats import starting_states
@@ -51,6 +54,22 @@ class Catalogue:
             return row.gold
         return replace(row.gold, candidate=replace(row.gold.candidate, base_commit=row.start_tree, bug_patch=b""))
 
+    def subject(self, task_id: str) -> Subject:
+        return Subject(task_id, self.gold(task_id), partial(self.mirror, task_id), seen_failing=not self._dataset)
+
+    def pinned(self, task: Task, revision: Revision, verification: Verification) -> Subject:
+        """A task of this home as a release or a run took it, whatever has become of it since."""
+        if verification.environment is None:
+            raise PatchmillError(f"{task} has no environment. Verify it again, and start a new run.")
+        gold = Gold(revision.candidate, verification.environment.setup, verification.evidence)
+        mirror = partial(self._holding, task.repository.name, revision.base_commit, task.repository)
+        decayed = task.memberships.filter(verification=verification).exclude(decay=None).exists()
+        return Subject(task.public_id, gold, mirror, seen_failing=task.verified and not decayed)
+
+    def ids(self) -> list[str]:
+        """Of an export's tasks."""
+        return list(self._by_id)
+
     def mirror(self, task_id: str) -> Mirror:
         known = None
         if self._dataset:
@@ -63,7 +82,10 @@ class Catalogue:
             known, wanted = task.repository, (task.repository.name, task.current.base_commit)
         if not wanted[1]:
             raise PatchmillError(f"{task_id} has no base commit. Import it from a dataset that gives one.")
-        return self._once(wanted, lambda: sites.mirror_holding(*wanted, self._repos, known))
+        return self._holding(*wanted, known)
+
+    def _holding(self, name: str, commit: str, known: Repository | None) -> Mirror:
+        return self._once((name, commit), lambda: sites.mirror_holding(name, commit, self._repos, known))
 
     def _bundled(self, dataset: Path, row: GoldRow) -> Mirror:
         pack = self._packs[row.repo]

@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
 from django.db import connection, transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from curation.models import Answer, Task, Trait
 from harness import difficulty, likeness
-from harness.formats.predictions import Prediction
+from harness.formats.predictions import Method, Prediction
 from harness.records import Candidate, digest, printable
 
 _MOST_COMPARED = 50
@@ -51,20 +52,32 @@ def _nearest(keys: set[int], holders: Mapping[int, list[int]], sketches: dict[in
     return next((holder for holder in ranked if likeness.alike(keys, sketches[holder])), None)
 
 
+def is_check(candidate: Candidate, prediction: Prediction) -> bool:
+    """Whether it tries the harness, and no model."""
+    is_known = prediction.patch.strip() in (b"", candidate.gold_patch.strip())
+    return is_known and prediction.model.lower() in ("", "gold", "empty")
+
+
+def rated_answers(task: Task) -> QuerySet[Answer]:
+    """Those of one method alone: agents', else those of no stated method, else those made from the public row."""
+    present = set(task.answers.values_list("method", flat=True))
+    return task.answers.filter(method=next((each for each in get_args(Method) if each in present), ""))
+
+
 def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -> None:
     """Towards the solve rate, if this home has the task. Checks with the gold or the empty patch do not count."""
-    is_check = prediction.patch.strip() in (b"", candidate.gold_patch.strip())
-    if is_check and prediction.model.lower() in ("", "gold", "empty"):
+    if is_check(candidate, prediction):
         return
     name = printable(prediction.instance_id)
     named = Q(public_id=name) | Q(entries__source_id=name) | Q(entries__earlier_id=name)
     task = Task.objects.filter(named, revision__code_hash=candidate.code_hash).first()
     if task is None:
         return
-    spread, key = difficulty.spread_of(candidate.gold_patch), digest(prediction.model, prediction.patch)
+    spread, method = difficulty.spread_of(candidate.gold_patch), prediction.method
+    key = digest(prediction.model, prediction.patch, *([] if method == "unstated" else [method]))
     with transaction.atomic():
-        Answer.objects.update_or_create(task=task, key=key, defaults={"resolved": resolved})
-        counts = task.answers.aggregate(every=Count("pk"), solved=Count("pk", filter=Q(resolved=True)))
+        Answer.objects.update_or_create(task=task, key=key, defaults={"resolved": resolved, "method": method})
+        counts = rated_answers(task).aggregate(every=Count("pk"), solved=Count("pk", filter=Q(resolved=True)))
         task.solve_rate = counts["solved"] / counts["every"]
         task.difficulty = difficulty.level(spread, counts["solved"], counts["every"])
         task.save(update_fields=["solve_rate", "difficulty"])

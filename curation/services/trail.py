@@ -26,6 +26,8 @@ Action = Literal[
     "recipe",
     "quarantine",
     "release",
+    "run",
+    "suspect",
 ]
 
 

@@ -12,7 +12,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
-from curation.models import Attempt, Job, Run, User
+from curation.models import Attempt, Job, Run, Sample, User
 from curation.services import listings
 from curation.services.funnel import JUDGED_BY_TESTS
 from curation.services.review import rubric, spot
@@ -109,6 +109,21 @@ def number(value: int) -> str:
 
 
 @register.filter
+def share(value: float) -> str:
+    return f"{value:.1%}"
+
+
+@register.filter
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+@register.filter
+def dollars(amount: float) -> str:
+    return f"${amount:,.{4 if 0 < amount < 0.1 else 2}f}"
+
+
+@register.filter
 def first_line(text: str) -> str:
     return text.strip().partition("\n")[0]
 
@@ -169,3 +184,8 @@ def job_text(text: str, job: Job, reader: User) -> str:
 @register.simple_tag
 def attempt_text(attempt: Attempt, reader: User) -> str:
     return listings.text_for(reader, logs.plain(attempt.detail), attempt.repository)
+
+
+@register.simple_tag
+def sample_text(sample: Sample, reader: User) -> str:
+    return listings.text_for(reader, logs.plain(sample.detail), sample.task.repository)

@@ -31,4 +31,6 @@ def _back(request: HttpRequest, job: Job) -> HttpResponse:
     page = request.POST.get("from", "")
     if job.repository_id and page in ("repository", "synthetic"):
         return redirect(page, job.repository_id)
+    if page == "evaluation" and job.kind == Job.Kind.EVALUATE:
+        return redirect(page, job.options["name"])
     return redirect(page if page in ("datasets", "releases", "licences", "watch") else "jobs")

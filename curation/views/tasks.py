@@ -7,8 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from curation.models import Task
-from curation.services import exports, jobs, listings, offers, trail
+from curation.models import Suspect, Task
+from curation.services import exports, jobs, listings, offers, ranking, trail
 from curation.services.leaks.seen import group_repeats
 from curation.services.options import VerifyOptions
 from curation.services.review import rubric
@@ -53,6 +53,9 @@ def detail(request: HttpRequest, task_id: str) -> HttpResponse:
         "alike": listings.near_duplicates(task)[:_MOST_LINKS],
         "entries": listings.entries_of(task)[:_MOST_LINKS],
         "members": task.memberships.select_related("release").order_by("-pk")[:_MOST_LINKS],
+        "answers": task.solve_rate is not None and ranking.rated_answers(task).count(),
+        "attempts": task.samples.count(),
+        "doubts": task.suspicions.filter(state=Suspect.State.OPEN),
         "patches": [
             (kind, title, diffs.display(patch, **_shown(request, seen, kind)))
             for kind, title in _PATCHES.items()

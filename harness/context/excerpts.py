@@ -122,5 +122,12 @@ def with_blank_gaps(content: str) -> str:
     return _GAP_MARK.sub(lambda gap: "\n" * (int(gap[2]) - int(gap[1])), content)
 
 
+def shown_stretches(content: str) -> list[tuple[int, str]]:
+    """The text between a cut file's gaps, each with the number of its first line."""
+    first, *rest = _GAP_MARK.split(content)
+    later = [(int(last) + 1, text.removeprefix("\n")) for last, text in zip(rest[1::3], rest[2::3], strict=True)]
+    return [(1, first), *later]
+
+
 def _gap_mark(lines: range) -> bytes:
     return b"[... lines %d-%d omitted ...]\n" % (lines[0], lines[-1])

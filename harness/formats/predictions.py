@@ -1,8 +1,9 @@
 """Reads the patches that a model or an agent wrote, in the layout of any of the usual harnesses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, cast, get_args
 
 from harness.errors import PatchmillError
 from harness.formats.row import (
@@ -14,6 +15,11 @@ from harness.formats.row import (
     RowError,
 )
 from harness.formats.rows import read_rows
+from harness.solve.records import Usage
+
+Method = Literal["agent", "unstated", "row"]
+"""How a patch was made. The public row shows the tests and an agent never sees them, so scores are never pooled."""
+MOST_ATTEMPTS = 1000
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,11 @@ class Prediction:
     instance_id: str
     patch: bytes
     model: str = ""
+    method: Method = "unstated"
+    agent: str = ""
+    attempt: int | None = None
+    """From 1."""
+    usage: Usage = field(default_factory=Usage)
 
 
 def read_predictions(path: Path) -> Iterator[Prediction]:
@@ -43,4 +54,28 @@ def _prediction(row: Row, lacks_patch: bool) -> Prediction:
     patch = b"" if lacks_patch else row.patch(*MODEL_PATCH_FIELDS)
     if not row.id:
         raise RowError("it has no instance_id")
-    return Prediction(row.id, patch, str(row.get("model_name_or_path", "model", "prefix") or ""))
+    # Other tools have fields of these names too, so a value that is not ours is passed over.
+    method, agent = row.get("method"), row.get("agent")
+    return Prediction(
+        row.id,
+        patch,
+        str(row.get("model_name_or_path", "model", "prefix") or ""),
+        cast(Method, method) if method in get_args(Method) else "unstated",
+        agent if isinstance(agent, str) else "",
+        _whole(row, "attempt"),
+        Usage(_whole(row, "tokens_in"), _whole(row, "tokens_out"), _number(row, "cost", "instance_cost")),
+    )
+
+
+def _whole(row: Row, name: str) -> int | None:
+    number = _number(row, name)
+    return None if number is None else int(number)
+
+
+def _number(row: Row, *names: str) -> float | None:
+    """CSV has numbers as text."""
+    try:
+        number = float(row.get(*names))
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if 0 <= number < 10**12 else None

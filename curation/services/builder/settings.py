@@ -13,7 +13,7 @@ from harness.llm import Model, require_model
 
 
 class Settings(Limits):
-    model_allowed: bool = Field(description="False keeps the repository from the builder, the judge and drafts.")
+    model_allowed: bool = Field(description="False keeps the repository from the builder, judge, drafts and solvers.")
 
 
 def settings_of(repository: Repository) -> Settings:
@@ -37,12 +37,16 @@ def change(repository: Repository, changes: dict[str, object], by: User | None =
 
 def model_for(repository: Repository) -> Model:
     """Every way of sending a stored repository's text to a model starts here. Raises ModelError if none is set."""
+    check_allowed(repository)
+    return require_model()
+
+
+def check_allowed(repository: Repository) -> None:
     if not repository.may_go_to_model:
         why = "is private" if repository.model_allowed is None else "is marked as never to be sent to a model"
         raise NotAllowedError(
             f"{repository} {why}. A curator can allow it on its builder page, or with `patchmill builder REPO --allow`."
         )
-    return require_model()
 
 
 def spent_on(repository: Repository) -> Spent:

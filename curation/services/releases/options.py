@@ -13,7 +13,8 @@ from harness.records import printable
 AuditResult = Literal["strong", "weak", "fair", "unfair", "unaudited"]
 Names = Annotated[tuple[Annotated[str, Field(max_length=500), AfterValidator(printable)], ...], Field(max_length=500)]
 
-_NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9]([A-Za-z0-9._-]{0,78}[A-Za-z0-9])?")
+NAME = re.compile(r"(?!.*\.\.)[A-Za-z0-9]([A-Za-z0-9._-]{0,78}[A-Za-z0-9])?")
+NAME_RULE = "Use up to 80 letters, digits, single dots, - and _, with a letter or digit at each end"
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
@@ -57,8 +58,6 @@ class ReleaseOptions(Wanted):
     def _safe_in_paths_and_addresses(cls, name: str) -> str:
         if _DEVICE.fullmatch(name):
             raise PydanticCustomError("name", "Windows cannot have a folder of that name. Choose another")
-        if not _NAME.fullmatch(name):
-            raise PydanticCustomError(
-                "name", "Use up to 80 letters, digits, single dots, - and _, with a letter or digit at each end"
-            )
+        if not NAME.fullmatch(name):
+            raise PydanticCustomError("name", NAME_RULE)
         return name
