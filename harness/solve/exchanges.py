@@ -9,8 +9,10 @@ from typing import Any
 from harness.solve.records import Usage
 
 _LONGEST_RECORD = 8 << 20
-_SPOKEN = ("content", "reasoning_content", "text", "thinking", "name", "arguments", "partial_json", "delta", "output")
-_SPOKEN += ("input", "message", "choices", "tool_calls", "function", "content_block", "summary")
+_SPOKEN = (
+    *("content", "reasoning_content", "text", "thinking", "name", "arguments", "partial_json", "delta", "output"),
+    *("input", "message", "choices", "tool_calls", "function", "content_block", "summary"),
+)
 
 
 @dataclass

@@ -62,7 +62,8 @@ class Workplace:
 
     def entry(self) -> str:
         """Bash that starts the services, and ends in the first component's environment at the workspace's root."""
-        started, lines = set(), []
+        started: set[str] = set()
+        lines = []
         for number, component in reversed(list(enumerate(self._components))):
             lines += [self._enter(number), language_named(component.language).scripts(component, None).by_hand]
             wanted = [service for service in component.services if service.name not in started]
