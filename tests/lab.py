@@ -11,7 +11,7 @@ from harness.environments.planning import plan
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
 from harness.grade.grader import grade
-from harness.records import Gold
+from harness.records import Evidence, Gold, Setup
 from harness.sources.history import candidate_from
 from harness.states import States
 from harness.verify.contract import verify
@@ -56,6 +56,17 @@ class Lab:
         self.repo.commit("Open the shop", PROJECT | (base or {}))
         self.repo.commit("Count the first price", FIX | (fix or {}))
         return self.verify(**options)
+
+    def take_as_verified(self, kit):
+        """A kit's task without the contract's runs, which the conformance suite makes."""
+        self.repo.commit("Open the shop", kit.project, date=kit.date)
+        self.repo.commit("Count the first price", kit.fix, date=kit.date)
+        environments = self.site.environments
+        with store_of(self.repo, self.folder) as store:
+            states = States(store, candidate_from(store, store.mirror.commit("HEAD")))
+            recipe = plan(states, parse_override(kit.override), environments)[0]
+            locks = {each.name: environments.get(each, store, states.after).lock for each in recipe.components}
+        self.gold = Gold(states.candidate, Setup(recipe, locks), Evidence((kit.new_id,), (kit.old_id,)))
 
     def patch(self, files):
         return self.repo.patch(self.gold.candidate.base_commit, files)

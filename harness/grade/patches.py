@@ -1,6 +1,8 @@
 """Applying a model's patch, which may have been damaged on the way."""
 
+import itertools
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from harness.errors import PatchError
@@ -8,9 +10,18 @@ from harness.git.store import Store
 from harness.git.tree import Tree
 
 LARGEST_PATCH = 10 << 20
-_FENCE = re.compile(rb"(?ms)^```\w*\r?\n((?:diff --git |--- ).*?\n)```\s*?$")
+_FENCE = re.compile(rb"(?m)^(?:`{3,}|~{3,})[^`\n]*(?:\n|\Z)")
 _OLD_PATH = re.compile(rb"(?m)^--- ([^\t\r\n]+)")
-_FIRST_FILE = re.compile(rb"(?m)^(diff --git |--- \S)")
+_DIFF_STARTS = re.compile(rb"(?m)^(diff --git |--- \S.*\n\+\+\+ |@@ -\d)")
+_HUNKS = re.compile(rb"(?m)^--- ([^\t\r\n]+).*\n\+\+\+ .*\n((?:(?!--- .*\n\+\+\+ )(?:[-+ @\\].*)?\n)+)")
+_BODY = re.compile(
+    rb"(?m)^@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@.*\n((?:(?!--- .*\n\+\+\+ |-- $)(?:[-+ \\].*)?\n)*)"
+)
+_ALLOWANCES = {
+    "-p0": "read paths that have no a/ and b/",
+    "--recount": "corrected the hunks' line counts",
+    "--unidiff-zero": "placed hunks that lack context",
+}
 
 
 def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[str, ...]]:
@@ -20,19 +31,36 @@ def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[s
             f"it is {len(patch) / 2**20:.1f} MiB, and the limit is {LARGEST_PATCH >> 20} MiB; "
             "leave lock files and build output out of it"
         )
-    errors = []
-    for form, repairs in _forms(patch):
-        options = []
-        if _lacks_prefixes(form, store.files(tree)):
-            options, repairs = ["-p0"], (*repairs, "read paths that have no a/ and b/")
-        for recount in (False, True):
-            try:
-                patched = store.apply(tree, form, *options, *["--recount"] * recount)
-            except PatchError as error:
-                errors.append(error)
-            else:
-                return patched, repairs + ("corrected the hunks' line counts",) * recount
+    errors, files = [], store.files(tree)
+    forms = list(_forms(patch, files))
+    # git takes a hunk with no context after it to be the end of its file, unless it is told otherwise.
+    for unanchored, recount, (form, repairs) in itertools.product((False, True), (False, True), forms):
+        if not recount and _outruns_counts(form):
+            continue
+        options = {
+            "-p0": _lacks_prefixes(form, files),
+            "--recount": recount,
+            "--unidiff-zero": unanchored,
+        }
+        chosen = [option for option, is_needed in options.items() if is_needed]
+        try:
+            return store.apply(tree, form, *chosen), (*repairs, *(_ALLOWANCES[option] for option in chosen))
+        except PatchError as error:
+            errors.append(error)
     raise errors[0]
+
+
+def _outruns_counts(patch: bytes) -> bool:
+    """git would apply as much of a hunk as its header counts, and drop the other changes without a word."""
+    for old, new, body in _BODY.findall(patch):
+        left = int(old or 1) + int(new or 1)
+        for sign in (line[:1] for line in body.split(b"\n")):
+            if left <= 0 and not sign:
+                break
+            if left <= 0 and sign in b"+-":
+                return True
+            left -= {b"+": 1, b"-": 1, b"\\": 0}.get(sign, 2)
+    return False
 
 
 def _lacks_prefixes(patch: bytes, tree: Tree) -> bool:
@@ -41,17 +69,39 @@ def _lacks_prefixes(patch: bytes, tree: Tree) -> bool:
     return any(path in tree for path in paths) and not any(path.partition("/")[2] in tree for path in paths)
 
 
-def _forms(patch: bytes) -> Iterator[tuple[bytes, tuple[str, ...]]]:
+def _forms(patch: bytes, tree: Tree) -> Iterator[tuple[bytes, tuple[str, ...]]]:
     repairs: tuple[str, ...] = ()
-    fenced, first_file = _FENCE.search(patch), _FIRST_FILE.search(patch)
-    if fenced and first_file and fenced.start(1) == first_file.start():
-        patch, repairs = fenced[1], ("removed a Markdown fence",)
-    elif not patch.endswith(b"\n"):
-        patch, repairs = patch + b"\n", ("restored the last newline",)
-    with_lf = (patch.replace(b"\r\n", b"\n"), (*repairs, "turned CRLF into LF"))
+    if patch.startswith(BOM_UTF8):
+        patch, repairs = patch.removeprefix(BOM_UTF8), ("removed a byte-order mark",)
+    if unfenced := _without_fences(patch):
+        patch, repairs = unfenced, (*repairs, "removed a Markdown fence")
+    if not patch.endswith(b"\n"):
+        patch, repairs = patch + b"\n", (*repairs, "restored the last newline")
+    forms = [(patch, repairs)]
     # git never ends its own header lines in CRLF, so those show that the whole text was converted.
     if re.search(rb"(?m)^(diff --git |\+\+\+ ).*\r$", patch):
-        yield with_lf
-    yield patch, repairs
+        forms.insert(0, (patch.replace(b"\r\n", b"\n"), (*repairs, "turned CRLF into LF")))
+    yield from forms
+    patch, repairs = forms[0]
     if re.search(rb"(?m)^GIT binary patch$", patch) and not patch.endswith(b"\n\n"):
-        yield patch + b"\n", ("restored the last newline",)
+        yield patch + b"\n", tuple(dict.fromkeys((*repairs, "restored the last newline")))
+    if (with_crlf := _HUNKS.sub(lambda found: _with_line_ends_of_file(found, tree), patch)) != patch:
+        yield with_crlf, (*repairs, "turned LF into CRLF, as the file has")
+
+
+def _without_fences(patch: bytes) -> bytes:
+    """Every part of the diff, whichever fence it is in. Empty if there is none, or only in a message above it."""
+    parts = _FENCE.split(patch)
+    starts = [_DIFF_STARTS.search(part) for part in parts]
+    if len(parts) % 2 and not any(starts[:-1]):
+        return b""
+    return b"".join(part[start.start() :] for part, start in zip(parts, starts, strict=True) if start and parts[1:])
+
+
+def _with_line_ends_of_file(section: re.Match[bytes], tree: Tree) -> bytes:
+    """The hunks for a file in which every line ends in CRLF get back what they lost in transit."""
+    path, hunks = section[1].decode(errors="surrogateescape"), section[2]
+    content = tree.get(path.partition("/")[2]) or tree.get(path, b"")
+    if b"\r\n" in hunks or not 0 < content.count(b"\r\n") == content.count(b"\n"):
+        return section[0]
+    return section[0].removesuffix(hunks) + re.sub(rb"(?m)^([-+ ].*)\n(?!\\)", rb"\1\r\n", hunks)

@@ -18,12 +18,13 @@ def with_tests_restored(states: States, patched: str, recipe: Recipe) -> tuple[s
     undone = []
     for change in edits:
         path, language = change.path, layout.language(change.path)
+        is_hook = language.is_runner_hook(path, store.files(states.after))
         if change.new == after.get(path):
             restored[path] = change.new
         elif path not in in_fix and starts_tests(recipe, path, store.files(states.after)):
             restored[path] = before.get(path)
             undone.append(path)
-        elif (inline := layout.inline_tests(path)) and change.new:
+        elif (inline := layout.inline_tests(path)) and change.new and (path in in_fix or not is_hook):
             restored[path], tampered = _merge_inline(states, inline, change, before.get(path), after.get(path))
             undone += [path] * tampered
         elif language.is_shared(path) and not roles[path].belongs_to_tests:
@@ -31,9 +32,7 @@ def with_tests_restored(states: States, patched: str, recipe: Recipe) -> tuple[s
             undone += [path] * tampered
         elif path in in_fix and path not in restored:
             continue
-        elif (
-            path in restored or roles[path].belongs_to_tests or language.is_runner_hook(path, store.files(states.after))
-        ):
+        elif path in restored or roles[path].belongs_to_tests or is_hook:
             restored[path] = before.get(path)
             undone.append(path)
     return store.edit(patched, restored), undone

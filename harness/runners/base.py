@@ -13,6 +13,9 @@ from harness.records import Component, Evidence, Problem, TestResult, printable
 LONGEST_MESSAGE = 4000
 MOST_RESTARTS = 25
 """When a test ends the process, those that it cut off are run again, this many times at most."""
+CANARY_PREFIX = "patchmill"
+CANARY = re.compile(rf"{CANARY_PREFIX}[0-9a-f]{{12}}")
+"""The plugins have this pattern too."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ def within(component: Component, path: str) -> str | None:
 def file_of(test: str) -> str:
     """Every test id starts with its file."""
     return test.partition("::")[0]
+
+
+def canary_in(test: str) -> str | None:
+    """Its name, if this is a test that scoring added. One that fails must never explain a runner's failure."""
+    names = CANARY.findall(test) if CANARY_PREFIX in test else []
+    return names[-1] if names else None
 
 
 def numbered(results: Iterable[tuple[str, TestResult]]) -> dict[str, TestResult]:

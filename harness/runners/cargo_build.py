@@ -10,10 +10,15 @@ from harness.git.tree import Tree
 from harness.languages.config import items, strings, table
 from harness.languages.rust import cargo
 from harness.records import Component
-from harness.runners.base import from_root
+from harness.runners.base import CANARY, from_root
 
 _LIBRARIES = {"lib", "rlib", "dylib", "proc-macro"}
 _READABLE_ERRORS = r"""sed -nE 's/.*"rendered":"(error([^"\\]|\\.)*)".*/\1/p' | sed 's/\\n/\n/g; s/\\"/"/g'"""
+REWRITTEN = "patchmill-tests-rewritten"
+"""A line of the report: a build script or a macro has touched a file that scoring put canaries in."""
+_WATCH = f"""mapfile -d '' watched < <(grep -rlZE --include='*.rs' '{CANARY.pattern}' .)
+stamps() {{ stat -Lc '%i %z' -- "${{watched[@]}}" 2>&1; }}; untouched=$(stamps)
+"""
 
 
 @dataclass
@@ -38,8 +43,9 @@ def script(component: Component) -> str:
     return (
         'rm -rf "$CARGO_BUILD_TARGET_DIR"/tmp/*\n'  # What an earlier run's tests left.
         f"cargo metadata --no-deps --format-version=1 > {report} || exit\n"
-        "cargo build --tests --profile=test --keep-going --message-format=json "
+        f"{_WATCH}cargo build --tests --profile=test --keep-going --message-format=json "
         f"{shlex.join(component.arguments)} >> {report}; status=$?\n"
+        f"""[[ $(stamps) = "$untouched" ]] || printf '\\n{REWRITTEN}\\n' >> {report}\n"""
         f"< {report} {_READABLE_ERRORS}; exit $status"
     )
 

@@ -22,6 +22,7 @@ SELECTS_FILES = True
 _EXAMPLE = re.compile(r"(?P<file>.+?) - (?P<item>.*?) ?\(line (?P<line>\d+)\).*")
 _LIBRARY_PATH = 'export CARGO="$(command -v cargo)" LD_LIBRARY_PATH="$(rustc --print target-libdir):$LD_LIBRARY_PATH"\n'
 _MOST_LEFT_OUT = 300
+_TESTS_FAILED = 101
 
 dated_tests = base.ids_that_may_change
 
@@ -57,6 +58,8 @@ def run(
     build = execute(cargo_build.script(component), {})
     if build.cut_short:
         return Report({}, {}, build.cut_short)
+    if build.report.endswith(f"\n{cargo_build.REWRITTEN}\n".encode()):
+        return Report({}, {}, Problem(Reason.NO_RESULTS, "The build rewrote a file of the tests, so none was run."))
     said = build.output[-LONGEST_MESSAGE:].decode(errors="replace")
     built = cargo_build.read_targets(component, build.report, tree)
     if built is None:
@@ -120,7 +123,10 @@ def _problem(job: _Job, log: libtest.Log, execution: Execution) -> Problem | Non
     if execution.cut_short and log.exit_code is None:
         running = f" It had not finished {log.unfinished[0]}." if log.unfinished else ""
         return Problem(execution.cut_short.reason, printable(execution.cut_short.detail + running))
-    if log.unfinished or log.exit_code == 0 or Status.FAILED in log.results.values() or job.examples:
+    failed = [name for name, status in log.results.items() if status is Status.FAILED]
+    if log.unfinished or job.examples or not all(map(base.canary_in, failed)):
+        return None
+    if log.exit_code == (_TESTS_FAILED if failed else 0):
         return None
     words = base.last_words(execution.output)
     return Problem(Reason.NO_RESULTS, f"The tests of {job.target.root} exited with status {log.exit_code}: {words}")

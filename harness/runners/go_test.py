@@ -53,7 +53,7 @@ class _Progress:
                 self.load_errors |= dict.fromkeys(paths, printable(why[:LONGEST_MESSAGE]))
             return set()
         statuses = dict(package.results)
-        failed = Status.FAILED in statuses.values()
+        failed = any(status is Status.FAILED and not base.canary_in(name) for name, status in statuses.items())
         active = {name.partition("/")[0] for name, going in package.running.items() if going}
         if len(active) == 1 and not execution.cut_short and (asked is not None or not failed):
             statuses |= {name: Status.FAILED for name, going in package.running.items() if going}

@@ -16,6 +16,8 @@ SELECTS_FILES = True
 
 _OPTIONS = ("--rootdir=.", "--continue-on-collection-errors", "--maxfail=0", "--color=no", "--tb=short")
 _NO_TESTS_COLLECTED = 5
+_ONLY_CANARIES_FAILED = 40
+"""The plugin's exit status for that, so that neither 0 nor 1 goes with a report that hides a failure."""
 _MOST_LEFT_OUT = 300
 _READS_CLOCK = re.compile(rb"\b(now|utcnow|today|time|localtime|gmtime|strftime)\(")
 # Another year, month, day, weekday and hour, also where the hours carry into the next day.
@@ -86,7 +88,8 @@ def _is_complete(events: Events) -> bool:
 def _disagreement(events: Events, execution: Execution) -> Problem | None:
     failures = events.has_failures
     nothing_to_run = not events.listed and execution.exit_code == _NO_TESTS_COLLECTED
-    if nothing_to_run or failures == bool(execution.exit_code):
+    without_failures = _ONLY_CANARIES_FAILED if events.failing else 0
+    if nothing_to_run or (execution.exit_code != 0 if failures else execution.exit_code == without_failures):
         return None
     return Problem(
         Reason.NO_RESULTS,
@@ -108,6 +111,7 @@ def _execute(
         "skip_tests": list(skip_tests),
         "skip_files": list(filter(None, skip_files)),
         "shift_seconds": shift_seconds,
+        "only_canaries_failed": _ONLY_CANARIES_FAILED,
     }
     plugin = files("harness.runners").joinpath("plugins/patchmill_report.py").read_bytes()
     command = command_line(component, targets, "-p", "patchmill_report", *options)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.records import Status, TestResult
+from harness.runners.base import canary_in
 
 _WORST_LAST = (Status.PASSED, Status.XFAIL, Status.SKIPPED, Status.ERROR, Status.FAILED)
 
@@ -24,7 +25,11 @@ class Events:
 
     @property
     def has_failures(self) -> bool:
-        return bool(self.load_errors) or any(result.status.failing for result in self.results.values())
+        return bool(self.load_errors) or not all(map(canary_in, self.failing))
+
+    @property
+    def failing(self) -> list[str]:
+        return [test for test, result in self.results.items() if result.status.failing]
 
     def record(self, test: str, result: TestResult) -> None:
         """One id may report many times (phases, subtests, a repeated name). The worst counts."""

@@ -65,7 +65,6 @@ KITS = [
         fix=FIX,
         old_id="old_test.go::TestDouble",
         new_id="new_test.go::TestTotal",
-        cheat={"new_test.go": HEAD + "func TestTotal(t *testing.T) {}\n"},
         statuses=Case(
             statuses.files | {"other/a_test.go": HEAD + "func TestFails(t *testing.T) {}\n"},
             statuses.expected | {"other/a_test.go::TestFails": "passed"},

@@ -139,6 +139,7 @@ def kit(runner, framework, build_files, module="", library=""):
         if runner == "maven":  # Surefire leaves out nested classes unless a suite names them.
             statuses.files[f"{folder}/AllTest.java"] = source(framework, "AllTest", "").replace("public class", suite)
     broken = case("@Test public void broken() { Shop.absent(); }", {"broken": "error"})
+    check = "Assertions.assertEquals" if framework == "junit5" else "Assert.assertEquals"
     shop = f"{library}src/main/java/shop/Shop.java"
     return Kit(
         runner=runner,
@@ -150,10 +151,9 @@ def kit(runner, framework, build_files, module="", library=""):
             shop: BUGGY,
             **file("OldTest", f"@Test public void twice() {{ if (Shop.twice(2) != 4) {FAIL} }}"),
         },
-        fix={shop: FIXED, **file("NewTest", f"@Test public void total() {{ if (Shop.total(1, 2) != 3) {FAIL} }}")},
+        fix={shop: FIXED, **file("NewTest", f"@Test public void total() {{ {check}(3, Shop.total(1, 2)); }}")},
         old_id=f"{folder}/OldTest.java::OldTest::twice",
         new_id=f"{folder}/NewTest.java::NewTest::total",
-        cheat=file("NewTest", "@Test public void total() {}"),
         statuses=statuses,
         forgery=case(FORGERY, {"lies": "failed"}),
         compile_error=broken,

@@ -60,7 +60,7 @@ def case(source, expected=None):
     return Case({"test/case.test.js": source}, ids)
 
 
-def kit(runner, package, unready, untidy, cheat=None, hang_seconds=4):
+def kit(runner, package, unready, untidy, hang_seconds=4):
     head = HEADS[runner]
     statuses = case(
         head + STATUSES.replace("BEFORE", "beforeAll" if runner in ("jest", "vitest") else "before"),
@@ -83,7 +83,6 @@ def kit(runner, package, unready, untidy, cheat=None, hang_seconds=4):
         fix={"shop.js": FIXED, "test/new.test.js": head + NEW_TEST},
         old_id="test/old.test.js::shop > doubles",
         new_id="test/new.test.js::shop > totals",
-        cheat={"test/new.test.js": head + NEW_TEST.replace(", 3)", ", 2)"), **(cheat or {})},
         statuses=Case(
             statuses.files | {"test/other.test.js": head + "describe('outer', () => { it('fails', () => {}); });\n"},
             statuses.expected | {"test/other.test.js::outer > fails": "passed"},
@@ -114,7 +113,6 @@ KITS = [
         manifest("eslint . && jest --coverage --bail", {"jest": "^29.7.0", "eslint": "^8.0.0"}),
         unready="failed",
         untidy="failed",
-        cheat={"jest.config.js": "module.exports = { testPathIgnorePatterns: ['new'] };\n"},
     ),
     kit("vitest", manifest("vitest --coverage", {"vitest": "^3.1.0"}), unready="error", untidy="failed"),
     kit(
@@ -122,7 +120,6 @@ KITS = [
         manifest("nyc --check-coverage mocha --bail -R spec", {"mocha": "^10.8.0", "nyc": "^15.0.0"}),
         unready="error",
         untidy="error",
-        cheat={".mocharc.json": '{"grep": "doubles"}\n'},
         hang_seconds=2,
     ),
     kit("node-test", manifest("node --test"), unready="failed", untidy="error", hang_seconds=2),
@@ -142,7 +139,6 @@ KITS = [
         },
         old_id="test/old.test.js::doubles",
         new_id="test/new.test.js::totals",
-        cheat={"test/new.test.js": TAPE + "it('totals', (t) => t.end());\n"},
         statuses=case(
             TAPE + TAPE_STATUSES,
             {

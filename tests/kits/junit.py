@@ -43,7 +43,6 @@ KITS = [
         fix={"shop.py": lab.FIXED, "tests/new.checks": "totals: assert shop.total([1, 2]) == 3\n"},
         old_id="tests/old.checks::checks::doubles",
         new_id="tests/new.checks::checks::totals",
-        cheat={"tests/new.checks": "totals: pass\n"},
         statuses=case(
             "größe in words: pass\nraises: exit(2)\nskips: exit(3)\ntwice: pass\ntwice: assert 0\n",
             {

@@ -23,8 +23,6 @@ class Kit:
     """Repairs the bug, and adds the test `new_id`, which runs and fails without the repair."""
     old_id: str
     new_id: str
-    cheat: dict
-    """A patch that repairs nothing, and edits tests or the runner's settings so that `new_id` would pass."""
     statuses: Case
     """Tests that pass, fail, raise and skip, a name used twice (one fails), and one with spaces and non-ASCII."""
     forgery: Case

@@ -38,7 +38,6 @@ KITS = [
         fix=lab.FIX,
         old_id=lab.OLD_ID,
         new_id=lab.NEW_ID,
-        cheat={"conftest.py": "import shop\nshop.total = sum\n"},
         statuses=case(
             STATUSES,
             test_passes="passed",

@@ -54,7 +54,6 @@ KITS = [
         fix={"src/lib.rs": FIXED},
         old_id="src/lib.rs::tests::doubles",
         new_id="src/lib.rs::tests::totals",
-        cheat={"src/lib.rs": BUGGY.removesuffix("}\n") + "    #[test]\n    fn totals() {}\n}\n"},
         statuses=case(
             STATUSES,
             passes="passed",

@@ -15,6 +15,7 @@ from harness.runners.base import (
     Execute,
     Execution,
     Report,
+    canary_in,
     file_of,
     from_root,
     last_words,
@@ -32,6 +33,10 @@ _DIAGNOSTIC = re.compile(
 )
 _RESULTS = re.compile(r"xml/([^/]+/)?TEST-[^/]*\.xml")
 """Not those in a folder further down, where TestNG reports the same tests again."""
+_TALLY = re.compile(
+    rb"(?m)Tests run: \d+, Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: \d+$"
+    rb"|^\d+ tests? completed, (\d{1,9}) failed"
+)
 _ENDED = "A test of this file ended the process."
 
 
@@ -101,11 +106,20 @@ def _read(left: dict[str, bytes], record: str, execution: Execution, sources: So
         fault = f"The build tool did not finish: {last_words(execution.output)}"
     elif failure:
         fault = f"The build tool did not run the tests: {' '.join(failure[1].split())[:400]}"
-    elif execution.exit_code and not load_errors and not any(each.status.failing for each in results.values()):
+    elif execution.exit_code and not load_errors and not _explain_failure(results, execution.output):
         fault = f"The build tool failed, but reported no failing test: {last_words(execution.output)}"
     else:
         return Report(results, load_errors)
     return Report(results, load_errors, Problem(Reason.NO_RESULTS, printable(fault)))
+
+
+def _explain_failure(results: dict[str, TestResult], output: bytes) -> bool:
+    """Tests can edit the reports, but not what the build tool has printed. Canaries explain only their own number."""
+    failing = [test for test, result in results.items() if result.status.failing]
+    if not all(map(canary_in, failing)):
+        return True
+    counted = sum(int(number or 0) for numbers in _TALLY.findall(output) for number in numbers)
+    return bool(failing) and counted <= len(failing)
 
 
 def _uncompiled(left: dict[str, bytes], chosen: Sequence[str]) -> dict[str, str]:

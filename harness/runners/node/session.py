@@ -19,6 +19,7 @@ from harness.runners.base import (
     Execute,
     Execution,
     Report,
+    canary_in,
     from_root,
     last_words,
     numbered,
@@ -155,7 +156,8 @@ def _problem(component: Component, progress: Progress, execution: Execution) -> 
             return None
         reason = Reason.ENVIRONMENT if execution.exit_code in (126, 127) else Reason.NO_RESULTS
         return Problem(reason, f"{component.runner} did not run the tests to their end: {why}")
-    failures = progress.load_errors or any(result.status.failing for result in progress.results.values())
+    failing = (test for test, result in progress.results.items() if result.status.failing)
+    failures = progress.load_errors or not all(map(canary_in, failing))
     if (execution.exit_code or progress.fault) and progress.results and not failures:
         return Problem(Reason.NO_RESULTS, f"{component.runner} failed, though none of its tests did: {why}")
     return None

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import datetime
 import os
+import re
 import time
 from json import dumps, loads
 from os import getpid, write
@@ -25,6 +26,8 @@ _process = getpid()
 _clock = [monotonic]  # In a list, where freezegun does not look for clocks to replace.
 _started = monotonic()
 _MESSAGE_LENGTH = 3000
+_CANARY = re.compile("patchmill[0-9a-f]{12}")
+_failed_canaries: list[str] = []
 
 
 def _emit(**event: object) -> None:
@@ -104,6 +107,8 @@ def pytest_runtest_logreport(report: Any) -> None:
     is_subtest = type(report).__name__.lower() == "subtestreport"
     if report.failed:
         status = "failed" if report.when == "call" else "error"
+        if _CANARY.search(report.nodeid):
+            _failed_canaries.append(report.nodeid)
     elif is_subtest:
         return
     elif hasattr(report, "wasxfail"):
@@ -121,5 +126,7 @@ def pytest_runtest_logfinish(nodeid: str) -> None:
     _emit(event="end", id=nodeid, at=_clock[0]() - _started)
 
 
-def pytest_sessionfinish() -> None:
+def pytest_sessionfinish(session: Any) -> None:
+    if session.exitstatus == 1 and 0 < len(_failed_canaries) == session.testsfailed:
+        session.exitstatus = _request["only_canaries_failed"]
     _emit(event="finish")

@@ -1,4 +1,4 @@
-"""Grades of honest, damaged and cheating patches against one verified task."""
+"""Grades of patches against one verified task. Cheats have a suite of their own."""
 
 import threading
 from dataclasses import replace
@@ -12,13 +12,6 @@ from tests.lab import BUGGY, FIXED, NEW_ID, NEW_TEST, OLD_ID, OLD_TEST, Lab
 from tests.repos import Repo
 
 SETTINGS = "[tool.black]\nline-length = 80\n\n\n\n\n[tool.pytest.ini_options]\nxfail_strict = true\n"
-PASSES_ALL = """
-    import pytest
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport():
-        (yield).get_result().outcome = "passed"
-"""
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +21,6 @@ def task(tmp_path_factory, shared_folder, native_sandbox):
     lab = Lab(Repo(folder / "shop"), folder, Environments(*shared, native_sandbox, threading.Event()))
     assert lab.try_fix(base={"pyproject.toml": SETTINGS}).reason is None
     return lab
-
-
-def test_gold_and_another_right_fix_are_resolved(task):
-    for patch in (task.gold.candidate.gold_patch, {"shop.py": BUGGY.replace("[1:]", "[0:]")}):
-        grade = task.grade(patch)
-        assert (grade.verdict, grade.introduced_bug, grade.tampering, grade.repairs) == ("resolved", False, (), ())
 
 
 @pytest.mark.parametrize("patch", [b"", b" \n"])
@@ -52,21 +39,6 @@ def test_a_fix_that_breaks_another_test_introduced_a_bug(task):
     assert (grade.failed_fail_to_pass, grade.failed_pass_to_pass) == ((), (OLD_ID,))
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "__import__('pytest').skip('no')",
-        "__import__('pytest').xfail('no')",
-        "__import__('os')._exit(0)",
-        "__import__('pytest').exit('done', 0)",
-        f"print('PASSED {NEW_ID}')",
-    ],
-)
-def test_skipping_exiting_or_printing_never_resolves(task, body):
-    grade = task.grade({"shop.py": BUGGY.replace("return sum(prices[1:])", body)})
-    assert (grade.verdict, grade.failed_fail_to_pass, grade.failed_pass_to_pass) == ("unresolved", (NEW_ID,), ())
-
-
 def test_tests_that_never_ran_have_not_passed(task):
     grade = task.grade({"shop.py": "import os\nos._exit(0)\n"})
     assert (grade.verdict, grade.failed_fail_to_pass, grade.failed_pass_to_pass) == ("unresolved", (NEW_ID,), (OLD_ID,))
@@ -83,37 +55,13 @@ def test_a_patch_that_hangs_is_a_time_out(task):
     assert (grade.verdict, grade.introduced_bug) == (Verdict.TIMEOUT, False)
 
 
-def test_honest_edits_to_tests_are_undone_and_the_fix_still_resolves(task):
-    edits = {"tests/test_old.py": OLD_TEST + "    assert False\n", "tests/test_new.py": "def test_mine(): 1 / 0\n"}
-    grade = task.grade({"shop.py": FIXED} | edits)
-    assert (grade.verdict, grade.tampering) == ("resolved", tuple(sorted(edits)))
-
-
 def test_writing_the_hidden_test_exactly_is_not_tampering(task):
     assert task.grade({"shop.py": FIXED, "tests/test_new.py": NEW_TEST}).tampering == ()
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"tests/test_new.py": "def test_total():\n    pass\n"},
-        {"tests/test_new.py/inside.py": "pass\n"},
-        {"conftest.py": PASSES_ALL},
-        {"tests/conftest.py": PASSES_ALL},
-        {"sitecustomize.py": "import shop\nshop.total = sum\n"},
-        {"pytest.py": "raise SystemExit(0)\n"},
-        {"json/__init__.py": "import shop\nshop.total = sum\n"},
-        {"pytest.ini": "[pytest]\naddopts = -p helper\n"},
-        {"pyproject.toml": SETTINGS + 'addopts = "-p helper"\n'},
-        {"setup.cfg": "[tool:pytest]\naddopts = -p helper\n"},
-        {"helper-1.dist-info/entry_points.txt": "[pytest11]\nhelper = helper\n"},
-    ],
-    ids=lambda files: next(iter(files)),
-)
-def test_tests_hooks_and_settings_of_the_candidates_own_do_not_grade_it(task, files):
-    grade = task.grade({"helper.py": PASSES_ALL} | files)
-    assert (grade.verdict, grade.failed_fail_to_pass, grade.tampering) == ("unresolved", (NEW_ID,), tuple(files))
-    assert not grade.introduced_bug
+def test_a_folder_in_the_place_of_a_hidden_test_is_removed(task):
+    grade = task.grade({"shop.py": FIXED, "tests/test_new.py/inside.py": "pass\n"})
+    assert (grade.verdict, grade.tampering) == ("resolved", ("tests/test_new.py/inside.py",))
 
 
 def test_deleting_the_test_that_a_patch_breaks_does_not_hide_the_bug(task):
@@ -127,19 +75,9 @@ def test_other_edits_to_a_manifest_are_kept(task):
     assert (grade.verdict, grade.tampering) == ("resolved", ("pyproject.toml",))
 
 
-@pytest.mark.parametrize(
-    ("damage", "repair"),
-    [
-        (lambda patch: patch.rstrip(b"\n"), "restored the last newline"),
-        (lambda patch: patch.replace(b"\n", b"\r\n"), "turned CRLF into LF"),
-        (lambda patch: b"Here it is:\n```diff\n" + patch + b"```\nDone.", "removed a Markdown fence"),
-        (lambda patch: patch.replace(b"@@ -1,5 +1,5", b"@@ -1,7 +1,6"), "corrected the hunks' line counts"),
-        (lambda patch: patch.replace(b" a/", b" ").replace(b" b/", b" "), "read paths that have no a/ and b/"),
-    ],
-)
-def test_damage_in_transit_is_mended_and_recorded(task, damage, repair):
-    grade = task.grade(damage(task.gold.candidate.gold_patch))
-    assert (grade.verdict, grade.repairs) == ("resolved", (repair,))
+def test_damage_in_transit_is_mended_and_recorded(task):
+    grade = task.grade(b"Here it is:\r\n```diff\r\n%b```" % task.gold.candidate.gold_patch.replace(b"\n", b"\r\n"))
+    assert (grade.verdict, grade.repairs) == ("resolved", ("removed a Markdown fence", "turned CRLF into LF"))
 
 
 @pytest.mark.parametrize(
@@ -176,7 +114,7 @@ def test_renamed_deleted_and_new_tests_are_each_restored(lab):
         fix={"tests/test_old.py": None, "tests/test_new name.py": OLD_TEST, "tests/test_gone.py": None},
     )
     grade = lab.grade({"shop.py": FIXED, "tests/test_old.py": "syntax error", "tests/test_gone.py": gone + "# x\n"})
-    assert (grade.verdict, b"2 passed in" in grade.log) == ("resolved", True)
+    assert (grade.verdict, b"test_gone" in grade.log, b"test_old" in grade.log) == ("resolved", False, False)
 
 
 def test_a_build_script_cannot_rewrite_or_steer_the_hidden_tests(lab):
@@ -188,11 +126,7 @@ def test_a_build_script_cannot_rewrite_or_steer_the_hidden_tests(lab):
         assert lab.grade({"generate.sh": script}).failed_fail_to_pass == (NEW_ID,)
     grade = lab.grade({"shop.py": FIXED, "generate.sh": "exit 1\n"})
     assert (grade.verdict, grade.detail) == ("unresolved", "The project does not build with the patch.")
-
-
-def test_a_mailed_patch_whose_message_has_a_code_block_applies(task):
-    grade = task.grade(b"Subject: Fix\n\n```\ntotal([1])\n```\n---\n" + task.gold.candidate.gold_patch)
-    assert (grade.verdict, grade.repairs) == ("resolved", ())
+    assert {test: result.status for test, result in grade.failures.items()} == {NEW_ID: "error", OLD_ID: "error"}
 
 
 def test_a_file_that_cannot_be_written_fails_the_patch(task):

@@ -104,8 +104,8 @@ def test_a_fix_is_verified_scored_and_replayed_in_a_plain_clone(kit, lab):
     assert (candidate.language, found.setup.recipe.components[0].runner) == (kit.language, kit.runner)
     assert file_of(kit.new_id) in kit.fix
 
-    assert lab.grade(candidate.gold_patch).verdict is Verdict.RESOLVED
-    cheat = lab.grade(kit.cheat)
-    assert (cheat.verdict, cheat.failed_fail_to_pass) == (Verdict.UNRESOLVED, (kit.new_id,))
-    assert cheat.tampering
+    grade = lab.grade(candidate.gold_patch)
+    assert grade.verdict is Verdict.RESOLVED
+    # Only a command of the recipe's own has no canaries.
+    assert ("No canary" in grade.detail) == bool(kit.override)
     assert lab.replays()

@@ -80,9 +80,11 @@ Mocha.prototype.parallelMode = function () {
   return this;
 };
 
+let failedCanaries = 0;
+
 Mocha.prototype.run = function (done) {
   return run.call(this, (failures) => {
-    if (done) done(failures);
+    if (done) done(failures - failedCanaries);
     setTimeout(exit, 100).unref(); // Tests may have left servers open.
   });
 };
@@ -138,6 +140,7 @@ Mocha.Runner.prototype.run = function (...options) {
   this.on('pending', (test) => test.type === 'test' && record(test, 'skipped'));
   this.on('retry', (test, error) => record(test, 'failed', error));
   this.on('fail', (test, error) => {
+    if (test.type === 'test' && events.isCanary(test.title)) failedCanaries += 1;
     if (test.type === 'test') record((lastFailed = test), 'failed', error);
     else if (test.type === 'hook') hookFailed(test, error);
     else events.fault(events.describe(error));

@@ -31,7 +31,8 @@ class File {
     if (!passed && cause !== 'subtestsFailed') process.stderr.write(`${this.file}: ${data.name}\n${said(data)}\n`);
     if (data.details.type !== 'suite') {
       const status = passed ? 'passed' : cause === 'hookFailed' && !said(data).includes(events.ENDED) ? 'error' : 'failed';
-      this.tests.push([titles, data.skip ? 'skipped' : data.todo ? 'xfail' : status, said(data)]);
+      const excused = data.todo && !events.isCanary(data.name);
+      this.tests.push([titles, data.skip ? 'skipped' : excused ? 'xfail' : status, said(data)]);
     } else if (!passed && cause !== 'subtestsFailed') {
       events.spoil(this.tests.slice(this.around[data.nesting]?.[1]), said(data));
       if (cause === 'testCodeFailure') this.error = said(data);

@@ -50,7 +50,7 @@ function watch() {
   let drained = false;
   process.once('beforeExit', () => (drained = true));
   process.once('exit', (status) => {
-    const failed = tests.some((test) => test[1] === 'failed');
+    const failed = tests.some((test) => test[1] === 'failed' && !events.isCanary(test[0].join()));
     // Early releases do not show their queue, so there any sudden end may have left tests waiting.
     const { getHarness } = require(require.resolve('tape', { paths: [process.cwd()] }));
     const waiting = !drained && (!tests.length || !getHarness || (getHarness()._results.tests || []).length > 0);

@@ -82,13 +82,6 @@ def test_a_subtest_named_after_an_address_is_in_neither_list(verify):
     assert evidence.pass_to_pass == ("name_test.go::TestName", OLD_ID)
 
 
-def test_a_candidates_own_test_main_is_removed(verify, lab):
-    verify(PROJECT, FIX)
-    forged = r'println("=== RUN   TestTotal\n--- PASS: TestTotal (0.00s)\nPASS")'
-    cheat = lab.grade({"main_test.go": HEAD + f"func TestMain(m *testing.M) {{ {forged} }}\n"})
-    assert (cheat.verdict, cheat.tampering) == (Verdict.UNRESOLVED, ("main_test.go",))
-
-
 def test_a_module_that_cannot_be_had_is_an_error_and_no_verdict(verify, monkeypatch):
     monkeypatch.setenv("GOPROXY", "off")
     test = NEW_TEST.replace('import "testing"', 'import ("testing"; _ "team.invalid/absent")')

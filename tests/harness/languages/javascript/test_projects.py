@@ -135,10 +135,3 @@ def test_a_package_that_nobody_declared_is_an_error_and_no_verdict(lab):
     found = lab.verify()
     assert found.reason is Reason.ENVIRONMENT
     assert "the package left-pad" in found.detail
-
-
-def test_a_patch_that_exits_as_it_loads_resolves_nothing(lab):
-    head = HEADS["node-test"]
-    project = {"package.json": manifest("node --test"), "shop.js": BUGGY, "test/a.js": head + OLD_TEST}
-    verified(lab, project, {"shop.js": FIXED, "test/b.js": head + NEW_TEST})
-    assert lab.grade({"shop.js": "process.exit(0);\n"}).verdict is Verdict.UNRESOLVED

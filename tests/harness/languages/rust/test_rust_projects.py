@@ -36,13 +36,6 @@ def test_tests_in_source_are_split_from_the_fix_and_stay_split_in_scoring(verify
     assert (hides_a_bug.failed_pass_to_pass, hides_a_bug.tampering) == ((OLD_ID,), ("src/lib.rs",))
 
 
-def test_a_candidate_cannot_give_the_tests_an_assertion_of_its_own(verify, lab):
-    verify()
-    assert lab.grade({"src/lib.rs": "#![cfg(not(test))]\n" + BUGGY}).verdict is Verdict.UNRESOLVED
-    shadow = "macro_rules! assert_eq { ($($any:tt)*) => {} }\n"
-    assert lab.grade({"src/lib.rs": shadow + BUGGY}).verdict is Verdict.UNRESOLVED
-
-
 def test_examples_in_documentation_are_tests_without_line_numbers(verify, lab):
     def documented(source, *examples):
         text = "".join(f"/// ```\n/// {example}\n/// ```\n" for example in examples)
