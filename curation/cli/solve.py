@@ -93,6 +93,7 @@ def solve(
     of_agent = {"agent": agent, "agent_install": agent_install, "agent_mount": agent_mount, "agent_env": variables}
     settings = checked(SolverOptions, model=model, time_limit=time_limit, **of_agent)
     solver = Solver.of(with_host_files(settings, [dataset] if dataset else [], repos))
+    results: Iterable[Solved | Scored]
     path = out or Path(f"{run or 'predictions'}.jsonl")
     with prediction_file(path, solver.name, solver.method, solver.options.agent) as file:
         with progress_display() as progress:

@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                 ('is_check', models.BooleanField(default=False, help_text="The gold or the empty patch, and no model's.")),
                 ('distance', models.TextField(blank=True, help_text='Why it is far from gold, if it resolved and is.')),
                 ('ending', models.CharField(blank=True, help_text='How its solver ended, if that ran here.', max_length=16)),
-                ('remark', models.TextField(blank=True, help_text='Why, if it did not finish.')),
+                ('remark', models.TextField(blank=True, help_text='What to know of that, such as why it did not finish.')),
                 ('seconds', models.FloatField(null=True)),
                 ('tokens_in', models.PositiveBigIntegerField(null=True)),
                 ('tokens_out', models.PositiveBigIntegerField(null=True)),

@@ -54,7 +54,7 @@ class Sample(models.Model):
     distance = models.TextField(blank=True, help_text="Why it is far from gold, if it resolved and is.")
 
     ending = models.CharField(max_length=16, blank=True, help_text="How its solver ended, if that ran here.")
-    remark = models.TextField(blank=True, help_text="Why, if it did not finish.")
+    remark = models.TextField(blank=True, help_text="What to know of that, such as why it did not finish.")
     seconds = models.FloatField(null=True)
     tokens_in = models.PositiveBigIntegerField(null=True)
     tokens_out = models.PositiveBigIntegerField(null=True)

@@ -51,7 +51,7 @@ def _replace(stretches: list[str], edit: Edit) -> None:
 
 
 def _file_patch(path: str, content: str | None, edited: Sequence[str]) -> str:
-    hunks, shift = [], 0
+    hunks, shift = list[str](), 0
     for (first, before), after in zip(shown_stretches(content or ""), edited, strict=True):
         old, new = _lines(before), _lines(after)
         hunks += _hunks(old, new, first - 1, first - 1 + shift)

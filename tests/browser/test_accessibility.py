@@ -6,12 +6,15 @@ PAGES += [f"/review/{page}" for page in ("", "agreement/", "spot/", "spot/1/")]
 PAGES += ["/team/", "/team/policy/", "/team/trail/", "/jobs/", "/export/", "/environments/", "/runs/1/"]
 PAGES += ["/repositories/1/synthetic/", "/datasets/", "/datasets/1/", "/datasets/1/rows/1/", f"{TASK}comparison/"]
 PAGES += ["/releases/", "/new-release/", "/releases/first/", "/plan/", "/licences/", "/watch/"]
+PAGES += [f"/results/{page}" for page in ("", "new/", "runs/small/", "compare/?run=small&run=large", "attempts/1/")]
+PAGES += ["/review/suspects/", f"{TASK}attempts/"]
 SEEDING = """
     from curation.services import statements
     from curation.services.review import decisions
-    from tests.curation.views import datasets_access
+    from tests.curation.views import datasets_access, results_access
     task = seeds.every_kind()["task"]
     datasets_access.rows(task)
+    results_access.rows(task)
     task.repository.attempts.create(method="injection", kind="logic", subject="a.py", reason="flaky")
     seeds.policy(share=1, extra_reviewer=False)
     statements.save(task, None, statements.propose(task, "add() subtracts: `return a + b`"), revision=1)

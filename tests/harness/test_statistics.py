@@ -1,5 +1,8 @@
+from itertools import combinations
+
 import pytest
 
+from harness import statistics
 from harness.statistics import krippendorff_alpha, raw_agreement, smallest_sample, upper_bound
 
 # Krippendorff's own example, from "Computing Krippendorff's Alpha-Reliability": four coders, twelve units.
@@ -39,3 +42,21 @@ def test_the_bound_is_clopper_and_pearsons(faults, sample, bound):
 def test_the_smallest_sample_just_passes(limit):
     size = smallest_sample(limit)
     assert upper_bound(0, size) < limit <= upper_bound(0, size - 1)
+
+
+def test_wilsons_interval_is_that_of_newcombes_examples():
+    assert statistics.wilson(81 / 263, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert statistics.wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+
+
+def test_pass_at_k_is_the_share_of_draws_that_hold_a_success():
+    draws = list(combinations([1, 1, 0, 0, 0, 0, 0], 3))
+    assert statistics.pass_at(3, 7, 2) == pytest.approx(sum(map(any, draws)) / len(draws))
+
+
+def test_a_paired_difference_has_agresti_and_mins_interval_and_an_exact_p_value():
+    reach = 1.959964 * ((12.5 + 2.5) - (12 - 2) ** 2 / 52) ** 0.5 / 52
+    differences = [1] * 12 + [-1] * 2 + [0] * 36
+    assert statistics.paired_interval(differences) == pytest.approx((10 / 52 - reach, 10 / 52 + reach))
+    assert statistics.sign_test(12, 2) == pytest.approx(2 * (1 + 14 + 91) / 2**14)
+    assert statistics.sign_test(0, 0) == statistics.sign_test(3, 3) == 1

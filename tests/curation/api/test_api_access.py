@@ -9,7 +9,7 @@ from django.urls import resolve
 from curation.api.root import api
 from curation.models import Job
 from tests.curation.flaky import access as flaky
-from tests.curation.views import datasets_access, seeds, sources_access
+from tests.curation.views import datasets_access, results_access, seeds, sources_access
 
 pytestmark = pytest.mark.django_db
 
@@ -92,11 +92,13 @@ ROUTES = [
     *flaky.ROUTES,
     *sources_access.ROUTES,
     *datasets_access.ROUTES,
+    *results_access.ROUTES,
 ]
 
 
 def every_row():
     rows = seeds.every_kind()
+    rows |= results_access.rows(rows["task"])
     return rows | flaky.rows() | sources_access.rows(rows["repository"]) | datasets_access.rows(rows["task"])
 
 

@@ -2,14 +2,17 @@ import json
 import subprocess
 
 import pytest
+from django.utils import timezone
 
 from curation.models import Score, Task
+from curation.services import grading
 from curation.services.checkouts import checkout
 from curation.services.exports import ExportOptions, export
 from curation.services.options import RunOptions
 from curation.services.progress import Progress
 from curation.services.scoring import score
 from harness.errors import PatchmillError
+from harness.grade import grader
 from tests.lab import BUGGY, FIX, FIXED, NEW_TEST, OLD_ID, PROJECT
 
 
@@ -90,3 +93,17 @@ def test_a_checkout_has_one_commit_and_none_of_the_fixs_objects(task, repo, tmp_
     assert (tmp_path / "from-dataset/shop.py").read_text() == BUGGY
     with pytest.raises(PatchmillError, match="not empty"):
         checkout(task.id, tmp_path / "out")
+
+
+def test_a_recent_gold_control_stands_only_while_the_other_tests_pass(task, scores, monkeypatch):
+    graded = []
+    monkeypatch.setattr(grading, "grade", lambda *given: graded.append(given[2]) or grader.grade(*given))
+
+    def runs_for(source):
+        graded.clear()
+        assert scores((task.id, {"shop.py": source}))[0].verdict == "unresolved"
+        return len(graded)
+
+    assert [runs_for(BUGGY + "# 1\n"), runs_for(BUGGY + "# 2\n"), runs_for(FIXED.replace("* 2", "* 3"))] == [2, 1, 2]
+    Score.objects.update(created_at=timezone.now() - grading.CONTROL_HOLDS_FOR)
+    assert runs_for(BUGGY + "# 3\n") == 2

@@ -7,7 +7,7 @@ from django.urls import URLPattern, resolve
 from curation import urls
 from curation.models import Job
 from tests.curation.flaky import access as flaky
-from tests.curation.views import datasets_access, seeds, sources_access
+from tests.curation.views import datasets_access, results_access, seeds, sources_access
 
 pytestmark = pytest.mark.django_db
 
@@ -86,11 +86,13 @@ PAGES = [
     *flaky.PAGES,
     *sources_access.PAGES,
     *datasets_access.PAGES,
+    *results_access.PAGES,
 ]
 
 
 def every_row():
     rows = seeds.every_kind()
+    rows |= results_access.rows(rows["task"])
     return rows | flaky.rows() | sources_access.rows(rows["repository"]) | datasets_access.rows(rows["task"])
 
 
