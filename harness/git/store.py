@@ -7,6 +7,7 @@ and leaves no symbolic link for a patch to write through. What is made here stay
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
@@ -65,6 +66,7 @@ class Store:
         self._environment = own_environment(mirror.path) | {"GIT_OBJECT_DIRECTORY": str(objects)}
         self._names = itertools.count()
         self._files: dict[str, Files] = {}
+        self._indexes: dict[str, Path] = {}
         self._reader: subprocess.Popen[bytes] | None = None
         self._reading = threading.Lock()
         self.held = ExitStack()
@@ -144,7 +146,7 @@ class Store:
             self.git("apply", "--cached", "--whitespace=nowarn", *options, stdin=patch, index=index)
         except GitError as error:
             raise PatchError("; ".join(str(error).replace("error: ", "").splitlines()[:4])) from None
-        return self.git("write-tree", index=index).decode().strip()
+        return self._write_tree(index)
 
     def edit(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these paths replaced; None deletes."""
@@ -153,7 +155,7 @@ class Store:
         ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
         lines = (f"{e.mode} {e.object_id}\t{path}\0" if e else f"0 {_NO_OBJECT}\t{path}\0" for path, e in ordered)
         self.git("update-index", "-z", "--index-info", stdin=_bytes("".join(lines)), index=index)
-        return self.git("write-tree", index=index).decode().strip()
+        return self._write_tree(index)
 
     def diff(self, old: str, new: str, context: int = 3) -> bytes:
         """A patch that is always valid UTF-8: files that are not are given in git's binary form."""
@@ -184,9 +186,16 @@ class Store:
         return checkout
 
     def _index(self, tree: str) -> Path:
-        index = self.new_path("index")
-        self.git("read-tree", tree, index=index)
-        return index
+        """The caller's own to change. Copying one that the tree already has is cheaper than starting git."""
+        if tree not in self._indexes:
+            self.git("read-tree", tree, index=(read := self.new_path("index")))
+            self._indexes[tree] = read
+        return shutil.copyfile(self._indexes[tree], self.new_path("index"))
+
+    def _write_tree(self, index: Path) -> str:
+        tree = self.git("write-tree", index=index).decode().strip()
+        self._indexes.setdefault(tree, index)
+        return tree
 
 
 @dataclass(frozen=True)
