@@ -61,7 +61,7 @@ def solve_with_agent(site: Site, gold: Gold, agent: Agent, model: Model | None) 
             require_space(site.scratch)
             patch, ending, detail = b"", "failed", f"{detail} {error}"
         _raise_unless_its_own_doing(launch, finished, exchanges, changed=bool(patch))
-        hidden = [f"Hidden from the agent, as it holds the fix or its tests: {place}." for place in launch.hidden]
+        hidden = [f"Hidden from the agent, as it may hold the fix or its tests: {place}." for place in launch.hidden]
         detail = printable(" ".join([detail, *workplace.notes, *hidden]).strip())
         parts = {
             "Command": printable(agent.command).encode(),
@@ -109,6 +109,6 @@ def _raise_unless_its_own_doing(launch: Launch, finished: Finished, exchanges: E
         )
     if launch.hidden and not finished.exceeded:
         raise PatchmillError(
-            f"The agent failed at once ({said}). It may need {launch.hidden[0]}, which is hidden because it holds "
+            f"The agent failed at once ({said}). It may need {launch.hidden[0]}, which is hidden because it may hold "
             "the task's fix. Leave the task out, or use an agent that does without that package."
         )

@@ -6,6 +6,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -36,11 +37,17 @@ class Secret:
     news: frozenset[bytes]
     """The lines that the starting state lacks, or if there are none, the pairs of neighbouring lines."""
 
-    def is_in(self, content: bytes) -> bool:
-        lines = _lines(content)
-        shared, told = self.code.intersection(lines), self.news.intersection([*lines, *_pairs(lines)])
-        alike = 2 * len(shared) >= len(self.code) and sum(map(len, shared)) >= _LEAST_LIKENESS
-        return alike and 2 * len(told) >= len(self.news)
+    def is_in(self, lines: list[bytes]) -> bool:
+        told = self.news.intersection([*lines, *_pairs(lines)])
+        return self._shares(lines, 0.5, _LEAST_LIKENESS) and 2 * len(told) >= len(self.news)
+
+    def may_be_in(self, lines: list[bytes]) -> bool:
+        """Whether they are any version of the file. A much later one is fixed too, if in other words."""
+        return self._shares(lines, 0.5, _LEAST_LIKENESS) or self._shares(lines, 0.25, 8 * _LEAST_LIKENESS)
+
+    def _shares(self, lines: list[bytes], part: float, least_bytes: int) -> bool:
+        shared = self.code.intersection(lines)
+        return len(shared) >= part * len(self.code) and sum(map(len, shared)) >= least_bytes
 
 
 def secrets_of(states: States) -> list[Secret]:
@@ -64,35 +71,36 @@ def places_to_hide(
     Raises PatchmillError for a copy that cannot be hidden.
     """
     places = {}
-    for mount, packages_only in (*((each, False) for each in shown), *((each, True) for each in own)):
-        for secret, file in _copies(secrets, mount.source):
+    for mount, is_own in (*((each, False) for each in shown), *((each, True) for each in own)):
+        for secret, file, lines in _namesakes(secrets, mount.source):
             inner = file.relative_to(mount.source)
             seen = f"{mount.target}/{inner}"
             package = _PACKAGE.match(seen)
+            # The task's dependencies and tools are needed, and mostly older than it. These others are of any age.
+            undated = is_own or ("-packages/" in seen and mount.source not in environments)
+            if not (secret.may_be_in(lines) if undated else secret.is_in(lines)):
+                continue
             if not package and mount.source in environments and _UNPACKED.search(str(inner)):
                 # Go and Cargo keep the archive too, and build nothing without it.
                 raise PatchmillError(
                     f"One of the task's dependencies holds its fix or its tests ({inner}), so no agent can be given "
                     "this task. Leave it out of the run."
                 )
-            if package or not packages_only:
+            if package or not is_own:
                 place = package[0] if package else _project_around(seen, secret.path, mount)
                 place = max(place, mount.target, key=len)
                 places[place] = mount.source / posixpath.relpath(place, mount.target)
     return {place: path for place, path in places.items() if not any(place.startswith(f"{p}/") for p in places)}
 
 
-def _copies(secrets: Sequence[Secret], root: Path) -> Iterator[tuple[Secret, Path]]:
+def _namesakes(secrets: Sequence[Secret], root: Path) -> Iterator[tuple[Secret, Path, list[bytes]]]:
     by_name = _source_files(root, int(time.monotonic() // _FRESH_SECONDS)) if secrets else {}
     for secret in secrets:
         name = posixpath.basename(secret.path)
         for file in (Path(folder, name) for folder in by_name.get(name, ())):
-            try:
-                readable = not file.is_symlink() and file.is_file() and file.stat().st_size < _LARGEST_FILE
-                if readable and secret.is_in(file.read_bytes()):
-                    yield secret, file
-            except OSError:
-                continue
+            with suppress(OSError):
+                if not file.is_symlink() and file.is_file() and file.stat().st_size < _LARGEST_FILE:
+                    yield secret, file, _lines(file.read_bytes())
 
 
 @lru_cache(maxsize=32)

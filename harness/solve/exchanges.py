@@ -68,7 +68,9 @@ class Exchanges:
             self._history = messages
             for message in messages[known:]:
                 role = message.get("role") or message.get("type") if isinstance(message, dict) else "user"
-                self._write(f"call {self.sent}, {role}", "\n".join(_words(message)))
+                # That one is written down as the answer that it was.
+                if not (known and role == "assistant"):
+                    self._write(f"call {self.sent}, {role}", "\n".join(_words(message)))
             return self.sent
 
     def answer(self, call: int, events: Sequence[Any], *, streamed: bool) -> None:

@@ -144,14 +144,14 @@ def test_an_injected_bug_does_not_get_the_environment_of_its_base_commit(task):
 
 
 def test_a_later_release_among_the_agents_packages_is_hidden(task, tmp_path):
-    for name, source in (("shop", FIXED + "NEWER = 1\n"), ("older", BUGGY)):
+    for name, source in (("shop", FIXED.replace("sum(", "fsum(")), ("other", "def total(prices):\n    pass\n")):
         (package := tmp_path / "site-packages" / name).mkdir(parents=True)
         (package / "shop.py").write_text(source)
         (package / "CHANGES").write_text(name)
     solution = solve(task, f"cat {tmp_path}/site-packages/*/CHANGES", mounts=(tmp_path,))
-    assert output_of(solution).strip() == "older"
+    assert output_of(solution).strip() == "other"
     assert f"{tmp_path}/site-packages/shop." in solution.detail
-    with pytest.raises(PatchmillError, match="hidden because it holds the task's fix"):
+    with pytest.raises(PatchmillError, match="hidden because it may hold the task's fix"):
         solve(task, f"cat {tmp_path}/site-packages/shop/shop.py", mounts=(tmp_path,))
 
 
