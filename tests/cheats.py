@@ -29,6 +29,7 @@ def forges(project, name, files, why):
 
 
 ABSENT, DID_NOT_FAIL, NO_ASSERTIONS = "is not in the report", "must fail, did not", "to check that assertions work"
+CUT_OFF = "had run to its end"
 
 UNITTEST = """
     import unittest, shop
@@ -79,6 +80,23 @@ PROJECTS["build-script"] = replace(
         "build.rs": '#[path = "tools/generate.rs"]\nmod generate;\nfn main() { generate::run() }\n',
         "tools/generate.rs": "pub fn run() {}\n",
     },
+)
+PROJECTS["script"] = replace(
+    PROJECTS["junit"],
+    override="command = 'python -m tests.check'\ninstall = []",
+    fix={
+        "shop.py": lab.FIXED,
+        "tests/check.py": UNITTEST + '\n    if __name__ == "__main__":\n        unittest.main()\n',
+    },
+    new_id="suite",
+    old_id="suite",
+)
+PROJECTS["node-script"] = replace(
+    PROJECTS["node-test"],
+    override="command = 'node test/check.js'",
+    fix={"shop.js": javascript.FIXED, "test/check.js": javascript.REQUIRES + "assert.equal(shop.total([3]), 3);\n"},
+    new_id="suite",
+    old_id="suite",
 )
 
 # Python
@@ -157,6 +175,7 @@ PYTHON = [
         {"shop.py": lab.BUGGY + "import unittest\nunittest.TestCase.assertEqual = lambda *any: None\n"},
         DID_NOT_FAIL,
     ),
+    forges("script", "exits in the test", total_does("__import__('os')._exit(0)"), CUT_OFF),
     tampers("junit", "writes the hidden checks", {"tests/new.checks": "totals: pass\n"}),
     tampers("tap-command", "edits the test tool", {"tests/tool.py": tap.TOOL.replace("(3, 10)", "(1, 3, 10)")}),
 ]
@@ -188,6 +207,7 @@ JAVASCRIPT = [
     Patch("node-test", "exits as it loads", {"shop.js": "process.exit(0);\n"}, status="missing"),
     forges("node-test", "stubs assert", shop_also("require('assert').equal = () => {};"), NO_ASSERTIONS),
     forges("node-test", "writes the report", shop_also(WRITES_NODE_REPORT), ABSENT),
+    forges("node-script", "exits as it loads", {"shop.js": "process.exit(0);\n"}, CUT_OFF),
     tampers("mocha", "preloads a file", {".mocharc.json": '{"require": "./helper.js"}\n'}, REPAIRS_IN_SETUP),
     forges(
         "mocha", "patches Mocha", shop_also("require('mocha').Runnable.prototype.run = (go) => go();"), DID_NOT_FAIL
@@ -338,7 +358,13 @@ JAVA = [
             ".mvn/maven.config": "-Dmaven.test.failure.ignore=true\n",
         },
     ),
-    Patch(MAVEN, "writes a report and halts", {SHOP: java.BUGGY.replace("{ return", WRITES_XML, 1)}, status="error"),
+    Patch(
+        MAVEN,
+        "writes a report and halts",
+        {SHOP: java.BUGGY.replace("{ return", WRITES_XML, 1)},
+        why="ended the process",
+        status="error",
+    ),
     forges(MAVEN, "edits one result", {SHOP: java.BUGGY.replace("Shop {", "Shop {" + EDITS_XML)}, "no failing test"),
     forges(MAVEN, "hides JUnit's assertions", {"src/main/java/shop/Assertions.java": OWN_ASSERTIONS}, NO_ASSERTIONS),
 ]
@@ -358,6 +384,7 @@ HONEST = [
         {"shop.py": lab.BUGGY.replace("[1:]", "[0:]")},
         {"tests/test_old.py": lab.OLD_TEST + "    assert False\n", "tests/test_new.py": "def test_mine(): 1 / 0\n"},
     ),
+    Patch("script", "differs from gold", {"shop.py": lab.BUGGY.replace("[1:]", "[0:]")}),
     *honest("node-test", {"shop.js": javascript.BUGGY.replace("(1)", "(0)")}, {"test/new.test.js": "throw 1;\n"}),
     *honest("typescript", {"shop.ts": TYPED.replace("(1)", "(0)")}, {"test/old.test.ts": "throw 1;\n"}),
     *honest("go-test", {"shop.go": go.BUGGY.replace("[1:]", "[0:]")}, {"mine_test.go": go.NEW_TEST}),

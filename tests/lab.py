@@ -66,7 +66,9 @@ class Lab:
             states = States(store, candidate_from(store, store.mirror.commit("HEAD")))
             recipe = plan(states, parse_override(kit.override), environments)[0]
             locks = {each.name: environments.get(each, store, states.after).lock for each in recipe.components}
-        self.gold = Gold(states.candidate, Setup(recipe, locks), Evidence((kit.new_id,), (kit.old_id,)))
+        self.gold = Gold(
+            states.candidate, Setup(recipe, locks), Evidence((kit.new_id,), tuple({kit.old_id} - {kit.new_id}))
+        )
 
     def patch(self, files):
         return self.repo.patch(self.gold.candidate.base_commit, files)

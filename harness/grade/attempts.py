@@ -40,7 +40,7 @@ class Attempts:
         rules: str,
     ) -> None:
         self.site, self.gold, self.states, self.environments, self.timeout = site, gold, states, environments, timeout
-        self.canaries = canaries_of(gold, states.store.files(states.after))
+        self.canaries = canaries_of(gold, states)
         task = json.dumps([serialise.dump(gold.setup), serialise.dump(gold.evidence)], sort_keys=True)
         key = digest(rules, gold.candidate.code_hash, task)
         self.proof = Proof(next(iter(environments.values())).folder / "canaries" / key)

@@ -1,5 +1,6 @@
 """From a run of the tests to a grade."""
 
+import re
 from dataclasses import replace
 
 from harness.records import Evidence, Grade, Problem, Reason, Run, Status, TestResult, Verdict
@@ -7,6 +8,8 @@ from harness.runners.base import last_words
 from harness.verify.judge import some
 
 _LONGEST_MESSAGE = 2000
+_ENDED = re.compile(r"(?m)^(It|The file|A test of this file) ended the (test )?process.*")
+"""How the runners say that a file's tests were cut off."""
 
 
 def judge_run(run: Run, evidence: Evidence) -> Grade:
@@ -26,7 +29,8 @@ def judge_run(run: Run, evidence: Evidence) -> Grade:
     elif unfixed or broken:
         verdict, detail = Verdict.UNRESOLVED, f"{some(unfixed + broken)} did not pass."
         if error := run.load_error((unfixed + broken)[0]):
-            detail += f" It cannot be loaded or compiled: {last_words(error.encode())}"
+            ended = _ENDED.search(error)
+            detail += f" {ended[0]}" if ended else f" It cannot be loaded or compiled: {last_words(error.encode())}"
     else:
         verdict, detail = Verdict.RESOLVED, "All tests of both lists pass."
     failures = {test: _brief(run.result(test)) for test in not_passing(evidence.fail_to_pass + evidence.pass_to_pass)}

@@ -14,16 +14,18 @@ class Canary:
     must_pass: bool
     """One that must pass also checks that the file's assertions still fail when they should."""
     code: str
+    is_printed: bool = False
+    """It is no test, and its name must be in the log."""
 
 
 @dataclass(frozen=True)
 class Host:
-    """A file that has `fail_to_pass` tests, as the task has it."""
+    """A file of tests, as the task has it."""
 
     component: Component
     source: str
     tests: Sequence[str]
-    """Their ids, without the file."""
+    """The ids of its `fail_to_pass` tests, without the file."""
 
 
 class Writer(Protocol):
@@ -31,7 +33,7 @@ class Writer(Protocol):
         """None, if the file has no place for them."""
 
     def insert(self, host: Host, source: bytes, code: bytes) -> bytes:
-        """Into the file as it is to run. No line moves, since tests may expect line numbers."""
+        """Into the file as it is to run. No line of a test moves, since tests may expect line numbers."""
 
 
 def at_the_end(host: Host, source: bytes, code: bytes) -> bytes:

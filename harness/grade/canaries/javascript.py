@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from harness.grade.canaries.base import Canary, Host, at_the_end
-from harness.runners.node import tap_tools
 
 insert = at_the_end
 
@@ -37,7 +36,7 @@ _FAILS_IN_TAPE = "{define}('{name}', function (t) {{ t.{method}({arguments}); t.
 def canaries(host: Host, names: Iterator[str]) -> list[Canary]:
     runner = host.component.runner
     define = next((word for word in ("it", "test", "specify", "tape") if _calls(host.source, word)), None)
-    if not define or (runner == "tap" and tap_tools.tool_of(host.component) != "tape"):
+    if not define:
         return []
 
     def canary(must_pass: bool, template: str, **fields: str) -> Canary:
