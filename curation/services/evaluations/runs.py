@@ -87,8 +87,8 @@ def create(run: Evaluation, tasks: Sequence[Pin], verdict: str) -> Evaluation:
             attempt=attempt,
             verdict=verdict,
         )
-        for attempt in range(1, run.attempts + 1)
         for pin in tasks
+        for attempt in range(1, run.attempts + 1)
     )
     for batch in _batches(samples):
         Sample.objects.bulk_create(batch)
