@@ -47,6 +47,8 @@ def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[s
             return store.apply(tree, form, *chosen), (*repairs, *(_ALLOWANCES[option] for option in chosen))
         except PatchError as error:
             errors.append(error)
+    if "No valid patches" in str(errors[0]) or "unrecognized input" in str(errors[0]):
+        raise PatchError("it holds no diff")
     raise errors[0]
 
 

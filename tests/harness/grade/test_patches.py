@@ -83,6 +83,12 @@ def test_a_hunk_that_is_longer_than_it_says_is_not_applied_by_half(store):
     assert apply_leniently(store, start, short) == (end, ("corrected the hunks' line counts",))
 
 
+def test_prose_and_code_are_said_to_hold_no_diff(store):
+    start, _, _ = change(store, {"a": COUNTING}, {})
+    with pytest.raises(PatchError, match=r"^it holds no diff$"):
+        apply_leniently(store, start, b"Change it to:\n```python\nx = 1\n```\n")
+
+
 def test_one_fence_that_does_not_apply_fails_them_all(store):
     start, _, patch = change(store, {"a": COUNTING, "b": b"one\n"}, {"a": EDITED, "b": b"two\n"})
     with pytest.raises(PatchError, match="b: patch does not apply"):
