@@ -55,7 +55,10 @@ class Catalogue:
         return replace(row.gold, candidate=replace(row.gold.candidate, base_commit=row.start_tree, bug_patch=b""))
 
     def subject(self, task_id: str) -> Subject:
-        return Subject(task_id, self.gold(task_id), partial(self.mirror, task_id), seen_failing=not self._dataset)
+        if self._dataset:
+            return Subject(task_id, self.gold(task_id), partial(self.mirror, task_id), seen_failing=False)
+        task = find_task(task_id)
+        return Subject(task_id, gold_of(task), partial(self.mirror, task_id), _seen_failing(task, task.verification))
 
     def pinned(self, task: Task, revision: Revision, verification: Verification) -> Subject:
         """A task of this home as a release or a run took it, whatever has become of it since."""
@@ -63,8 +66,7 @@ class Catalogue:
             raise PatchmillError(f"{task} has no environment. Verify it again, and start a new run.")
         gold = Gold(revision.candidate, verification.environment.setup, verification.evidence)
         mirror = partial(self._holding, task.repository.name, revision.base_commit, task.repository)
-        decayed = task.memberships.filter(verification=verification).exclude(decay=None).exists()
-        return Subject(task.public_id, gold, mirror, seen_failing=task.verified and not decayed)
+        return Subject(task.public_id, gold, mirror, _seen_failing(task, verification))
 
     def ids(self) -> list[str]:
         """Of an export's tasks."""
@@ -120,3 +122,10 @@ class Catalogue:
             ids = ", ".join(row.id for row in rows[:5])
             raise PatchmillError(f"Several tasks of the dataset came in as {task_id!r}. Give one of their ids: {ids}.")
         return rows[0]
+
+
+def _seen_failing(task: Task, verification: Verification | None) -> bool:
+    """A verification is in doubt once a watch has found decay, or another has taken its place."""
+    if not task.verified or task.verification != verification:
+        return False
+    return not task.memberships.filter(verification=verification).exclude(decay=None).exists()

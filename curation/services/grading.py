@@ -60,13 +60,15 @@ class Grader:
             return then(Grade(Verdict.ERROR, str(error)))
         site = self._sites.setdefault(mirror, sites.site_of(mirror, self._sandbox, self._stop))
         held_lately = Score.objects.filter(key=gold_key, created_at__gt=timezone.now() - CONTROL_HOLDS_FOR).exists()
+        is_gold = patch == subject.gold.candidate.gold_patch
 
         def work() -> Callable[[], T]:
             try:
                 result = grade(site, subject.gold, patch, self._timeout)
-                if result.verdict is Verdict.RESOLVED and patch == subject.gold.candidate.gold_patch:
+                if is_gold and result.verdict is Verdict.RESOLVED:
                     self._controls[gold_key] = Grade(Verdict.RESOLVED)
-                if not (held_lately and _leaves_only_the_bug(result, subject.gold)):
+                is_cleared = held_lately and not is_gold and gold_key not in self._controls
+                if not (is_cleared and _leaves_only_the_bug(result, subject.gold)):
                     result = self._controlled(site, subject, result)
             except Exception as error:
                 result = Grade(Verdict.ERROR, explain(error))
@@ -75,7 +77,10 @@ class Grader:
         def save(result: Grade) -> T:
             if result.verdict is not Verdict.ERROR:
                 _remember(key, subject.gold, result)
-            if not held_lately and (control := self._controls.get(gold_key)) and control.verdict is Verdict.RESOLVED:
+            control = self._controls.get(gold_key)
+            if control and control.verdict is not Verdict.RESOLVED:
+                Score.objects.filter(key=gold_key).delete()
+            elif control and not held_lately:
                 _remember(gold_key, subject.gold, control)
             return then(result)
 
@@ -94,6 +99,8 @@ class Grader:
             control = self._control(self._key(subject, "empty control"), unpatched, Verdict.UNRESOLVED)
             if control.verdict is Verdict.RESOLVED:
                 fault = "The tests pass here with no patch at all"
+            elif control.verdict in (Verdict.ERROR, Verdict.PATCH_FAILED):
+                fault = f"The tests could not be run here with no patch ({control.detail.rstrip('.')})"
         if not fault:
             return result
         detail = f"{fault}, so the task or this machine is at fault."

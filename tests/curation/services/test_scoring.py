@@ -13,6 +13,7 @@ from curation.services.progress import Progress
 from curation.services.scoring import score
 from harness.errors import PatchmillError
 from harness.grade import grader
+from harness.records import Grade, Status, TestResult, Verdict
 from tests.lab import BUGGY, FIX, FIXED, NEW_TEST, OLD_ID, PROJECT
 
 
@@ -107,3 +108,8 @@ def test_a_recent_gold_control_stands_only_while_the_other_tests_pass(task, scor
     assert [runs_for(BUGGY + "# 1\n"), runs_for(BUGGY + "# 2\n"), runs_for(FIXED.replace("* 2", "* 3"))] == [2, 1, 2]
     Score.objects.update(created_at=timezone.now() - grading.CONTROL_HOLDS_FOR)
     assert runs_for(BUGGY + "# 3\n") == 2
+
+    # The machine changes, and the fix no longer passes.
+    bug = Grade(Verdict.UNRESOLVED, failures={"test": TestResult(Status.FAILED)})
+    monkeypatch.setattr(grading, "grade", lambda *_: bug)
+    assert [scores((task.id, {"shop.py": source}))[0].verdict for source in (FIXED, BUGGY + "# 4\n")] == ["error"] * 2
