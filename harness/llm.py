@@ -54,8 +54,8 @@ class _PassingError(ModelError):
         self.wait = wait
 
 
-class _FormatError(ModelError):
-    """A refusal that may be of the response format. Servers word that in too many ways to tell."""
+class BadRequestError(ModelError):
+    """A refusal of this request, perhaps of its response format. Servers word that in too many ways to tell."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Model:
         while True:
             try:
                 reply = self._send(client, {"messages": messages, **_format(formats[at], schema)}, deadline)
-            except _FormatError:
+            except BadRequestError:
                 at += 1
                 if at == len(formats):
                     raise
@@ -203,11 +203,12 @@ class Model:
             return ModelError(f"{self._server} refused the key ({status}). Check OPENAI_API_KEY.")
         if status == 404:
             return ModelError(f"{cause}. Check PATCHMILL_MODEL, and OPENAI_BASE_URL: it usually ends in /v1.")
-        if status == 413 or (status != 429 and _TOO_LONG.search(said)):
+        # A busy server or its proxy also says "too long", of time.
+        if status == 413 or (status not in (408, 429, 502, 503, 504) and _TOO_LONG.search(said)):
             return BeyondModelError(f"{cause}. Use a model with a larger context window.")
         # llama.cpp answers 500 when a reply does not fit the format that it was asked for.
         if status in (400, 422, 501) or re.search("response_format|json_schema|Failed to parse", said):
-            return _FormatError(f"{cause}. Check that PATCHMILL_MODEL names one of its chat models.")
+            return BadRequestError(f"{cause}. Check that PATCHMILL_MODEL names one of its chat models.")
         wait = error.response.headers.get("retry-after", "")
         step = "Check the account's rate limit and credit" if status == 429 else "Check the server"
         if status in (408, 409, 429) or status >= 500:

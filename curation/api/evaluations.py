@@ -186,7 +186,7 @@ def list_run_attempts(
 @router.get("/results/attempts/{int:attempt_id}", response=SampleDetail)
 def get_run_attempt(request: HttpRequest, attempt_id: int) -> dict[str, Any]:
     sample = sample_at(attempt_id)
-    evidence = reports.evidence_json(sample) | {"tests": reports.tests_of(sample)}
+    evidence = reports.evidence_json(sample, caller(request)) | {"tests": reports.tests_of(sample)}
     return reports.sample_json(sample, caller(request)) | evidence
 
 
@@ -202,7 +202,7 @@ def get_attempt_part(
 def list_suspects(
     request: HttpRequest, wanted: Query[suspects.SuspectFilter], page: Query[Pages.Input]
 ) -> dict[str, object]:
-    return _page(suspects.suspects(wanted), page, suspects.suspect_json)
+    return _page(suspects.suspects(wanted, caller(request)), page, suspects.suspect_json)
 
 
 @router.post("/suspects/{task_id}/ruling", response={204: None}, auth=CURATOR)

@@ -76,7 +76,7 @@ def attempts(
         return
     for each in (found.defer(None) if json else found).iterator(chunk_size=100):
         if json:
-            emit(reports.sample_json(each, None) | reports.evidence_json(each))
+            emit(reports.sample_json(each, None) | reports.evidence_json(each, None))
         else:
             words = f"  {each.evaluation}, attempt {each.attempt}  {shorten(each.distance or each.detail, 200)}"
             say(f"{each.verdict:<14}{each.task}", (words, "dim"))

@@ -99,6 +99,8 @@ def solve(
         with progress_display() as progress:
             if run:
                 named = runs.start_solving(asked, solver, None)
+                if file.done.keys() - runs.made(named):
+                    raise PatchmillError(f"{path} has patches that the run {run} lacks. Give another file with --out.")
                 results = run_here(Job.Kind.EVALUATE, None, runs.job_options(named, options), repos, progress)
             else:
                 wanted = solving.Wanted(asked.tasks, asked.release, dataset, asked.attempts)

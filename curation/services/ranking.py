@@ -55,13 +55,18 @@ def _nearest(keys: set[int], holders: Mapping[int, list[int]], sketches: dict[in
 def is_check(candidate: Candidate, prediction: Prediction) -> bool:
     """Whether it tries the harness, and no model."""
     is_known = prediction.patch.strip() in (b"", candidate.gold_patch.strip())
-    return is_known and prediction.model.lower() in ("", "gold", "empty")
+    return is_known and (prediction.model or prediction.agent).lower() in ("", "gold", "empty")
 
 
 def rated_answers(task: Task) -> QuerySet[Answer]:
     """Those of one method alone: agents', else those of no stated method, else those made from the public row."""
     present = set(task.answers.values_list("method", flat=True))
     return task.answers.filter(method=next((each for each in get_args(Method) if each in present), ""))
+
+
+def hold(task: int) -> None:
+    """Until the transaction ends. Two jobs would else each sum up the task without the other's result."""
+    list(Task.objects.select_for_update().filter(pk=task).values_list("pk"))
 
 
 def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -> None:
@@ -74,8 +79,9 @@ def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -
     if task is None:
         return
     spread, method = difficulty.spread_of(candidate.gold_patch), prediction.method
-    key = digest(prediction.model, prediction.patch, *([] if method == "unstated" else [method]))
+    key = digest(prediction.model or prediction.agent, prediction.patch, *([] if method == "unstated" else [method]))
     with transaction.atomic():
+        hold(task.pk)
         Answer.objects.update_or_create(task=task, key=key, defaults={"resolved": resolved, "method": method})
         counts = rated_answers(task).aggregate(every=Count("pk"), solved=Count("pk", filter=Q(resolved=True)))
         task.solve_rate = counts["solved"] / counts["every"]

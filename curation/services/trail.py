@@ -10,7 +10,16 @@ from curation.services.review.policy import Rules
 from harness.records import printable
 
 Opinion = Literal[
-    "decided", "withdrew", "skipped", "marked", "unmarked", "ruled", "adjudicated", "settled", "set_known_answer"
+    "decided",
+    "withdrew",
+    "skipped",
+    "marked",
+    "unmarked",
+    "ruled",
+    "adjudicated",
+    "settled",
+    "set_known_answer",
+    "suspect",
 ]
 """What a blind reviewer must not learn of a colleague."""
 Action = Literal[
@@ -27,7 +36,6 @@ Action = Literal[
     "quarantine",
     "release",
     "run",
-    "suspect",
 ]
 
 

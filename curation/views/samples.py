@@ -6,7 +6,6 @@ from django.views.decorators.http import require_safe
 
 from curation.models import Sample
 from curation.models.packing import read_log
-from curation.services import listings
 from curation.services.evaluations import reports
 from curation.views import diffs, logs
 from curation.views.common import download, page_of, render, signed_in
@@ -27,7 +26,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     own = diffs.display(patch)
     context = {
         "sample": sample,
-        "detail": listings.text_for(signed_in(request), sample.detail, sample.task.repository),
+        "detail": reports.text_for(signed_in(request), sample.detail, sample),
+        "remark": reports.text_for(signed_in(request), sample.remark, sample),
         "own": own[:_MOST_FILES],
         "more_files": len(own[_MOST_FILES:]),
         "unreadable": logs.readable(patch) if not own else "",

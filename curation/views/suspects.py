@@ -15,7 +15,7 @@ from harness.errors import PatchmillError
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
     wanted = filter_of(request, suspects.SuspectFilter)
-    context = {"page": page_of(request, suspects.suspects(wanted)), "wanted": wanted}
+    context = {"page": page_of(request, suspects.suspects(wanted, signed_in(request))), "wanted": wanted}
     return render(request, "results/suspects.html", context)
 
 
@@ -31,7 +31,7 @@ def of_task(request: HttpRequest, task_id: str) -> HttpResponse:
         else:
             messages.success(request, f"{task} is {'kept' if ruling == 'keep' else 'rejected'}.")
             return redirect("suspects")
-    doubts = list(task.suspicions.select_related("ruled_by").order_by("pk"))
+    doubts = list(suspects.seen_by(signed_in(request)).filter(task=task).select_related("ruled_by").order_by("pk"))
     context = {
         "task": task,
         "doubts": doubts,

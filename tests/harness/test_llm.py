@@ -20,6 +20,7 @@ def ask(server, **options):
         ['Here:\n```json\n{"total": 3}\n```'],
         ['<think>{"total": 9}</think>{"total": 3}'],
         [429, 503, {"total": 3}],
+        [Reply("upstream took too long", status=504), {"total": 3}],
         [{"total": "many"}, {"total": 3}],
         [Reply('{"tot', finish_reason="length"), {"total": 3}],
     ],

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 
 from curation.models import Evaluation, Sample
@@ -175,14 +176,19 @@ class Result:
     run: Evaluation
     tasks: list[TaskResult]
     overall: Figures
-    languages: list[Figures]
-    sources: list[Figures]
 
     @classmethod
     def of(cls, run: Evaluation) -> "Result":
         tasks = by_task(run)
-        languages, sources = by_group(tasks, lambda task: task.language), by_group(tasks, lambda task: task.source)
-        return cls(run, tasks, of_tasks("all", tasks), languages, sources)
+        return cls(run, tasks, of_tasks("all", tasks))
+
+    @cached_property
+    def languages(self) -> list[Figures]:
+        return by_group(self.tasks, lambda task: task.language)
+
+    @cached_property
+    def sources(self) -> list[Figures]:
+        return by_group(self.tasks, lambda task: task.source)
 
     @property
     def groups(self) -> list[Figures]:

@@ -24,7 +24,7 @@ def _text(text: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_name), Field(description="Letters, digits, dots, hyphens and underscores.")]
-Label = Annotated[str, Field(max_length=200), AfterValidator(_text)]
+Label = Annotated[str, Field(max_length=200), AfterValidator(lambda text: _text(text)[:200])]
 Script = Annotated[str, Field(max_length=20_000), AfterValidator(_text)]
 Attempts = Annotated[int, Field(ge=1, le=MOST_ATTEMPTS)]
 

@@ -8,12 +8,13 @@ from itertools import combinations
 from typing import Any, Literal
 
 from django.db.models import QuerySet
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from curation.models import Evaluation, Sample, User
 from curation.services import listings
 from curation.services.evaluations import figures
 from curation.services.evaluations.figures import Figures, Paired, Rate, Result, TaskResult
+from curation.services.evaluations.options import Label
 from harness.errors import PatchmillError
 from harness.records import Status, TestResult, printable
 
@@ -30,9 +31,9 @@ Verdict = Literal["resolved", "unresolved", "empty_patch", "patch_failed", "time
 class SampleFilter(BaseModel):
     verdict: Verdict | None = None
     flag: Literal["introduced_bug", "tampered", "far"] | None = None
-    language: str | None = Field(default=None, max_length=16)
-    source: str | None = Field(default=None, max_length=16)
-    task: str | None = Field(default=None, max_length=80)
+    language: Label | None = None
+    source: Label | None = None
+    task: Label | None = None
 
 
 @dataclass(frozen=True)
@@ -105,20 +106,23 @@ def result_json(result: Result) -> dict[str, Any]:
     return run_json(result.run) | {"figures": asdict(result.overall)} | groups
 
 
-def sample_json(sample: Sample, reader: User | None) -> dict[str, Any]:
+def text_for(reader: User | None, text: str, sample: Sample) -> str:
     """A command has no reader."""
-    run, task = sample.evaluation, sample.task
-    detail = listings.text_for(reader, sample.detail, task.repository) if reader else sample.detail
+    return listings.text_for(reader, text, sample.task.repository) if reader else text
+
+
+def sample_json(sample: Sample, reader: User | None) -> dict[str, Any]:
+    run, task, detail = sample.evaluation, sample.task, text_for(reader, sample.detail, sample)
     about = {"run": run.name, "model": run.model, "method": run.method, "task": task.public_id}
     about |= {"repo": task.repository.name, "language": task.language, "source": task.source}
     return {"id": sample.pk, **about, **{name: getattr(sample, name) for name in _PLAIN}, "detail": detail}
 
 
-def evidence_json(sample: Sample) -> dict[str, Any]:
+def evidence_json(sample: Sample, reader: User | None) -> dict[str, Any]:
     grade, patch = sample.grade, None if sample.patch is None else bytes(sample.patch).decode(errors="replace")
     failures = [asdict(each) for each in tests_of(sample) if each.status is not Status.PASSED]
     undone = {"tampering": grade.tampering if grade else (), "repairs": grade.repairs if grade else ()}
-    return {"patch": patch, "remark": sample.remark, "failures": failures, **undone}
+    return {"patch": patch, "remark": text_for(reader, sample.remark, sample), "failures": failures, **undone}
 
 
 def figures_csv(results: Sequence[Result]) -> str:

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from curation.errors import ConflictError
-from curation.models import Evaluation, Job, Release, Revision, Sample, Task, User
+from curation.jobs.recovery import recover_abandoned
+from curation.models import Evaluation, Job, Release, Sample, Task, User
 from curation.services import jobs, selecting, trail
 from curation.services.evaluations import suspects
-from curation.services.evaluations.options import EvaluateOptions, SolveRequest, SolverOptions
+from curation.services.evaluations.options import EvaluateOptions, SolveRequest
 from curation.services.evaluations.solver import Solver
 from curation.services.options import RunOptions
 from curation.services.releases.documents import find_release
@@ -77,7 +78,10 @@ def create(run: Evaluation, tasks: Sequence[Pin], verdict: str) -> Evaluation:
     """With a place for each attempt. Call it inside a transaction."""
     if len(tasks) * run.attempts > MOST_SAMPLES:
         raise PatchmillError(f"A run can have {MOST_SAMPLES:,} attempts in all. Give fewer tasks or attempts.")
-    run.save()
+    try:
+        run.save()
+    except IntegrityError as error:
+        raise ConflictError(f"Another request has just started a run {run}. Try again, or use another name.") from error
     samples = (
         Sample(
             evaluation=run,
@@ -117,19 +121,27 @@ def start_solving(asked: SolveRequest, solver: Solver, user: User | None) -> Eva
     """A new run, or the one of that name if it is asked to be the same."""
     if asked.release and asked.tasks:
         raise PatchmillError("A run on a release has all of its tasks. Give the release or the ids, not both.")
-    release, stored = find_release(asked.release) if asked.release else None, solver.options.model_dump(mode="json")
+    release = find_release(asked.release) if asked.release else None
     facts = {"model": solver.name, "agent": solver.options.agent, "method": solver.method, "attempts": asked.attempts}
     if not (run := existing(asked.name)):
-        run = Evaluation(name=asked.name, release=release, solver=stored, created_by=user, **facts)
+        run = Evaluation(name=asked.name, release=release, solver=solver.stored, created_by=user, **facts)
         return create(run, pins(release, asked.tasks), Sample.WAITING)
     if run.solver is None:
         raise ConflictError(f"The run {run} was scored from a file. Give the new run another name.")
     require_same(run, release=asked.release, **facts)
-    if SolverOptions.model_validate(run.solver) != solver.options:
-        raise ConflictError(f"The run {run} has another time limit, or other settings for its agent. Use a new name.")
+    if run.solver != solver.stored:
+        raise ConflictError(
+            f"The run {run} was started with another time limit, or other settings for its agent or model server. "
+            "Give the same, or use a new name."
+        )
     if asked.tasks and {pin.task for pin in pins(None, asked.tasks)} != {*run.samples.values_list("task", flat=True)}:
         raise ConflictError(f"The run {run} has other tasks. Give the new run another name.")
     return run
+
+
+def made(run: Evaluation) -> set[tuple[str, int]]:
+    """The task and number of each attempt that has its patch."""
+    return set(run.samples.exclude(patch=None).values_list("task__public_id", "attempt"))
 
 
 def job_options(run: Evaluation, options: RunOptions) -> EvaluateOptions:
@@ -153,12 +165,14 @@ def resume(run: Evaluation, user: User | None) -> Job:
     return submit(run, RunOptions.model_validate(kept), user)
 
 
-@transaction.atomic
 def delete(run: Evaluation, user: User | None) -> None:
-    if job := jobs_of(run).filter(state__in=(Job.State.QUEUED, Job.State.RUNNING)).first():
-        raise ConflictError(f"Job {job.pk} is working on {run}. Cancel it first, or wait until it ends.")
-    doubted = list(Revision.objects.filter(pk__in=run.samples.values("revision")).values_list("task", "pk"))
-    trail.record(user, "run", f"deleted {run}")
-    run.delete()
+    recover_abandoned()
+    with transaction.atomic():
+        if job := jobs_of(run).filter(state__in=(Job.State.QUEUED, Job.State.RUNNING)).first():
+            raise ConflictError(f"Job {job.pk} is working on {run}. Cancel it first, or wait until it ends.")
+        doubted = list(run.samples.exclude(packed_grade=None).values_list("task", "revision").distinct())
+        trail.record(user, "run", f"deleted {run}")
+        run.delete()
+    # A transaction for each, as one for a whole release would keep every other writer waiting.
     for task, revision in doubted:
         suspects.reconsider(task, revision)

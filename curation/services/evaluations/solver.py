@@ -2,12 +2,12 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from curation.models import Repository, Task
 from curation.services import sites
@@ -23,7 +23,7 @@ from harness.formats.exported import Exported
 from harness.formats.predictions import Method
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
-from harness.llm import Model, ModelError, check_prices, configured_model, require_model
+from harness.llm import BadRequestError, Model, ModelError, check_prices, configured_model, require_model
 from harness.records import Gold
 from harness.solve import programs
 from harness.solve.agent import check_agent, solve_with_agent
@@ -49,6 +49,17 @@ class Solver:
         check_prices()
         model = configured_model(options.model) if options.agent else require_model(options.model)
         return cls(options.model_copy(update={"model": model.name if model else options.model}), model)
+
+    @classmethod
+    def restored(cls, stored: Mapping[str, Any]) -> "Solver":
+        """Raises ModelError if its model is not configured here: an agent would then fail at every task."""
+        options = SolverOptions.model_validate({name: value for name, value in stored.items() if name != "has_server"})
+        check_prices()
+        return cls(options, require_model(options.model) if stored["has_server"] else None)
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        return self.options.model_dump(mode="json") | {"has_server": self.model is not None}
 
     @property
     def name(self) -> str:
@@ -76,12 +87,28 @@ def with_host_files(options: SolverOptions, private: Sequence[Path], repos: Mapp
 
 class Attempts:
     def __init__(self, solver: Solver, pool: Pool, sandbox: str) -> None:
-        self._solver, self._pool, self._refusals = solver, pool, 0
+        self._solver, self._pool, self._refusals, self._has_answered = solver, pool, list[ModelError](), False
         self._sandbox = pool.sandbox(sandbox) if solver.options.agent else None
         if self._sandbox:
             check_agent(solver.agent, self._sandbox)
         # A model's server may allow no more than `jobs` questions at once.
         pool.threads = pool.jobs
+
+    def run(self, items: Iterable[T | Slow[T]]) -> Iterator[T]:
+        """Raises ModelError if the server keeps refusing, but only after the attempts under way, which are paid for."""
+        self._has_answered = self._pool.done > 0
+        stopped_by: list[ModelError] = []
+
+        def until_refused() -> Iterator[T | Slow[T]]:
+            for item in items:
+                yield item
+                if last := self._refusals[_MOST_REFUSALS - 1 :]:
+                    stopped_by.extend(last)
+                    return
+
+        yield from self._pool.run(until_refused())
+        if errors := stopped_by or self._refusals[_MOST_REFUSALS - 1 :]:
+            raise ModelError(f"{errors[0]} What is finished is kept, and the same request goes on from here.")
 
     def plan(self, subject: Subject, task: Task | None, then: Callable[[Outcome], T]) -> T | Slow[T]:
         """`task` is None for an export's. `then` runs on the caller's thread."""
@@ -115,14 +142,13 @@ class Attempts:
                 return partial(then, explain(error))
 
         def solved(solution: Solution) -> T:
-            self._refusals = 0
+            self._refusals, self._has_answered = [], True
             return then(solution)
 
         def refused(error: ModelError) -> T:
-            """A wrong key would otherwise be tried on every task."""
-            self._refusals += 1
-            if self._refusals >= _MOST_REFUSALS:
-                raise ModelError(f"{error} What is finished is kept, and the same request goes on from here.")
+            """A wrong key must not be tried on every task, nor a few filtered prompts hold up the others."""
+            if not (self._has_answered and isinstance(error, BadRequestError)):
+                self._refusals.append(error)
             return then(str(error))
 
         return Slow(label, work)

@@ -58,7 +58,7 @@ def solve(
     every = [(name, attempt) for attempt in range(1, wanted.attempts + 1) for name in planners]
     left = [each for each in every if each not in out.done]
     pool.total, pool.done = len(every), len(every) - len(left)
-    return pool.run(planners[name](partial(Solved, name, attempt)) for name, attempt in left)
+    return attempts.run(planners[name](partial(Solved, name, attempt)) for name, attempt in left)
 
 
 def _of_public_rows(dataset: Path, ids: Sequence[str], attempts: Attempts) -> dict[str, _Planner]:

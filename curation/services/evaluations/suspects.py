@@ -7,12 +7,14 @@ from typing import Any, Literal
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from curation.errors import ConflictError
 from curation.models import Revision, Sample, Suspect, Task, User, Verdict
-from curation.services import trail
+from curation.services import ranking, trail
+from curation.services.evaluations.options import Label
 from curation.services.review.decisions import require_curator
+from curation.services.review.policy import Rules
 from curation.services.review.settling import lock, settle
 from curation.services.texts import typed
 from harness.errors import PatchmillError
@@ -28,21 +30,30 @@ _FAILED_UNTESTED = ("empty_patch", "patch_failed")
 class SuspectFilter(BaseModel):
     kind: Literal["far", "unsolved", "trivial"] | None = None
     state: Literal["open", "kept", "rejected"] = "open"
-    task: str | None = Field(default=None, max_length=80)
+    task: Label | None = None
 
 
-def suspects(wanted: SuspectFilter) -> QuerySet[Suspect]:
+def seen_by(viewer: User | None) -> QuerySet[Suspect]:
+    """A colleague's ruling is hidden while the task's review is blind. A command has no viewer."""
+    if viewer is None:
+        return Suspect.objects.all()
+    return Suspect.objects.filter(Q(ruled_by=None) | Q(ruled_by=viewer) | ~Rules.now().sealed(viewer, "task__"))
+
+
+def suspects(wanted: SuspectFilter, viewer: User | None = None) -> QuerySet[Suspect]:
     """The gravest kind first. A task that was rejected otherwise no longer waits."""
     names = {"kind": wanted.kind, "state": wanted.state, "task__public_id": wanted.task}
-    found = Suspect.objects.filter(**{name: value for name, value in names.items() if value})
+    found = seen_by(viewer).filter(**{name: value for name, value in names.items() if value})
     found = found.exclude(Q(state=Suspect.State.OPEN, task__review=Task.Review.REJECTED))
     gravity = Case(*(When(kind=kind, then=place) for place, kind in enumerate(Suspect.Kind.values)))
     whole = found.select_related("task__repository", "revision", "ruled_by").defer(*Revision.patch_fields("revision__"))
     return whole.order_by(gravity, "pk")
 
 
+@transaction.atomic
 def reconsider(task: int, revision: int) -> None:
-    """After its attempts have changed. Call it inside a transaction."""
+    """After its attempts have changed."""
+    ranking.hold(task)
     found = dict(_doubts(Sample.objects.filter(revision=revision, is_check=False)))
     stored = Suspect.objects.filter(revision=revision)
     stored.filter(state=Suspect.State.OPEN).exclude(kind__in=found).delete()
@@ -74,8 +85,8 @@ def _doubts(samples: QuerySet[Sample]) -> Iterator[tuple[str, tuple[str, list[st
 
 def _always_failing(samples: QuerySet[Sample]) -> str:
     """One test that stops every patch may ask for what the statement does not."""
-    grades = (each.grade for each in samples.filter(verdict="unresolved").only("packed_grade"))
-    failing = [{*grade.failures} for grade in grades if grade and grade.failures]
+    grades = (each.grade for each in samples.filter(verdict__in=TESTED).only("packed_grade"))
+    failing = [{*(grade.failures or ())} for grade in grades if grade]
     if not (always := sorted(set.intersection(*failing)) if failing else []):
         return ""
     more = f" and {len(always) - 1:,} more" * (len(always) > 1)

@@ -130,10 +130,16 @@ def _attempts(numbered: _Numbered) -> int:
     """One row that was pasted twice must not halve a score."""
     (task, most), row = max(numbered.items(), key=lambda each: each[0][1])
     counts = Counter(task for task, _ in numbered)
-    if row.attempt is None and min(counts.values()) < counts[task]:
+    is_numbered = all(each.attempt is not None for each in numbered.values())
+    if not is_numbered and min(counts.values()) < counts[task]:
         raise PatchmillError(
             f"The file has {most} predictions for {row.instance_id}, and fewer for others. "
             "Remove the repeats, or say how many attempts the run has."
+        )
+    if most > 1 and len(counts) == len(numbered) > 1 and any(attempt < most for _, attempt in numbered):
+        raise PatchmillError(
+            f"The file has one prediction for each task, and that for {row.instance_id} is attempt {most}. "
+            "Remove the field `attempt` if it counts retries, or say how many attempts the run has."
         )
     return most
 
@@ -145,8 +151,9 @@ def _facts(asked: UploadRequest, rows: Sequence[Prediction]) -> dict[str, str]:
         raise PatchmillError("An agent's patches and those from the public row are never pooled. Make a run for each.")
     if len(agents := {row.agent for row in rows}) > 1:
         raise PatchmillError("A run has one agent, and the file has several. Make a run for each.")
-    facts = {"model": asked.model or rows[0].model[:200], "agent": agents.pop()[:20_000], "method": "".join(methods)}
-    return {name: printable(value) for name, value in facts.items() if value}
+    model = asked.model or printable(rows[0].model)[:200]
+    facts = {"model": model, "agent": printable(agents.pop())[:20_000], "method": "".join(methods)}
+    return {name: value for name, value in facts.items() if value}
 
 
 def _fill(run: Evaluation, numbered: _Numbered) -> None:

@@ -14,7 +14,7 @@ from curation.models.packing import read_log
 from curation.services import ranking, sites
 from curation.services.catalogue import Catalogue
 from curation.services.evaluations import figures, suspects
-from curation.services.evaluations.options import EvaluateOptions, SolverOptions
+from curation.services.evaluations.options import EvaluateOptions
 from curation.services.evaluations.solver import Attempts, Outcome, Solver
 from curation.services.evaluations.solving import Solved
 from curation.services.grading import Grader, Subject, packed
@@ -25,6 +25,7 @@ from curation.services.verifications import store_log
 from harness.distance import far_from_gold
 from harness.errors import PatchmillError
 from harness.formats.predictions import Method, Prediction
+from harness.llm import ModelError
 from harness.locking import locked
 from harness.records import Grade, Verdict, printable
 from harness.solve.records import Ending, Solution, Usage
@@ -39,15 +40,20 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Sol
     with locked(sites.home() / "locks" / f"run-{options.evaluation}", progress.stop):
         if not (run := Evaluation.objects.filter(pk=options.evaluation).first()):
             raise PatchmillError(f"The run {options.name} has been deleted. Start it again.")
-        catalogue = Catalogue(None, repos)
+        catalogue, refusal = Catalogue(None, repos), None
         if run.solver is not None:
             if job.foreground:
                 yield from map(_solved, _each(run.samples.exclude(patch=None)))
-            yield from _solve(run, options, catalogue, progress)
+            try:
+                yield from _solve(run, options, catalogue, progress)
+            except ModelError as error:
+                refusal = error  # The patches that there are can still be graded.
         if job.foreground:
             yield from map(_scored, _each(run.samples.exclude(patch=None).exclude(verdict__in=_UNDECIDED)))
         yield from _grade(run, options, catalogue, progress)
     held(job).update(remarks=figures.of_run(run).summary)
+    if refusal:
+        raise refusal
 
 
 def _each(samples: QuerySet[Sample]) -> Iterator[Sample]:
@@ -65,19 +71,16 @@ def _subject(catalogue: Catalogue, sample: Sample) -> Subject:
 def _solve(run: Evaluation, options: EvaluateOptions, catalogue: Catalogue, progress: Progress) -> Iterator[Solved]:
     if not (left := run.samples.filter(patch=None)).exists():
         return
-    solver = Solver.of(SolverOptions.model_validate(run.solver))
-    if solver.name != run.model:
-        raise PatchmillError(f"The run {run} was started with no model. Unset PATCHMILL_MODEL, or start a new run.")
     pool = Pool(options.jobs, progress, run.samples.count())
     pool.done = pool.total - left.count()
-    attempts = Attempts(solver, pool, options.sandbox)
-    yield from pool.run(
+    attempts = Attempts(Solver.restored(run.solver), pool, options.sandbox)
+    yield from attempts.run(
         attempts.plan(_subject(catalogue, each), each.task, partial(_store_solution, each)) for each in _each(left)
     )
 
 
 def _store_solution(sample: Sample, outcome: Outcome) -> Solved:
-    row = Sample.objects.filter(pk=sample.pk)
+    row = Sample.objects.filter(pk=sample.pk, patch=None)
     if isinstance(outcome, str):
         row.update(verdict=Verdict.ERROR.value, detail=printable(outcome))
     else:
@@ -123,7 +126,7 @@ def _grade(run: Evaluation, options: EvaluateOptions, catalogue: Catalogue, prog
 
 def store_grade(sample: Sample, grade: Grade) -> Scored:
     run, candidate, patch = sample.evaluation, sample.revision.candidate, bytes(sample.patch or b"")
-    prediction = Prediction(sample.task.public_id, patch, run.model or run.agent, cast(Method, run.method))
+    prediction = Prediction(sample.task.public_id, patch, run.model, cast(Method, run.method), run.agent)
     is_resolved = grade.verdict is Verdict.RESOLVED
     columns = {
         "verdict": grade.verdict.value,

@@ -80,6 +80,10 @@ def test_a_model_sees_the_public_row_alone_and_a_run_goes_on_where_it_stopped(ta
     assert run("results", "show", "copy", "--csv").stdout.startswith("name,model,")
     run("results", "delete", "copy")
     assert [each.name for each in Evaluation.objects.all()] == ["first"]
+    run("results", "delete", "first")
+    with model_server([RIGHT]) as server, pytest.raises(PatchmillError, match="that the run first lacks"):
+        run(*command, server=server)
+    assert server.requests == []
 
 
 def test_a_file_is_solved_from_an_export_without_its_gold_and_a_refused_key_stops_it(task, run, tmp_path):

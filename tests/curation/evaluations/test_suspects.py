@@ -1,8 +1,8 @@
 import pytest
 
 from curation.errors import ConflictError
-from curation.models import Suspect, Task
-from curation.services import accounts, selecting
+from curation.models import PolicyVersion, Suspect, Task
+from curation.services import accounts, selecting, trail
 from curation.services.evaluations import runs, suspects
 from curation.services.review import decisions
 from harness.records import Grade, Status, TestResult, Verdict
@@ -70,3 +70,19 @@ def test_a_rejection_stands_over_the_review_and_closes_every_doubt(task):
     assert caller.get("/api/v1/suspects?state=rejected").json()["count"] == 2
     with pytest.raises(ConflictError, match="not in the queue"):
         suspects.rule(task, accounts.find_user("curator"), "keep", "Too late")
+
+
+def test_a_blind_reviewer_sees_no_ruling_before_deciding(task, admin, reviewer):
+    PolicyVersion.objects.create(data={"share": 1})
+    graded_run("first", {task: [YES]}, ELSEWHERE)
+    admin.post(f"/tasks/{task}/attempts/", {"ruling": "keep", "reason": "Both are right"})
+    user = accounts.find_user("reviewer")
+
+    def shown(client):
+        return ["Both are right" in client.get(path).text for path in paths]
+
+    paths = (f"/tasks/{task}/attempts/", "/review/suspects/?state=kept")
+    assert (shown(admin), shown(reviewer)) == ([True, True], [False, False])
+    assert not trail.events(user, trail.TrailFilter(action="suspect")).exists()
+    decisions.decide(task, user, "accept")
+    assert shown(reviewer) == [True, True]

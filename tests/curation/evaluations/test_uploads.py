@@ -63,6 +63,8 @@ def test_attempts_are_numbered_by_the_rows_or_else_by_their_order(tasks):
     ("rows", "asked", "words"),
     [
         ([(0, {}), (0, {}), (1, {})], {}, "Remove the repeats"),
+        ([(0, {}), (0, {"attempt": 7}), (1, {})], {}, "Remove the repeats"),
+        ([(0, {"attempt": 1}), (1, {"attempt": 3})], {}, "counts retries"),
         ([(0, {}), (0, {})], {"attempts": 1}, "has 1 attempt at a task"),
         ([(0, {"attempt": 1}), (0, {"attempt": 1})], {}, "twice"),
         ([(0, {"attempt": 0})], {}, "Number them from 1"),
@@ -118,3 +120,8 @@ def test_only_a_command_can_show_an_agent_the_hosts_files_and_its_variables_are_
     assert (solver["agent_mount"], solver["agent_env"], Sample.objects.count()) == ([], {"TOKEN": "s3cret"}, 3)
     shown = [admin.get("/results/runs/one/"), caller.get("/api/v1/results/runs/one"), caller.get("/api/v1/jobs")]
     assert [(each.status_code, "s3cret" in each.text) for each in shown] == [(200, False)] * 3
+
+
+def test_a_models_name_fits_its_column_once_it_is_escaped(tasks):
+    assert len(add((tasks[0], b"1", {"model": "\0" * 200})).run.model) == 200
+    assert len(add((tasks[0], b"1"), name="two", model="\0" * 200).run.model) == 200
