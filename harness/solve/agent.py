@@ -50,7 +50,7 @@ def solve_with_agent(site: Site, gold: Gold, agent: Agent, model: Model | None) 
         except PatchError as error:
             raise PatchmillError(f"The task's own patches do not apply ({error}). Check the repository.") from None
         program = installed(agent.install, site.environments, site.scratch, stack) if agent.install.strip() else None
-        workplace = Workplace(site, states, gold.setup)
+        workplace = Workplace(site, states, gold)
         launch = prepare(agent, program, workplace, states, gateway.variables if gateway else {})
         finished = site.sandbox.run(replace(launch.command, door=gateway.door if gateway else None), site.stop)
         exchanges = gateway.exchanges if gateway else Exchanges()

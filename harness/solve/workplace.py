@@ -15,8 +15,8 @@ from harness.languages.base import Role
 from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
-from harness.records import Component, Evidence, Recipe, Setup
-from harness.runners.base import within
+from harness.records import Component, Evidence, Gold, Recipe
+from harness.runners.base import file_of, within
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Mount
 from harness.solve.changes import Baseline
@@ -30,8 +30,9 @@ _GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@localhost\n"
 class Workplace:
     """Raises SetupError if the environment cannot be had. A build that fails may be the bug, and is only noted."""
 
-    def __init__(self, site: Site, states: States, setup: Setup) -> None:
-        self._site, self._states = site, states
+    def __init__(self, site: Site, states: States, gold: Gold) -> None:
+        self._site, self._states, setup = site, states, gold.setup
+        self._hopeless = _failing_either_way(gold.evidence, states)
         components = setup.recipe.components
         built = {each.name: environment_for(site, states, each, setup.locks[each.name]) for each in components}
         unbuilt = Recipe(tuple(replace(each, build=()) for each in components))
@@ -80,7 +81,7 @@ class Workplace:
         parts = ["#!/bin/bash\nstatus=0\n"]
         for number, component in enumerate(self._components):
             scripts = language_named(component.language).scripts(component, None)
-            present = Evidence(pass_to_pass=tuple(tests[component.name]))
+            present = Evidence(pass_to_pass=tuple(tests[component.name]), still_failing=self._hopeless)
             run = RUNNERS[component.runner].plain_command(component, (), files, present)
             build = f"(\n{scripts.build}\n) || exit\n" * bool(component.build)
             parts.append(f"(\n{self._enter(number)}{build}{scripts.by_hand}{shell.steps([run])}) || status=$?\n")
@@ -146,6 +147,14 @@ class Workplace:
 def _test_files(files: Tree, recipe: Recipe) -> list[str]:
     roles = Layout(files, language_named(recipe.components[0].language)).roles(files)
     return [path for path, role in roles.items() if role is Role.TEST]
+
+
+def _failing_either_way(evidence: Evidence, states: States) -> tuple[str, ...]:
+    """Such a test may end the whole run. Naming one of a changed file would point at the hidden tests."""
+    unchanged = set(states.store.files(states.start)).difference(
+        each.path for each in states.store.changes(states.start, states.after)
+    )
+    return tuple(test for test in evidence.still_failing if "::" in test and file_of(test) in unchanged)
 
 
 def _without_hidden_files(component: Component, states: States) -> Component:

@@ -27,7 +27,11 @@ from tests.repos import Repo
 
 pytestmark = pytest.mark.xdist_group("agent")
 
-MARKED_FIX = {"shop.py": FIXED + "# marker-of-the-fix\n", "tests/test_new.py": NEW_TEST + "# marker-of-the-tests\n"}
+HOPELESS = "def test_hopeless():\n    assert False\n"
+MARKED_FIX = {
+    "shop.py": FIXED + "# marker-of-the-fix\n",
+    "tests/test_new.py": NEW_TEST + HOPELESS + "# marker-of-the-tests\n",
+}
 # As a recipe may: the environment that verified the task has a copy of the fixed tree.
 OVERRIDE = """
 extra_install = ['cp -r . "$PATCHMILL_ENV/kept"']
@@ -55,7 +59,7 @@ def task(tmp_path_factory, shared_folder, native_sandbox):
     folder = tmp_path_factory.mktemp("task")
     caches = (folder / "environments/shop", shared_folder / "downloads", shared_folder / "toolchains")
     lab = Lab(Repo(folder / "shop"), folder, Environments(*caches, native_sandbox, threading.Event()))
-    assert lab.try_fix(fix=MARKED_FIX, override=OVERRIDE).reason is None
+    assert lab.try_fix(base={"tests/test_broken.py": HOPELESS}, fix=MARKED_FIX, override=OVERRIDE).reason is None
     return lab
 
 
@@ -89,7 +93,7 @@ def test_mini_swe_agent_solves_the_task(task, monkeypatch):
     assert solution.ending == "finished", solution.transcript.decode()
     assert task.grade(solution.patch).verdict == "resolved"
     assert "Count the first price" in server.requests[0]["messages"][1]["content"]
-    assert "1 passed" in server.requests[3]["messages"][-1]["content"]
+    assert "1 passed, 1 deselected" in server.requests[3]["messages"][-1]["content"]
     assert solution.usage == Usage(4000, 400, pytest.approx(0.008))
     assert {headers["Authorization"] for _, headers in server.heads} == {f"Bearer {KEY}"}
     text = solution.transcript.decode()
