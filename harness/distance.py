@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 from harness import diffs
 from harness.difficulty import code_changes
 
 _NEAR_LINES = 30
+_LEAST_LANDMARK = 20
 _SMALLER, _LEAST_GOLD_LINES = 4, 8
 _LEAST_SHARED_WORDS = 0.2
 
@@ -23,7 +25,8 @@ def far_from_gold(patch: bytes, gold_patch: bytes, undone: Collection[str] = ())
         return f"It changes {_named(file.path for file in files)}, and the fix changes {_named(paths)}."
     fixed = _places(gold)
     gaps = (abs(line - other) for path, line in _places(shared) for where, other in fixed if where == path)
-    if (gap := min(gaps, default=0)) > _NEAR_LINES:
+    # A model's line numbers can be far out, and git places a hunk by its text.
+    if (gap := min(gaps, default=0)) > _NEAR_LINES and _landmarks(shared).isdisjoint(_landmarks(gold)):
         return f"Its nearest change is {gap:,} lines from any of the fix's."
     # Agents leave scripts of their own behind.
     own, theirs = _changed([file for file in files if file.old_path or file in shared]), _changed(gold)
@@ -39,6 +42,12 @@ def _places(files: Iterable[diffs.FileDiff]) -> set[tuple[str, int]]:
     """Old lines of each edit, close enough together to stand for it."""
     edits = ((file.path, edit.old_numbers) for file in files for edit in diffs.edits(file))
     return {(path, line) for path, lines in edits for line in (*lines[::_NEAR_LINES], lines[-1])}
+
+
+def _landmarks(files: Iterable[diffs.FileDiff]) -> set[tuple[str, ...]]:
+    """Each two neighbouring old lines, where they say more than a brace does."""
+    hunks = ([line.text.strip() for line in hunk.lines if line.old_number] for file in files for hunk in file.hunks)
+    return {pair for lines in hunks for pair in pairwise(lines) if len("".join(pair)) >= _LEAST_LANDMARK}
 
 
 def _changed(files: Iterable[diffs.FileDiff]) -> list[str]:

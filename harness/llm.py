@@ -84,9 +84,17 @@ class Model:
     _refused: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def ask(
-        self, instructions: str, prompt: str, shape: type[Answer], heard: Callable[[Reply], None] = lambda _: None
+        self,
+        instructions: str,
+        prompt: str,
+        shape: type[Answer],
+        heard: Callable[[Reply], None] = lambda _: None,
+        salvage: Callable[[str], Answer | None] = lambda _: None,
     ) -> Answer:
-        """Put repository text in `prompt` through `quoted`. `heard` gets every reply. Raises ModelError."""
+        """Put repository text in `prompt` through `quoted`. Raises ModelError.
+
+        `heard` gets every reply, and `salvage` the text of a whole one that is not of the shape.
+        """
         if len(prompt) > self.longest_prompt:
             raise ModelError(f"The prompt has {len(prompt):,} characters. Shorten it to {self.longest_prompt:,}.")
         # Some servers accept a schema and ignore it, so the model is told it too.
@@ -101,6 +109,8 @@ class Model:
                 try:
                     return _parse(reply, shape)
                 except ValueError as error:
+                    if not cut_off and (salvaged := salvage(_THINKING.sub("", reply))):
+                        return salvaged
                     fault = "it was cut off" if cut_off else str(error)
                 again = f"That answer cannot be used: {fault}. Answer again, briefly, with the JSON object alone."
                 messages += [

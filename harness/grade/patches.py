@@ -75,7 +75,7 @@ def _forms(patch: bytes, tree: Tree) -> Iterator[tuple[bytes, tuple[str, ...]]]:
     repairs: tuple[str, ...] = ()
     if patch.startswith(BOM_UTF8):
         patch, repairs = patch.removeprefix(BOM_UTF8), ("removed a byte-order mark",)
-    if unfenced := _without_fences(patch):
+    if unfenced := without_fences(patch):
         patch, repairs = unfenced, (*repairs, "removed a Markdown fence")
     if not patch.endswith(b"\n"):
         patch, repairs = patch + b"\n", (*repairs, "restored the last newline")
@@ -91,7 +91,7 @@ def _forms(patch: bytes, tree: Tree) -> Iterator[tuple[bytes, tuple[str, ...]]]:
         yield with_crlf, (*repairs, "turned LF into CRLF, as the file has")
 
 
-def _without_fences(patch: bytes) -> bytes:
+def without_fences(patch: bytes) -> bytes:
     """Every part of the diff, whichever fence it is in. Empty if there is none, or only in a message above it."""
     parts = _FENCE.split(patch)
     starts = [_DIFF_STARTS.search(part) for part in parts]

@@ -8,11 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from harness import serialise
+from harness import diffs, serialise
 from harness.context import ContextFile
 from harness.errors import PatchmillError
 from harness.formats.patchbench import TASKS_FILE
 from harness.formats.rows import read_rows
+from harness.grade.patches import without_fences
 from harness.llm import BeyondModelError, LateError, Model, Reply, quoted
 from harness.records import printable
 from harness.solve.edits import Edit, patch_of
@@ -71,6 +72,7 @@ def solve_from_row(row: PublicRow, model: Model, seconds: float) -> Solution:
 def _ask(model: Model, prompt: str, files: Mapping[str, str], replies: list[Reply]) -> bytes:
     class Answer(BaseModel):
         edits: list[Edit]
+        _diff: bytes = b""
 
         @field_validator("edits")
         @classmethod
@@ -79,7 +81,15 @@ def _ask(model: Model, prompt: str, files: Mapping[str, str], replies: list[Repl
             patch_of(files, edits)
             return edits
 
-    return patch_of(files, model.ask(_INSTRUCTIONS, prompt, Answer, replies.append).edits)
+        @classmethod
+        def from_diff(cls, text: str) -> "Answer | None":
+            """Many models write one, whatever they are asked for."""
+            whole, answer = text.encode(errors="replace"), cls(edits=[])
+            answer._diff = without_fences(whole) or whole
+            return answer if any(file.hunks for file in diffs.parse(answer._diff)) else None
+
+    answer = model.ask(_INSTRUCTIONS, prompt, Answer, replies.append, Answer.from_diff)
+    return answer._diff or patch_of(files, answer.edits)
 
 
 def _prompt(row: PublicRow) -> str:

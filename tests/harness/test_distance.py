@@ -18,6 +18,7 @@ def edit(*numbers, path="shop.py", to="abs({0})"):
     ("patch", "gold", "words"),
     [
         (edit(10, to="+{0}") + SCRIPT, edit(10), ""),
+        (edit(10).replace(b"@@ -8,7 +8,7", b"@@ -80,7 +80,7"), edit(10), ""),
         (edit(10), edit(10) + edit(*range(20), path="CHANGES.md"), ""),
         (edit(10, path="cart.py"), edit(10), "It changes cart.py, and the fix changes shop.py."),
         (edit(90), edit(10), "Its nearest change is 80 lines from any of the fix's."),
