@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import stat
 import subprocess
 import tempfile
 import threading
@@ -98,6 +99,15 @@ def _unowned(parent: Path) -> Iterator[Path]:
                     yield folder
             finally:
                 os.close(descriptor)
+
+
+def read_left(path: Path, most_bytes: int) -> bytes:
+    """Reads a file that untrusted code left. It could have put a link or a pipe in its place."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            return file.read(most_bytes) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
+    except OSError:
+        return b""
 
 
 def remove_tree(folder: Path) -> None:

@@ -1,7 +1,5 @@
 """One state of a repository, built once, from which each test run gets a fresh copy."""
 
-import os
-import stat
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +15,7 @@ from harness.errors import SetupError
 from harness.git.mirror import Mirror
 from harness.git.store import Store
 from harness.languages.registry import language_named
-from harness.locking import remove_tree
+from harness.locking import read_left, remove_tree
 from harness.protection import protect_tests
 from harness.records import Component, Problem, Reason, Recipe, Run, Side, printable
 from harness.runners.base import Execute, Execution, Report, file_of
@@ -202,7 +200,7 @@ class _Session:
         left = Limits(self.limits.seconds - sum(each.seconds for each in self.finished))
         finished = self.workspace.execute(self.component, script, left, report=folder)
         self.finished.append(finished)
-        report = _read_report(folder / "report")
+        report = read_left(folder / "report", _LARGEST_REPORT)
         remove_tree(folder)
         problem = None
         if finished.exceeded:
@@ -211,12 +209,3 @@ class _Session:
         elif self.component.services and (why := services.failed_to_start(finished)):
             problem = Problem(Reason.ENVIRONMENT, printable(why))
         return Execution(finished.exit_code, finished.output, report, problem)
-
-
-def _read_report(path: Path) -> bytes:
-    """The tests could have put a link or a pipe in its place."""
-    try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            return file.read(_LARGEST_REPORT) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
-    except OSError:
-        return b""

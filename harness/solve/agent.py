@@ -1,14 +1,15 @@
 """One attempt of an agent program at one task. See docs/agents.md."""
 
+import os
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Literal
 
 from harness.environments import services
 from harness.environments.disk import require_space
 from harness.errors import PatchError, PatchmillError
 from harness.git.store import open_store
 from harness.llm import Model, ModelError
+from harness.locking import read_left
 from harness.records import Gold, printable
 from harness.runners.base import last_words
 from harness.sandbox.base import Finished, Limits, Sandbox
@@ -18,13 +19,14 @@ from harness.solve.exchanges import Exchanges
 from harness.solve.gateway import Gateway
 from harness.solve.install import installed
 from harness.solve.launch import Launch, check, prepare
-from harness.solve.records import Agent, Solution
-from harness.solve.transcript import left_in, transcript
+from harness.solve.records import Agent, Ending, Solution
+from harness.solve.transcript import transcript, without_secrets
 from harness.solve.workplace import Workplace
 from harness.states import States
 from harness.workspace import Site
 
 _CANNOT_RUN = (126, 127)
+_LARGEST_TRAJECTORY = 64 << 20
 
 
 def check_agent(agent: Agent, sandbox: Sandbox) -> None:
@@ -53,6 +55,7 @@ def solve_with_agent(site: Site, gold: Gold, agent: Agent, model: Model | None) 
         workplace = Workplace(site, states, gold)
         launch = prepare(agent, program, workplace, states, gateway.variables if gateway else {})
         finished = site.sandbox.run(replace(launch.command, door=gateway.door if gateway else None), site.stop)
+        finished = replace(finished, output=without_secrets(finished.output, agent.variables))
         exchanges = gateway.exchanges if gateway else Exchanges()
         ending, detail = _ending(finished, launch.command.limits)
         try:
@@ -68,16 +71,16 @@ def solve_with_agent(site: Site, gold: Gold, agent: Agent, model: Model | None) 
             "Ending": f"{ending} after {finished.seconds:.1f} s. {detail}".encode(),
             "Output": finished.output,
             "Model calls": printable(exchanges.text).encode(),
-            "Trajectory": left_in(launch.trajectory),
+            "Trajectory": read_left(launch.trajectory, _LARGEST_TRAJECTORY),
         }
         record = transcript(parts, agent.variables)
     record = gateway.upstream.redacted(record) if gateway else record
     return Solution(patch, ending, detail, record, exchanges.usage, finished.seconds)
 
 
-def _ending(finished: Finished, limits: Limits) -> tuple[Literal["finished", "timeout", "failed"], str]:
+def _ending(finished: Finished, limits: Limits) -> tuple[Ending, str]:
     if finished.exceeded:
-        ending: Literal["timeout", "failed"] = "timeout" if finished.exceeded == "time" else "failed"
+        ending: Ending = "timeout" if finished.exceeded == "time" else "failed"
         return ending, f"The agent went over {limits.describe(finished.exceeded)}."
     if finished.exit_code:
         return "failed", f"The agent ended with status {finished.exit_code}."
@@ -86,7 +89,8 @@ def _ending(finished: Finished, limits: Limits) -> tuple[Literal["finished", "ti
 
 def _raise_unless_its_own_doing(launch: Launch, finished: Finished, exchanges: Exchanges, *, changed: bool) -> None:
     failed = bool(finished.exit_code or finished.exceeded)
-    if exchanges.sent and not exchanges.answered:
+    reached_model = exchanges.answered or exchanges.outgrown
+    if exchanges.sent and not reached_model:
         why = exchanges.refusal or "The model server did not answer in time."
         raise ModelError(
             f"None of the agent's model calls was answered. {why} "
@@ -94,10 +98,11 @@ def _raise_unless_its_own_doing(launch: Launch, finished: Finished, exchanges: E
         )
     if exchanges.fault and (failed or not changed):
         raise ModelError(f"The agent's last model call failed. {exchanges.fault} Check the server, then try again.")
-    if changed or exchanges.answered or not failed:
+    # Some agents report a refused call and exit with 0.
+    if changed or reached_model or not (failed or exchanges.barred):
         return
     said = last_words(finished.output)
-    if not launch.started.exists():
+    if not os.path.lexists(launch.started):
         cause = services.failed_to_start(finished) or said
         raise PatchmillError(f"The task's environment did not start, so the agent never ran. {cause}")
     if exchanges.refusal:

@@ -1,5 +1,6 @@
 """The last check: a release of the project among dependencies, the host's packages or the agent's may hold the fix."""
 
+import glob
 import os
 import posixpath
 import re
@@ -18,7 +19,7 @@ from harness.sandbox.base import Mount
 from harness.states import States
 
 _SUFFIXES = tuple(suffix for language in LANGUAGES.values() for suffix in language.SUFFIXES)
-_PACKAGE = re.compile(r".*/(?:site-packages|dist-packages|_vendor|node_modules(?:/@[^/]+)?)/[^/]+")
+_PACKAGE = re.compile(r".*/(?:site-packages|dist-packages|_vendor|(?:node_modules|share/nodejs)(?:/@[^/]+)?)/[^/]+")
 _UNPACKED = re.compile(r"[-@]v?\d+\.\d+\.\d+[^/]*/")
 _COMMENT = re.compile(rb"#(?!\[)|//|/\*|\*")
 _IMPORT = re.compile(rb"(import|from|use|package)\s|.*\brequire\(|.use strict")
@@ -89,8 +90,15 @@ def places_to_hide(
             if package or not is_own:
                 place = package[0] if package else _project_around(seen, secret.path, mount)
                 place = max(place, mount.target, key=len)
-                places[place] = mount.source / posixpath.relpath(place, mount.target)
+                places[place] = path = mount.source / posixpath.relpath(place, mount.target)
+                places |= {f"{posixpath.dirname(place)}/__pycache__/{each.name}": each for each in _bytecode_of(path)}
     return {place: path for place, path in places.items() if not any(place.startswith(f"{p}/") for p in places)}
+
+
+def _bytecode_of(path: Path) -> Iterable[Path]:
+    """A module that is one file has its compiled form outside it. A mount would follow a link."""
+    found = path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc") if path.suffix == ".py" else ()
+    return [each for each in found if not (each.is_symlink() or each.parent.is_symlink())]
 
 
 def _namesakes(secrets: Sequence[Secret], root: Path) -> Iterator[tuple[Secret, Path, list[bytes]]]:

@@ -1,5 +1,7 @@
 """An agent's environment. Those of verification will not do: they are installed from a tree that has the fix."""
 
+import posixpath
+
 from harness.environments.cache import Environment
 from harness.errors import SetupError
 from harness.git.store import Entry
@@ -24,8 +26,13 @@ def _with_manifests(states: States, component: Component) -> str | None:
 
     A manifest may name a file that the fix adds, which is therefore there, but empty.
     """
-    store = states.store
-    inputs = set(language_named(component.language).install_inputs(component, store.files(states.after)))
+    store, language = states.store, language_named(component.language)
+    # An install's inputs include code: a script that it runs, or any `requirements.py`.
+    inputs = {
+        path
+        for path in language.install_inputs(component, store.files(states.after))
+        if posixpath.basename(path) in language.MANIFESTS or not path.endswith(tuple(language.SUFFIXES))
+    }
     changes = store.changes(states.start, states.after)
     entries: dict[str, Entry | None] = {each.path: each.new for each in changes if each.path in inputs}
     added = [each.path for each in changes if each.old is None and each.path not in inputs]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.solve.records import Usage
+from harness.solve.replies import Blame
 
 _LONGEST_RECORD = 8 << 20
 _SPOKEN = (
@@ -26,6 +27,10 @@ class Exchanges:
     """How the server failed on the latest call, if it did and the request was not to blame."""
     refusal: str = ""
     """Why the latest call that got no answer got none."""
+    outgrown: bool = False
+    """Whether a call was too long for the model, which shows that the server works."""
+    barred: bool = False
+    """Whether the gateway kept a call for inference from the server."""
     _usages: list[Usage] = field(default_factory=list)
     _record: list[str] = field(default_factory=list)
     _length: int = 0
@@ -82,12 +87,17 @@ class Exchanges:
             self._usages.append(self._usage_in(events))
             self._write(f"call {call}, answer", ("" if streamed and not whole else "\n").join(_words(whole or events)))
 
-    def refuse(self, call: int | None, why: str, *, servers_fault: bool = False) -> None:
+    def refuse(self, call: int, why: str, blame: Blame) -> None:
+        with self._guard:
+            self.refusal, self.fault = why, why if blame == "server" else ""
+            self.outgrown |= blame == "length"
+            self._write(f"call {call}, no answer", why)
+
+    def bar(self, why: str, *, is_inference: bool) -> None:
         with self._guard:
             self.refusal = why
-            if call:
-                self.fault = why if servers_fault else ""
-            self._write(f"call {call}, no answer" if call else "refused by patchmill", why)
+            self.barred |= is_inference
+            self._write("refused by patchmill", why)
 
     def _write(self, heading: str, text: str) -> None:
         self._length += len(heading) + len(text)

@@ -14,13 +14,13 @@ from harness.llm import Model
 from harness.sandbox.base import Door
 from harness.solve.exchanges import Exchanges
 from harness.solve.policy import ROUTES, RefusedError, checked
+from harness.solve.replies import blame_for, failure_in, is_last, is_whole
 from harness.solve.upstream import Upstream
 
 PORT = 28417
 """Below those that the kernel hands out, and no common service's."""
 _LARGEST_BODY = 32 << 20
 _MOST_CONNECTIONS = 16
-_AGENTS_FAULT = (400, 413, 422)
 
 
 class Gateway:
@@ -29,6 +29,7 @@ class Gateway:
     def __init__(self, model: Model, seconds: float) -> None:
         self.model, self.upstream = model, Upstream(model, seconds)
         self.exchanges = Exchanges(model.prices)
+        self.served_routes: set[str] = set()
         self.door = Door(PORT, self._serve)
         self._closed = threading.Event()
         self._turns = threading.Semaphore(_MOST_CONNECTIONS)
@@ -124,53 +125,63 @@ class _Handler(BaseHTTPRequestHandler):
         except HTTPError as error:
             with error:
                 why, body = upstream.refusal(error)
-            self.exchanges.refuse(call, why, servers_fault=error.code not in _AGENTS_FAULT)
+            self._turned_down(call, error.code, why)
             return self._send(error.code if error.code >= 400 else 502, body, error.headers.get("Retry-After", ""))
         except (OSError, HTTPException):
             return self._fail(call, f"{upstream.name} refused or dropped the connection.")
-        if not isinstance(answer, dict) or answer.get("error"):
+        if not isinstance(answer, dict):
             return self._fail(call, f"{upstream.name} sent no completion ({body[:200].decode(errors='replace')}).")
-        self.exchanges.answer(call, [answer], streamed=False)
+        self._settle(call, [answer], streamed=False)
         return self._send(200, body)
 
     def _stream(self, call: int, reply: HTTPResponse, counting: bool) -> None:
         """Read to its end even if the agent hangs up, as that is where the cost is stated."""
-        events, left = [], _LARGEST_BODY
+        events, left, last = [], _LARGEST_BODY, b""
         with suppress(OSError):
             self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-        try:
+        with suppress(OSError, HTTPException):
             while left > 0 and (line := self.gateway.upstream.redacted(reply.readline(left))):
                 left -= len(line)
-                if isinstance(event := _parsed(line[5:]) if line.startswith(b"data:") else None, dict):
+                data = line[5:].strip() if line.startswith(b"data:") else b""
+                if isinstance(event := _parsed(data), dict):
                     events.append(event)
                     if counting and event.get("usage") and event.get("choices") == []:
                         continue
-                if line.strip() == b"data: [DONE]":
+                if data == b"[DONE]" or (isinstance(event, dict) and (is_last(event) or failure_in(event))):
+                    last = line
                     break
                 self._chunk(line)
-        except (OSError, HTTPException):
-            return self.exchanges.refuse(
-                call, f"{self.gateway.upstream.name} broke off its answer.", servers_fault=True
-            )
+        if not (events and (last or is_whole(events))):
+            # Without its last chunk, the agent too sees an answer that was cut.
+            why = f"{self.gateway.upstream.name} broke off its answer."
+            return self.exchanges.refuse(call, why, "server" if left > 0 else "length")
         # Before the last part, after which the agent may be gone at once.
-        if not events or events[-1].get("error"):
-            self.exchanges.refuse(call, f"{self.gateway.upstream.name} sent no completion.", servers_fault=True)
-        else:
-            self.exchanges.answer(call, events, streamed=True)
-        if line:
-            self._chunk(line + b"\n")
+        self._settle(call, events, streamed=True)
+        if last:
+            self._chunk(last + b"\n")
         return self._chunk(b"")
+
+    def _settle(self, call: int, events: list[dict[str, Any]], *, streamed: bool) -> None:
+        if failure := failure_in(events[-1]):
+            self._turned_down(call, failure[0], f"{self.gateway.upstream.name} sent no completion ({failure[1]}).")
+        else:
+            self.gateway.served_routes.add(self.route)
+            self.exchanges.answer(call, events, streamed=streamed)
+
+    def _turned_down(self, call: int, status: int, why: str) -> None:
+        said, is_served = why.removeprefix(self.gateway.upstream.name), self.route in self.gateway.served_routes
+        self.exchanges.refuse(call, why, blame_for(status, said, has_served_route=is_served))
 
     def _chunk(self, data: bytes) -> None:
         with suppress(OSError):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
     def _refuse(self, status: int, why: str) -> None:
-        self.exchanges.refuse(None, why)
+        self.exchanges.bar(why, is_inference=self.command == "POST" and self.route in ROUTES)
         self._send(status, _error(why))
 
     def _fail(self, call: int, why: str) -> None:
-        self.exchanges.refuse(call, why, servers_fault=True)
+        self.exchanges.refuse(call, why, "server")
         self._send(502, _error(why))
 
     def _send(self, status: int, body: str | bytes, wait: str = "") -> None:

@@ -20,6 +20,8 @@ _OPTIONS = frozenset(
 )
 _OWN_TOOLS = ("function", "custom", "local_shell", "apply_patch", "bash_2", "text_editor_2")
 """How the types of the tools begin that the agent runs itself."""
+_FETCHED = ("url", "urls", "uri", "file_id", "file_data", "image", "video", "audio")
+"""How the names end of the fields that a provider may follow."""
 
 
 class RefusedError(Exception):
@@ -55,6 +57,11 @@ def _is_own(tool: object) -> bool:
     return str(tool["type"]).startswith(_OWN_TOOLS) if tool.get("type") else "input_schema" in tool
 
 
+def _is_link(value: object) -> bool:
+    """Content is a data: URL or bare Base64. Servers forgive much in a link, but each needs a colon."""
+    return isinstance(value, str) and ":" in value and not value.startswith("data:")
+
+
 def _has_link(value: object) -> bool:
     waiting = [value]
     while waiting:
@@ -63,10 +70,11 @@ def _has_link(value: object) -> bool:
             waiting += part
         elif isinstance(part, dict):
             for name, inner in part.items():
-                if name.endswith(("url", "uri", "file_id", "file_data")) and isinstance(inner, str):
-                    if "://" in inner[:40] and not inner.startswith("data:"):
-                        return True
+                if name.lower().endswith(_FETCHED) and any(
+                    map(_is_link, inner if isinstance(inner, list) else [inner])
+                ):
+                    return True
                 # The arguments of a call to the agent's own tool are only text to the provider.
-                elif not (name == "input" and part.get("type") == "tool_use"):
+                if not (name == "input" and part.get("type") == "tool_use"):
                     waiting.append(inner)
     return False

@@ -1,6 +1,5 @@
 """The starting state as an agent gets it: built, in a repository of its own, with a command that runs its tests."""
 
-import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -16,11 +15,12 @@ from harness.languages.layout import Layout
 from harness.languages.registry import language_named
 from harness.locking import remove_tree
 from harness.records import Component, Evidence, Gold, Recipe
-from harness.runners.base import file_of, within
+from harness.runners.base import file_of
 from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Mount
 from harness.solve.changes import Baseline
 from harness.solve.environment import environment_for
+from harness.solve.recipe import without_files
 from harness.states import States
 from harness.workspace import Site, Workspace
 
@@ -39,10 +39,11 @@ class Workplace:
         self._workspace = Workspace(site, states.store, states.start, unbuilt, built)
         self.testbed = self._workspace.folder / "testbed"
         self.notes: list[str] = []
-        for component in components:
-            self._build(component)
+        added = states.roles([each.path for each in states.store.changes(states.start, states.after) if not each.old])
+        self._components = [without_files(each, added) for each in components]
+        for component, told in zip(unbuilt.components, self._components, strict=True):
+            self._build(component, language_named(told.language).scripts(told, None).build)
         self._mounts = self._side_by_side()
-        self._components = [_without_hidden_files(each, states) for each in components]
         folders = [each.folder for each in components]
         self.baseline = Baseline(states.store, states.start, self.testbed, folders, self.seeds)
         self._add_repository()
@@ -87,13 +88,12 @@ class Workplace:
             parts.append(f"(\n{self._enter(number)}{build}{scripts.by_hand}{shell.steps([run])}) || status=$?\n")
         return "".join([*parts, "exit $status\n"])
 
-    def _build(self, component: Component) -> None:
+    def _build(self, component: Component, script: str) -> None:
         """Activation runs even if there is nothing to build, as it may write to the workspace."""
-        script = language_named(component.language).scripts(component, None).build
         # The fix may be what adds the folder.
         if (folder := self.testbed / component.folder).resolve().is_relative_to(self.testbed.resolve()):
             folder.mkdir(parents=True, exist_ok=True)
-        finished = self._workspace.execute(replace(component, build=()), script, SETUP_LIMITS, building=True)
+        finished = self._workspace.execute(component, script, SETUP_LIMITS, building=True)
         if finished.exit_code or finished.exceeded:
             require_space(self.testbed)
             failure = setup_failure("build", finished, finished.output)
@@ -155,23 +155,3 @@ def _failing_either_way(evidence: Evidence, states: States) -> tuple[str, ...]:
         each.path for each in states.store.changes(states.start, states.after)
     )
     return tuple(test for test in evidence.still_failing if "::" in test and file_of(test) in unchanged)
-
-
-def _without_hidden_files(component: Component, states: States) -> Component:
-    """The recipe was made for the fixed tree, and may name files that the starting state does not have."""
-    added = (each.path for each in states.store.changes(states.start, states.after) if each.old is None)
-    names = [re.escape(own) for path in added if (own := within(component, path))]
-    if not names:
-        return component
-    hidden = re.compile(rf"""(['"]?)(?<![\w./-])(\./)?({"|".join(names)})(?![\w./-])\1""")
-
-    def kept(words: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(word for word in words if not hidden.search(word))
-
-    return replace(
-        component,
-        paths=kept(component.paths),
-        arguments=kept(component.arguments),
-        build=kept(component.build),
-        command=hidden.sub("", component.command),
-    )

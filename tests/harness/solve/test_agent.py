@@ -188,20 +188,21 @@ def test_a_failing_agent_is_a_result_and_its_trajectory_is_no_link(task):
 @pytest.mark.parametrize(
     ("command", "replies", "said"),
     [
-        ("no-such-agent", [], "cannot be run .*no-such-agent: command not found"),
+        ("no-such-$MY_KEY", [], r"cannot be run .*no-such-\[key\]: command not found"),
         (posting({}) + "; true", [401], "None of the agent's model calls was answered. .* refused the key"),
         (f"{posting({})}; {REPAIR}; {posting({})}", ["fine", 503], "last model call failed.* answered 503"),
-        (posting({"web_search_options": {}}), [], "Every model call of the agent was refused"),
+        (posting({"web_search_options": {}}) + "; true", [], "Every model call of the agent was refused"),
     ],
     ids=["not found", "wrong key", "server gone", "refused"],
 )
 def test_faults_that_are_not_the_agents_are_raised(task, command, replies, said):
     with model_server(replies) as server, pytest.raises(PatchmillError, match=said):
-        solve(task, command, server.model())
+        solve(task, command, server.model(), variables={"MY_KEY": "0123456789"})
 
 
-def test_a_request_that_outgrows_the_model_is_the_agents_fault(task):
-    with model_server(["fine", 400]) as server:
+@pytest.mark.parametrize("replies", [["fine", 400], [413, 413]], ids=["later", "at once"])
+def test_a_request_that_outgrows_the_model_is_the_agents_fault(task, replies):
+    with model_server(replies) as server:
         assert solve(task, f"{posting({})}; {posting({})}", server.model()).ending == "failed"
 
 

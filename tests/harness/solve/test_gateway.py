@@ -2,9 +2,9 @@
 
 import json
 import socket
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from http.client import HTTPConnection
+from http.client import HTTPConnection, IncompleteRead
 
 import pytest
 
@@ -81,7 +81,8 @@ def test_all_but_plain_inference_is_refused():
             {"prompt": {"id": "stored"}},
             *({"tools": [{"type": kind}]} for kind in ("web_search", "web_fetch_20250910", "mcp", "code_interpreter")),
             {"tools": [{"google_search": {}}]},
-            image(other.url),
+            *map(image, (other.url, " " * 40 + other.url, other.url.replace("//", ""))),
+            {"messages": [{"content": [{"type": "video", "video": [other.url]}]}]},
         ):
             assert ask(body)[0] == 400, body
         assert server.requests == other.requests == []
@@ -99,6 +100,35 @@ def test_no_failure_shows_the_key_and_no_redirect_is_followed():
     assert "answered 302" in exchanges.text
     assert KEY[:12] not in f"{answers}{exchanges.text}"
     assert (exchanges.sent, exchanges.answered) == (4, 0)
+
+
+def events(*parts):
+    body = "".join(f"data: {json.dumps(part)}\n\n" for part in parts)
+    return Reply(body=body.encode(), headers={"Content-Type": "text/event-stream"})
+
+
+def test_only_the_servers_own_failures_are_its_fault():
+    word, too_long = {"choices": [{"delta": {"content": "a"}}]}, "This exceeds the context window"
+    cases = [
+        ("chat/completions", events(word, {"choices": [{"finish_reason": "stop"}]}), "answered"),
+        ("chat/completions", events(word), "server"),
+        ("chat/completions", streamed({"error": {"code": 400, "message": "bad role"}}), "agent"),
+        ("chat/completions", Reply(body=json.dumps({"error": too_long}).encode()), "agent"),
+        ("chat/completions", Reply(too_long, 500), "agent"),
+        ("chat/completions", Reply("Your credit balance is too low", 400), "server"),
+        ("chat/completions", Reply("Failed to parse tool call", 500), "agent"),
+        ("chat/completions", 404, "server"),
+        ("messages", 404, "agent"),
+        ("messages", events({"type": "message_start"}, {"type": "message_stop"}), "answered"),
+        ("responses", events({"type": "response.failed", "response": {"error": {"code": "server_error"}}}), "server"),
+    ]
+    with model_server(reply for _, reply, _ in cases) as server, gateway_to(server.model()) as (ask, exchanges):
+        for route, reply, expected in cases:
+            before = exchanges.answered
+            with suppress(IncompleteRead):
+                ask(path=f"/v1/{route}")
+            outcome = "answered" if exchanges.answered > before else "server" if exchanges.fault else "agent"
+            assert outcome == expected, reply
 
 
 def test_a_server_that_is_down_or_no_address_is_named():
