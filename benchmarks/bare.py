@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from harness.components import targets_by_component
 from harness.environments.cache import SETUP_LIMITS
 from harness.git.store import open_store
+from harness.grade.restore import with_tests_restored
 from harness.languages.registry import language_named
 from harness.records import Component, Gold, Recipe
 from harness.runners.registry import RUNNERS
@@ -47,7 +48,7 @@ def run_bare(site: Site, gold: Gold, patch: bytes, *, passes: bool) -> Cost:
             for each in recipe.components
         }
         unbuilt = {each.name: replace(each, build=()) for each in recipe.components}
-        tree = store.apply(states.before, patch)
+        tree, _ = with_tests_restored(states, store.apply(states.start, patch), recipe)
         workspace = Workspace(site, store, tree, Recipe(tuple(unbuilt.values())), environments)
         for component, targets in targets_by_component(recipe, evidence.targets, workspace.files):
             test = RUNNERS[component.runner].plain_command(component, targets, workspace.files, evidence)
