@@ -76,7 +76,7 @@ def solve(
     from curation.models import Job
     from curation.services.evaluations import runs, solving
     from curation.services.evaluations.options import SolveRequest, SolverOptions
-    from curation.services.evaluations.solver import Solver, with_host_files
+    from curation.services.evaluations.solver import Solver, private_folders, with_host_files
     from curation.services.options import RunOptions
     from harness.formats.prediction_file import prediction_file
 
@@ -92,7 +92,7 @@ def solve(
     variables = dict(each.split("=", 1) for each in agent_env or ())
     of_agent = {"agent": agent, "agent_install": agent_install, "agent_mount": agent_mount, "agent_env": variables}
     settings = checked(SolverOptions, model=model, time_limit=time_limit, **of_agent)
-    solver = Solver.of(with_host_files(settings, [dataset] if dataset else [], repos))
+    solver = Solver.of(with_host_files(settings, private_folders(repos, dataset)))
     results: Iterable[Solved | Scored]
     path = out or Path(f"{run or 'predictions'}.jsonl")
     with prediction_file(path, solver.name, solver.method, solver.options.agent) as file:

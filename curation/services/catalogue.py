@@ -21,7 +21,7 @@ class Catalogue:
     """An imported task's own id works too. Its methods raise PatchmillError."""
 
     def __init__(self, dataset: Path | None, repos: Mapping[str, str]) -> None:
-        self._dataset, self._repos = dataset, repos
+        self._dataset, self.repos = dataset, repos
         self._by_id: defaultdict[str, list[GoldRow]] = defaultdict(list)
         self._by_own_id: defaultdict[str, list[GoldRow]] = defaultdict(list)
         for row in read_gold(dataset) if dataset else ():
@@ -87,7 +87,7 @@ class Catalogue:
         return self._holding(*wanted, known)
 
     def _holding(self, name: str, commit: str, known: Repository | None) -> Mirror:
-        return self._once((name, commit), lambda: sites.mirror_holding(name, commit, self._repos, known))
+        return self._once((name, commit), lambda: sites.mirror_holding(name, commit, self.repos, known))
 
     def _bundled(self, dataset: Path, row: GoldRow) -> Mirror:
         pack = self._packs[row.repo]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from curation.services import sites
@@ -43,11 +44,11 @@ class Pool:
         """For the slow work: set when the caller stops, for whatever reason."""
         self._from_images = False
 
-    def sandbox(self, choice: str) -> Sandbox:
+    def sandbox(self, choice: str, hidden: Iterable[Path] = ()) -> Sandbox:
         """One that runs at most `jobs` commands at a time."""
         if choice == "auto":
             choice = os.environ.get("PATCHMILL_SANDBOX") or "auto"
-        chosen = choose_sandbox(choice, sites.disk().scratch, hidden=(sites.home(),))
+        chosen = choose_sandbox(choice, sites.disk().scratch, hidden=(sites.home(), *hidden))
         self._from_images = chosen.images is not None
         return Throttled(chosen, self.jobs)
 

@@ -59,7 +59,11 @@ class Gateway:
             waiting.register(listener, select.POLLIN)
             while not self._closed.is_set():
                 if waiting.poll(100) and self._turns.acquire(timeout=0.1):
-                    threading.Thread(target=self._handle, args=(listener.accept()[0],), daemon=True).start()
+                    try:
+                        threading.Thread(target=self._handle, args=(listener.accept()[0],), daemon=True).start()
+                    except OSError:  # Such as no descriptor to spare just now.
+                        self._turns.release()
+                        self._closed.wait(0.1)
 
     def _handle(self, connection: socket.socket) -> None:
         try:

@@ -4,20 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from harness.llm import BUSY, TOO_LONG
+
 Blame = Literal["server", "request", "length"]
 
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed", "error")
-_TOO_LONG = re.compile(r"(?i)context.(length|window|size)|too (long|large|many tokens)")
 _UNPAID = re.compile(r"(?i)credit balance|billing|quota|budget has been|usage limit")
-_BUSY = (408, 429, 502, 503, 504)
 _NO_ROUTE = (404, 405, 501)
 
 
 def blame_for(status: int, said: str, *, has_served_route: bool) -> Blame:
     """Servers disagree on the status of a prompt that is too long, and of an account that is empty."""
-    if status in _BUSY or _UNPAID.search(said):
+    if status in BUSY or _UNPAID.search(said):
         return "server"
-    if status == 413 or _TOO_LONG.search(said):
+    if status == 413 or TOO_LONG.search(said):
         return "length"
     # llama.cpp answers 500 when its model writes a call that is not well formed.
     is_malformed = status in (400, 422) or "Failed to parse" in said

@@ -75,20 +75,24 @@ class Solver:
         return "agent" if self.options.agent else "row"
 
 
-def with_host_files(options: SolverOptions, private: Sequence[Path], repos: Mapping[str, str]) -> SolverOptions:
+def private_folders(repos: Mapping[str, str], dataset: Path | None = None) -> list[Path]:
+    """Where a task's fix could be found."""
+    places = map(Path, (*Repository.objects.values_list("location", flat=True), *repos.values()))
+    return [each.resolve() for each in (sites.home(), *places, dataset) if each and each.is_dir()]
+
+
+def with_host_files(options: SolverOptions, private: Sequence[Path]) -> SolverOptions:
     """For a command alone: the programs that the agent's command names become visible to it."""
     if not options.agent:
         return options
-    places = (*Repository.objects.values_list("location", flat=True), *repos.values())
-    hidden = [sites.home(), *private, *(Path(each) for each in places if Path(each).is_absolute())]
-    mounts = programs.host_files(options.agent, options.agent_mount, hidden)
+    mounts = programs.host_files(options.agent, options.agent_mount, private)
     return options.model_copy(update={"agent": programs.resolved(options.agent), "agent_mount": mounts})
 
 
 class Attempts:
-    def __init__(self, solver: Solver, pool: Pool, sandbox: str) -> None:
+    def __init__(self, solver: Solver, pool: Pool, sandbox: str, private: Sequence[Path]) -> None:
         self._solver, self._pool, self._refusals, self._has_answered = solver, pool, list[ModelError](), False
-        self._sandbox = pool.sandbox(sandbox) if solver.options.agent else None
+        self._sandbox = pool.sandbox(sandbox, private) if solver.options.agent else None
         if self._sandbox:
             check_agent(solver.agent, self._sandbox)
         # A model's server may allow no more than `jobs` questions at once.

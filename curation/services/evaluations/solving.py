@@ -8,7 +8,7 @@ from pathlib import Path
 from curation.models import Revision, Task, Verification
 from curation.services.catalogue import Catalogue
 from curation.services.evaluations import runs
-from curation.services.evaluations.solver import Attempts, Outcome, Solver
+from curation.services.evaluations.solver import Attempts, Outcome, Solver, private_folders
 from curation.services.options import RunOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
@@ -48,7 +48,7 @@ def solve(
 ) -> Iterator[Solved]:
     """Makes the attempts that `out` lacks. The caller adds them to it."""
     pool = Pool(options.jobs, progress)
-    attempts = Attempts(solver, pool, options.sandbox)
+    attempts = Attempts(solver, pool, options.sandbox, private_folders(repos, wanted.dataset))
     if wanted.dataset and solver.method == "row":
         planners = _of_public_rows(wanted.dataset, wanted.ids, attempts)
     elif wanted.dataset:

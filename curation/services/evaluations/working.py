@@ -15,7 +15,7 @@ from curation.services import ranking, sites
 from curation.services.catalogue import Catalogue
 from curation.services.evaluations import figures, suspects
 from curation.services.evaluations.options import EvaluateOptions
-from curation.services.evaluations.solver import Attempts, Outcome, Solver
+from curation.services.evaluations.solver import Attempts, Outcome, Solver, private_folders
 from curation.services.evaluations.solving import Solved
 from curation.services.grading import Grader, Subject, packed
 from curation.services.parallel import Pool, Slow
@@ -73,7 +73,7 @@ def _solve(run: Evaluation, options: EvaluateOptions, catalogue: Catalogue, prog
         return
     pool = Pool(options.jobs, progress, run.samples.count())
     pool.done = pool.total - left.count()
-    attempts = Attempts(Solver.restored(run.solver), pool, options.sandbox)
+    attempts = Attempts(Solver.restored(run.solver), pool, options.sandbox, private_folders(catalogue.repos))
     yield from attempts.run(
         attempts.plan(_subject(catalogue, each), each.task, partial(_store_solution, each)) for each in _each(left)
     )
