@@ -8,20 +8,14 @@ from collections.abc import Iterator
 from harness.errors import PatchError
 from harness.git.store import Store
 from harness.git.tree import Tree
+from harness.grade.hunks import lack_context, outrun_counts, recounted
 
 LARGEST_PATCH = 10 << 20
 _FENCE = re.compile(rb"(?m)^(?:`{3,}|~{3,})[^`\n]*(?:\n|\Z)")
 _OLD_PATH = re.compile(rb"(?m)^--- ([^\t\r\n]+)")
 _DIFF_STARTS = re.compile(rb"(?m)^(diff --git |--- \S.*\n\+\+\+ |@@ -\d)")
-_HUNKS = re.compile(rb"(?m)^--- ([^\t\r\n]+).*\n\+\+\+ .*\n((?:(?!--- .*\n\+\+\+ )(?:[-+ @\\].*)?\n)+)")
-_BODY = re.compile(
-    rb"(?m)^@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@.*\n((?:(?!--- .*\n\+\+\+ |-- $)(?:[-+ \\].*)?\n)*)"
-)
-_ALLOWANCES = {
-    "-p0": "read paths that have no a/ and b/",
-    "--recount": "corrected the hunks' line counts",
-    "--unidiff-zero": "placed hunks that lack context",
-}
+_HUNKS = re.compile(rb"(?m)^--- ([^\t\r\n]++).*\n\+\+\+ .*\n((?:(?!--- .*\n\+\+\+ )(?:[-+ @\\].*)?\n)+)")
+_ALLOWANCES = {"-p0": "read paths that have no a/ and b/", "--unidiff-zero": "placed hunks that lack context"}
 
 
 def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[str, ...]]:
@@ -33,36 +27,32 @@ def apply_leniently(store: Store, tree: str, patch: bytes) -> tuple[str, tuple[s
         )
     errors, files = [], store.files(tree)
     forms = list(_forms(patch, files))
+    forms += [
+        (mended, (*repairs, "corrected the hunks' line counts"))
+        for form, repairs in forms
+        if (mended := recounted(form)) != form
+    ]
+    whole = [(form, repairs) for form, repairs in forms if not outrun_counts(form)]
     # git takes a hunk with no context after it to be the end of its file, unless it is told otherwise.
-    for unanchored, recount, (form, repairs) in itertools.product((False, True), (False, True), forms):
-        if not recount and _outruns_counts(form):
-            continue
-        options = {
-            "-p0": _lacks_prefixes(form, files),
-            "--recount": recount,
-            "--unidiff-zero": unanchored,
-        }
-        chosen = [option for option, is_needed in options.items() if is_needed]
+    for unanchored, (form, repairs) in itertools.product((False, True), whole):
+        options = ["-p0"] * _lacks_prefixes(form, files) + ["--unidiff-zero"] * unanchored
         try:
-            return store.apply(tree, form, *chosen), (*repairs, *(_ALLOWANCES[option] for option in chosen))
+            patched = store.apply(tree, form, *options)
+            # So it would put every line that `diff -U0` adds at the end.
+            if not unanchored and lack_context(form):
+                options.append("--unidiff-zero")
+                if (placed := store.apply(tree, form, *options)) == patched:
+                    options.pop()
+                patched = placed
         except PatchError as error:
             errors.append(error)
+        else:
+            return patched, (*repairs, *(_ALLOWANCES[option] for option in options))
+    if not errors:
+        raise PatchError("a hunk has a line that starts with none of `+`, `-` and a space")
     if "No valid patches" in str(errors[0]) or "unrecognized input" in str(errors[0]):
         raise PatchError("it holds no diff")
     raise errors[0]
-
-
-def _outruns_counts(patch: bytes) -> bool:
-    """git would apply as much of a hunk as its header counts, and drop the other changes without a word."""
-    for old, new, body in _BODY.findall(patch):
-        left = int(old or 1) + int(new or 1)
-        for sign in (line[:1] for line in body.split(b"\n")):
-            if left <= 0 and not sign:
-                break
-            if left <= 0 and sign in b"+-":
-                return True
-            left -= {b"+": 1, b"-": 1, b"\\": 0}.get(sign, 2)
-    return False
 
 
 def _lacks_prefixes(patch: bytes, tree: Tree) -> bool:

@@ -83,6 +83,32 @@ def test_a_hunk_that_is_longer_than_it_says_is_not_applied_by_half(store):
     assert apply_leniently(store, start, short) == (end, ("corrected the hunks' line counts",))
 
 
+@pytest.mark.parametrize(
+    ("hunks", "lines"),
+    [
+        pytest.param(b"@@ -2,0 +3 @@\n+x\n", b"1 2 x 3  4 2", id="an added line with no context"),
+        pytest.param(b"@@ -2 +2 @@\n-2\n+x\n", b"1 x 3  4 2", id="no context, and the last line is alike"),
+        pytest.param(b"@@ -1,3 +1,3 @@\n 1\n-2\n+x\n 3\n\n-4\n+y\n 2\n", b"1 x 3  y 2", id="more after a blank"),
+        pytest.param(b"@@ -1,3 +1,3 @@\n 1\n-2\n+x\n 3\n \n-4\n+y\n 2\nDone.\n", b"1 x 3  y 2", id="more, then prose"),
+        pytest.param(b"@@ -1,3 +1,3 @@\n 1\n-2\n+x\n 3\n\n- That is all.\n", b"1 x 3  4 2", id="a list after it"),
+        pytest.param(
+            b"@@ -1,9 +1,9 @@\n 1\n-2\n+x\n 3\n--- /dev/null\n+++ b/b\n@@ -0,0 +1 @@\n+b\n",
+            b"1 x 3  4 2",
+            id="miscounted, before another file",
+        ),
+        pytest.param(b"@@ -1,6 +1,6 @@\n 1\n-2\n+x\n 3\n\n4\n-2\n+y\n", None, id="context without its space"),
+    ],
+)
+def test_each_change_lands_where_it_was_meant_or_none_does(store, hunks, lines):
+    start, _, _ = change(store, {"a": b"1\n2\n3\n\n4\n2\n"}, {})
+    try:
+        tree, _ = apply_leniently(store, start, b"--- a/a\n+++ b/a\n" + hunks)
+    except PatchError:
+        assert lines is None
+    else:
+        assert b" ".join(store.files(tree)["a"].splitlines()) == lines
+
+
 def test_prose_and_code_are_said_to_hold_no_diff(store):
     start, _, _ = change(store, {"a": COUNTING}, {})
     with pytest.raises(PatchError, match=r"^it holds no diff$"):
