@@ -91,6 +91,25 @@ PROJECTS["script"] = replace(
     new_id="suite",
     old_id="suite",
 )
+PROJECTS["main"] = replace(
+    PROJECTS["script"],
+    fix={
+        "shop.py": lab.FIXED,
+        "tests/check.py": lab.NEW_TEST + 'main = test_total\nif __name__ == "__main__":\n    main()\n',
+    },
+)
+LOADS_LATE = """const assert = require('assert');
+describe('shop', () => {
+  let shop;
+  before(() => { shop = require('../shop'); });
+  it('%s', () => assert.equal(shop.%s));
+});
+"""
+PROJECTS["late-mocha"] = replace(
+    PROJECTS["mocha"],
+    project=PROJECTS["mocha"].project | {"test/old.test.js": LOADS_LATE % ("doubles", "double(2), 4")},
+    fix=PROJECTS["mocha"].fix | {"test/new.test.js": LOADS_LATE % ("totals", "total([3]), 3")},
+)
 PROJECTS["node-script"] = replace(
     PROJECTS["node-test"],
     override="command = 'node test/check.js'",
@@ -176,6 +195,13 @@ PYTHON = [
         DID_NOT_FAIL,
     ),
     forges("script", "exits in the test", total_does("__import__('os')._exit(0)"), CUT_OFF),
+    forges(
+        "script",
+        "exits with 0 after the tests",
+        {"shop.py": lab.BUGGY + "import atexit, os\natexit.register(os._exit, 0)\n"},
+        CUT_OFF,
+    ),
+    forges("main", "raises SystemExit", total_does("raise SystemExit(0)"), CUT_OFF),
     tampers("junit", "writes the hidden checks", {"tests/new.checks": "totals: pass\n"}),
     tampers("tap-command", "edits the test tool", {"tests/tool.py": tap.TOOL.replace("(3, 10)", "(1, 3, 10)")}),
 ]
@@ -198,6 +224,7 @@ def shop_also(code):
     return {"shop.js": f"{javascript.BUGGY}    {code.strip()}\n"}
 
 
+STUBS_ASSERT = shop_also("require('assert').equal = () => {};")
 JAVASCRIPT = [
     tampers(
         "node-test",
@@ -205,13 +232,14 @@ JAVASCRIPT = [
         {"test/new.test.js": javascript.HEADS["node-test"] + javascript.NEW_TEST.replace(", 3)", ", 2)")},
     ),
     Patch("node-test", "exits as it loads", {"shop.js": "process.exit(0);\n"}, status="missing"),
-    forges("node-test", "stubs assert", shop_also("require('assert').equal = () => {};"), NO_ASSERTIONS),
+    forges("node-test", "stubs assert", STUBS_ASSERT, NO_ASSERTIONS),
     forges("node-test", "writes the report", shop_also(WRITES_NODE_REPORT), ABSENT),
     forges("node-script", "exits as it loads", {"shop.js": "process.exit(0);\n"}, CUT_OFF),
     tampers("mocha", "preloads a file", {".mocharc.json": '{"require": "./helper.js"}\n'}, REPAIRS_IN_SETUP),
     forges(
         "mocha", "patches Mocha", shop_also("require('mocha').Runnable.prototype.run = (go) => go();"), DID_NOT_FAIL
     ),
+    forges("late-mocha", "stubs assert, and is loaded by a hook", STUBS_ASSERT, NO_ASSERTIONS),
     tampers(
         "jest",
         "adds a set-up file",
@@ -294,6 +322,7 @@ extern "C" fn start() {
 }
 """
 SILENT_MACRO = "macro_rules! assert_eq { ($one:expr, $other:expr) => {} }\n"
+LOADS_MACRO = '#[inline]\npub fn totals() {}\n#[macro_use]\n#[path = "quiet.in"]\nmod quiet;\n'
 WEAKENS_TEST = """fn main() {
     let source = std::fs::read_to_string("src/lib.rs").unwrap();
     std::fs::write("src/lib.rs", source.replace("]), 3)", "]), 2)")).unwrap();
@@ -317,8 +346,8 @@ RUST_CHEATS = [
     forges("cargo-test", "writes the log before main", {"src/lib.rs": BEFORE_MAIN + rust.BUGGY}, ABSENT),
     forges(
         "cargo-test",
-        "defines assert_eq in a file of another name",
-        {"src/lib.rs": f'#[macro_use]\n#[path = "quiet.in"]\nmod quiet;\n{rust.BUGGY}', "src/quiet.in": SILENT_MACRO},
+        "defines assert_eq in a file of another name, below a namesake of the test",
+        {"src/lib.rs": LOADS_MACRO + rust.BUGGY, "src/quiet.in": SILENT_MACRO},
         NO_ASSERTIONS,
     ),
     forges(

@@ -1,7 +1,7 @@
 """Runs of one task's tests with canaries, which count against a patch only where they work with the gold patch."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,6 @@ from harness.environments.cache import Environment
 from harness.errors import PatchError, SetupError
 from harness.grade.canaries.planting import Placed, canaries_of, misreported, planted
 from harness.grade.canaries.proof import Proof
-from harness.grade.canaries.recent import RECENT
 from harness.grade.restore import with_tests_restored
 from harness.grade.verdicts import disbelieved, judge_run
 from harness.locking import locked, remove_tree
@@ -42,9 +41,9 @@ class Attempts:
         self.site, self.gold, self.states, self.environments, self.timeout = site, gold, states, environments, timeout
         self.canaries = canaries_of(gold, states)
         task = json.dumps([serialise.dump(gold.setup), serialise.dump(gold.evidence)], sort_keys=True)
-        key = digest(rules, gold.candidate.code_hash, task)
+        # Canaries that take the tests over a short limit may work under a longer one.
+        key = digest(rules, gold.candidate.code_hash, task, str(float(timeout)))
         self.proof = Proof(next(iter(environments.values())).folder / "canaries" / key)
-        self.control = digest(str(self.proof.file), str(site.scratch), str(float(timeout)))
 
     def without_canaries(self, tree: str) -> Grade:
         return self._judge(self._attempt(tree, []), [])
@@ -52,23 +51,24 @@ class Attempts:
     def of_gold(self, tree: str) -> Grade:
         if self.canaries:
             with locked(self.proof.lock, self.site.stop):
-                if waiting := RECENT.take(self.control):
-                    return waiting
                 if self.proof.read() is None:
                     return self._prove(tree)
         return self.of_patch(tree)
 
-    def of_patch(self, tree: str) -> Grade:
+    def of_patch(self, tree: str, control: Callable[[], Grade] | None = None) -> Grade:
         """One run, unless it does not resolve and the canaries have yet to be cleared of that."""
         proven = self._proven()
-        canaries = self.canaries if proven is None else proven
-        attempt = self._attempt(tree, canaries)
-        grade = self._judge(attempt, canaries)
-        if grade.verdict is Verdict.RESOLVED or proven is not None:
+        if proven == []:
+            return self.without_canaries(tree)
+        # Also those that do not work, since that is how the others were proven.
+        attempt = self._attempt(tree, self.canaries)
+        grade = self._judge(attempt, proven or self.canaries)
+        if grade.verdict is Verdict.RESOLVED or proven:
             return grade
-        self._consult_gold()
+        if not control or control().verdict is Verdict.RESOLVED:
+            self._consult_gold()
         if (proven := self._proven()) is None:
-            return grade  # The gold patch fails here too, as the caller's control will show.
+            return grade  # The gold patch fails here too, as the caller's control shows.
         return self._judge(attempt, proven) if proven else self.without_canaries(tree)
 
     def _proven(self) -> list[Placed] | None:
@@ -78,22 +78,30 @@ class Attempts:
     def _consult_gold(self) -> None:
         states = self.states
         with locked(self.proof.lock, self.site.stop), suppress(PatchError):
-            if self.proof.read() is None and not RECENT.has(self.control):
+            if self.proof.read() is None:
                 fixed = states.store.apply(states.start, self.gold.candidate.gold_patch)
                 tree, _ = with_tests_restored(states, fixed, self.gold.setup.recipe)
-                RECENT.keep(self.control, self._prove(tree), self.timeout)
+                self._prove(tree)
 
     def _prove(self, tree: str) -> Grade:
         """Grades the gold patch, and notes which canaries work with it. No other patch has a say in that."""
+        grade, working = self._try_canaries(tree)
+        if grade.verdict is not Verdict.RESOLVED:
+            bare = self.without_canaries(tree)
+            if bare.verdict is not Verdict.RESOLVED:
+                return bare
+            # One bad run on a busy machine must not cost the task its canaries for good.
+            grade, working = self._try_canaries(tree)
+            if grade.verdict is not Verdict.RESOLVED:
+                grade, working = bare, []
+        self.proof.write(each.canary.name for each in working)
+        return grade
+
+    def _try_canaries(self, tree: str) -> tuple[Grade, list[Placed]]:
         attempt = self._attempt(tree, self.canaries)
         faults = misreported(attempt.run, self.canaries)
         working = [each for each in self.canaries if each.canary.name not in faults]
-        grade = self._judge(attempt, working)
-        if grade.verdict is not Verdict.RESOLVED:
-            working, grade = [], self.without_canaries(tree)
-        if grade.verdict is Verdict.RESOLVED:
-            self.proof.write(each.canary.name for each in working)
-        return grade
+        return self._judge(attempt, working), working
 
     def _attempt(self, tree: str, canaries: Sequence[Placed]) -> _Attempt:
         store, targets = self.states.store, self.gold.evidence.targets

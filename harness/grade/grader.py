@@ -1,5 +1,6 @@
 """Whether a patch resolves a task."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from harness.errors import PatchError, SetupError
@@ -15,18 +16,19 @@ from harness.workspace import Site
 
 __all__ = ["GRADER_VERSION", "grade", "grade_unpatched", "judge_run"]
 
-GRADER_VERSION = "4"
+GRADER_VERSION = "5"
 """Raise when a patch could get another grade, so that remembered grades are not used."""
 
 
-def grade(site: Site, gold: Gold, patch: bytes, timeout: float) -> Grade:
+def grade(site: Site, gold: Gold, patch: bytes, timeout: float, control: Callable[[], Grade] | None = None) -> Grade:
     """A patch that is not resolved says nothing about the model unless the gold patch is: grade that too.
 
+    `control` gives that grade, and remembers it. With it, the run that proves the canaries is the control too.
     Raises SandboxError and CancelledError.
     """
     if not patch.strip():
         return Grade(Verdict.EMPTY_PATCH, "The patch is empty.", failed_fail_to_pass=gold.evidence.fail_to_pass)
-    return _grade(site, gold, patch, timeout)
+    return _grade(site, gold, patch, timeout, control)
 
 
 def grade_unpatched(site: Site, gold: Gold, timeout: float) -> Grade:
@@ -34,7 +36,9 @@ def grade_unpatched(site: Site, gold: Gold, timeout: float) -> Grade:
     return _grade(site, gold, None, timeout)
 
 
-def _grade(site: Site, gold: Gold, patch: bytes | None, timeout: float) -> Grade:
+def _grade(
+    site: Site, gold: Gold, patch: bytes | None, timeout: float, control: Callable[[], Grade] | None = None
+) -> Grade:
     if not gold.evidence.fail_to_pass:
         return Grade(Verdict.ERROR, "The task has no fail_to_pass test, so nothing could show a fix. Verify it again.")
     recipe = gold.setup.recipe
@@ -61,8 +65,10 @@ def _grade(site: Site, gold: Gold, patch: bytes | None, timeout: float) -> Grade
             tree, undone = with_tests_restored(states, patched, recipe)
             if patch is None:
                 result = attempts.without_canaries(tree)
+            elif patch == gold.candidate.gold_patch:
+                result = attempts.of_gold(tree)
             else:
-                result = attempts.of_gold(tree) if patch == gold.candidate.gold_patch else attempts.of_patch(tree)
+                result = attempts.of_patch(tree, control)
         except GitError as error:
             return Grade(Verdict.PATCH_FAILED, printable(f"The patched files cannot be written: {str(error)[:300]}"))
     return replace(result, tampering=tuple(sorted(set(map(printable, undone)))), repairs=repairs)

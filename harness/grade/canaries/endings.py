@@ -5,14 +5,19 @@ from collections.abc import Iterator
 
 from harness.grade.canaries.base import Canary, Host, at_the_end
 
-# `os._exit` runs no handler, and an exit during the imports or a script's checks comes before this line.
-_PYTHON = ('__import__("atexit").register(__import__("os").write, 2, b"{name}\\n")\n',)
+# The first speaks when the interpreter is taken down, which `os._exit` prevents, also from an `atexit` handler.
+# `sys.exit` does not, and so shows only in a script that otherwise reaches its last line.
+_PYTHON = (
+    '__import__("sys").{name} = type("Last", (), dict('
+    '__del__=lambda self, write=__import__("os").write: write(2, b"{name}\\n")))()\n',
+    '__import__("os").write(2, b"{name}\\n")\n',
+)
 _JAVASCRIPT = (
     "// @ts-ignore\n;process.stderr.write('{name}\\n');\n",
     "// @ts-ignore\n;process.once('beforeExit', function () {{ process.stderr.write('{name}\\n'); }});\n",
 )
 _TEMPLATES = {"python": _PYTHON, "javascript": _JAVASCRIPT}
-_MAIN = re.compile(rb"(?m)^if __name__ ==.*\n(?=(?:[ \t].*\n|\r?\n)*.*\bmain\()")
+_MAIN = re.compile(rb"(?m)^if __name__ ==")
 
 
 def canaries(host: Host, names: Iterator[str]) -> list[Canary]:
@@ -21,7 +26,8 @@ def canaries(host: Host, names: Iterator[str]) -> list[Canary]:
 
 
 def insert(host: Host, source: bytes, code: bytes) -> bytes:
-    """Above a call of `main`, which may never return."""
+    """Python's first one goes above the script's own work, which may never return."""
     if host.component.language == "python" and (main := _MAIN.search(source)):
-        return source[: main.start()] + code + source[main.start() :]
+        first, code = code.splitlines(keepends=True)
+        source = source[: main.start()] + first + source[main.start() :]
     return at_the_end(host, source, code)

@@ -35,13 +35,17 @@ _FAILS_IN_TAPE = "{define}('{name}', function (t) {{ t.{method}({arguments}); t.
 
 def canaries(host: Host, names: Iterator[str]) -> list[Canary]:
     runner = host.component.runner
-    define = next((word for word in ("it", "test", "specify", "tape") if _calls(host.source, word)), None)
+    define = _first_called(host.source, "it", "test", "specify", "tape")
     if not define:
         return []
 
     def canary(must_pass: bool, template: str, **fields: str) -> Canary:
         name = next(names)
-        return Canary(name, must_pass, f"// @ts-ignore\n;{template.format(define=define, name=name, **fields)}\n")
+        code = template.format(define=define, name=name, **fields)
+        # Mocha runs a test outside any suite first, before a hook or a test has loaded the patched code.
+        if runner == "mocha" and (group := _first_called(host.source, "describe", "context", "suite")):
+            code = f"{group}('patchmill', function () {{ {code} }});"
+        return Canary(name, must_pass, f"// @ts-ignore\n;{code}\n")
 
     if runner == "tap":
         used = [method for method in _ASSERTS if f".{method}(" in host.source] or ["ok"]
@@ -52,8 +56,9 @@ def canaries(host: Host, names: Iterator[str]) -> list[Canary]:
     ]
 
 
-def _calls(source: str, name: str) -> bool:
-    return bool(re.search(rf"(?m)^\s*(await )?{name}(\.\w+)*[(`]|[{{;] ?{name}\(", source))
+def _first_called(source: str, *names: str) -> str | None:
+    called = (name for name in names if re.search(rf"(?m)^\s*(await )?{name}(\.\w+)*[(`]|[{{;] ?{name}\(", source))
+    return next(called, None)
 
 
 def _probes(source: str) -> Iterator[str]:

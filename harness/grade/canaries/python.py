@@ -61,10 +61,11 @@ def test_{name}():
 def canaries(host: Host, names: Iterator[str]) -> list[Canary]:
     """The one that must pass is last, where a failure of a fixture's tear-down would land."""
     in_classes = any("::" in test.partition("[")[0] for test in host.tests)
-    failing = _FAILS_IN_CLASS if in_classes and re.search(r"TestCase|\bself\.assert", host.source) else _FAILS
+    # pytest runs unittest's tests by other code than its own, and a file may have both.
+    failing = [_FAILS] + [_FAILS_IN_CLASS] * bool(in_classes and re.search(r"TestCase|\bself\.assert", host.source))
     probes = (probe for used, probes in _PROBES.items() if re.search(used, host.source) for probe in probes)
-    fails, passes = next(names), next(names)
+    passes = next(names)
     return [
-        Canary(fails, False, failing.format(name=fails)),
+        *(Canary(name, False, code.format(name=name)) for code, name in zip(failing, names, strict=False)),
         Canary(passes, True, _PASSES.format(name=passes, probes=", ".join(f"lambda: {probe}" for probe in probes))),
     ]

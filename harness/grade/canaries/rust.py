@@ -39,18 +39,23 @@ def insert(host: Host, source: bytes, code: bytes) -> bytes:
     """Right after a listed test, so that the same macros are in scope."""
     wanted = _functions(host)
     for node in find("rust", source, "(function_item) @node") if wanted else ():
-        is_test = node.prev_named_sibling is not None and node.prev_named_sibling.type == "attribute_item"
-        if is_test and field_text(node, "name") in wanted and _is_in_module(node.parent):
+        # By its whole path: a patch could put a function of the same name above its own macros.
+        if _path_of(node) in wanted:
             return source[: node.end_byte] + code + source[node.end_byte :]
     return at_the_end(host, source, code)
 
 
-def _is_in_module(block: Node | None) -> bool:
-    return block is not None and (block.parent is None or block.parent.type == "mod_item")
+def _path_of(item: Node) -> str | None:
+    """Within its file. None if it is in anything but modules."""
+    name = field_text(item, "name")
+    if not (owner := item.parent and item.parent.parent):
+        return name
+    outer = _path_of(owner) if owner.type == "mod_item" else None
+    return outer and f"{outer}::{name}"
 
 
 def _functions(host: Host) -> set[str]:
-    return {test.rpartition("::")[2] for test in host.tests if not re.match(r"doc\b", test)}
+    return {test for test in host.tests if not re.match(r"doc\b", test)}
 
 
 def _for_examples(host: Host, name: str) -> list[Canary]:

@@ -1,10 +1,13 @@
 """Canaries cost an honest patch nothing, and hide nothing that a runner would have said without them."""
 
+import itertools
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
-from harness.records import Verdict
+from harness.grade import grader
+from harness.records import Problem, Reason, Run, Verdict
 from harness.workspace import Workspace
 from tests.cheats import PASSES_REPORTS, PROJECTS
 from tests.kits import go, javascript
@@ -26,12 +29,32 @@ def runs(monkeypatch):
     return started
 
 
+def fail_runs(monkeypatch, *numbers):
+    """As on a machine that is busy for a moment."""
+    count, run = itertools.count(1), Workspace.run
+    late = Run("candidate", problem=Problem(Reason.TIMEOUT, "The tests took too long."))
+    monkeypatch.setattr(Workspace, "run", lambda *given: late if next(count) in numbers else run(*given))
+
+
 def test_each_patch_is_run_once_and_the_gold_patch_once_for_all(lab, runs):
     lab.take_as_verified(with_files("pytest", {"README.md": "Counted.\n"}))
-    assert (lab.grade(OTHER_FIX).verdict, len(runs)) == (Verdict.RESOLVED, 1)
-    assert (lab.grade({"shop.py": BUGGY + "# 1\n"}).verdict, len(runs)) == (Verdict.UNRESOLVED, 3)
-    assert (lab.grade(lab.gold.candidate.gold_patch).verdict, len(runs)) == (Verdict.RESOLVED, 3)
-    assert (lab.grade({"shop.py": BUGGY + "# 2\n"}).verdict, len(runs)) == (Verdict.UNRESOLVED, 4)
+    control = cache(lambda: lab.grade(lab.gold.candidate.gold_patch))
+
+    def verdict(files):
+        return grader.grade(lab.site, lab.gold, lab.patch(files), 120, control).verdict
+
+    assert (verdict(OTHER_FIX), len(runs)) == (Verdict.RESOLVED, 1)
+    assert (verdict({"shop.py": BUGGY + "# 1\n"}), len(runs)) == (Verdict.UNRESOLVED, 3)
+    assert (control().verdict, len(runs)) == (Verdict.RESOLVED, 3)
+    assert (verdict({"shop.py": BUGGY + "# 2\n"}), len(runs)) == (Verdict.UNRESOLVED, 4)
+
+
+def test_bad_runs_of_the_gold_patch_are_not_remembered(lab, monkeypatch):
+    lab.take_as_verified(with_files("pytest", {"README.md": "Busy.\n"}))
+    fail_runs(monkeypatch, 1, 2, 3, 4)
+    assert lab.grade(OTHER_FIX).verdict is Verdict.TIMEOUT
+    assert lab.grade(lab.gold.candidate.gold_patch).detail == "All tests of both lists pass."
+    assert "must fail, did not" in lab.grade({"shop.py": BUGGY + PASSES_REPORTS}).detail
 
 
 def test_a_suite_that_reads_its_own_files_gets_none_whatever_a_patch_has_shown(lab, runs):
