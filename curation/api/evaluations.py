@@ -3,6 +3,7 @@ from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja.errors import ValidationError
 
 from curation.api.access import CURATOR, caller
 from curation.api.jobs import JobOut
@@ -128,6 +129,8 @@ def list_named_runs(request: HttpRequest, page: Query[Pages.Input]) -> dict[str,
 @router.post("/results/runs", response={202: Started}, auth=CURATOR)
 def upload_predictions(request: HttpRequest, file: File[UploadedFile], asked: Form[UploadIn]) -> Status[Any]:
     """Starts a run, or fills what one of that name lacks, and queues its grading."""
+    if unknown := sorted(request.POST.keys() - UploadIn.model_fields.keys()):
+        raise ValidationError([{"type": "extra_forbidden", "loc": ["form", unknown[0]], "msg": "No such field"}])
     added = uploads.add_upload(asked, file, caller(request))
     job = runs.submit(added.run, asked, caller(request))
     return Status(202, {"run": added.run.name, "job": job, "warnings": added.warnings})

@@ -79,6 +79,7 @@ def attempts(
             emit(reports.sample_json(each, None) | reports.evidence_json(each, None))
         else:
             words = f"  {each.evaluation}, attempt {each.attempt}  {shorten(each.distance or each.detail, 200)}"
+            words += f" {shorten(each.remark, 200)}" * (each.ending == "failed")
             say(f"{each.verdict:<14}{each.task}", (words, "dim"))
 
 

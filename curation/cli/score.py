@@ -58,7 +58,9 @@ def score(
     if run is None and (given := [name for name, value in of_run.items() if value is not None]):
         raise typer.BadParameter("it describes a named run, so give --run NAME too", param_hint=f"'--{given[0]}'")
     if run is not None and dataset:
-        raise typer.BadParameter("a run is of this home's tasks, so import the export first", param_hint="'--dataset'")
+        raise typer.BadParameter(
+            "a run is of this home's tasks, so import and verify it first", param_hint="'--dataset'"
+        )
     from curation.services.options import RunOptions
     from curation.startup import start
 

@@ -1,4 +1,6 @@
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -92,11 +94,15 @@ def solve(
     variables = dict(each.split("=", 1) for each in agent_env or ())
     of_agent = {"agent": agent, "agent_install": agent_install, "agent_mount": agent_mount, "agent_env": variables}
     settings = checked(SolverOptions, model=model, time_limit=time_limit, **of_agent)
-    solver = Solver.of(with_host_files(settings, private_folders(repos, dataset)))
-    results: Iterable[Solved | Scored]
     path = out or Path(f"{run or 'predictions'}.jsonl")
-    with prediction_file(path, solver.name, solver.method, solver.options.agent) as file:
-        with progress_display() as progress:
+    solver = Solver.of(with_host_files(settings, [*private_folders(repos, dataset), path]))
+    for caution in solver.cautions:
+        note(("warning: ", "yellow"), caution)
+    results: Iterable[Solved | Scored]
+    with prediction_file(path, solver.name, solver.method, solver.options.agent, settings.time_limit) as file:
+        if file.done:
+            note(f"{path} has {count(len(file.done), 'attempt')} already. To make those again, delete it.")
+        with _resumable(), progress_display() as progress:
             if run:
                 named = runs.start_solving(asked, solver, None)
                 if file.done.keys() - runs.made(named):
@@ -114,7 +120,17 @@ def solve(
     if run:
         show_run(named, note if json else say)
     else:
-        note(f"Grade them with `patchmill score {path}{f' --dataset {dataset}' if dataset else ''}`.")
+        words = [path, *(["--dataset", dataset] if dataset else []), *(f"--repo={each}" for each in repo or ())]
+        note(f"Grade them with `patchmill score {shlex.join(map(str, words))}`.")
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("The finished attempts are kept, and the same command goes on from here.")
+        raise
 
 
 def _report(results: Iterable["Solved | Scored"], file: "PredictionFile", json: bool) -> int:
@@ -135,16 +151,17 @@ def _report(results: Iterable["Solved | Scored"], file: "PredictionFile", json: 
         if json:
             emit({"id": each.id, **row})
         else:
-            _show(row)
+            _show(row, file.path.parent)
     return errors
 
 
-def _show(row: dict[str, Any]) -> None:
+def _show(row: dict[str, Any], folder: Path) -> None:
     ending, patch = row["ending"], row.get("model_patch")
     word = ending if ending != "finished" else "patched" if patch else "no change"
     about = [f"attempt {row['attempt']}"] * (row["attempt"] > 1)
     about += [f"{row['seconds']:.0f} s"] if "seconds" in row else []
     about += [] if row.get("cost") is None else [f"${row['cost']:.4f}"]
     about += [shorten(row["detail"], 300)] if row["detail"] else []
+    about += [f"see {folder / row['transcript']}"] if word != "patched" and "transcript" in row else []
     colour = {"patched": "green", "error": "red"}.get(word, "yellow")
     say((f"{word:<14}", colour), shorten(row["instance_id"], 120), (f"  {', '.join(about)}", "dim"))

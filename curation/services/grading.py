@@ -64,7 +64,7 @@ class Grader:
 
         def work() -> Callable[[], T]:
             try:
-                result = grade(site, subject.gold, patch, self._timeout)
+                result = grade(site, subject.gold, patch, self._timeout, partial(self._gold_control, site, subject))
                 if is_gold and result.verdict is Verdict.RESOLVED:
                     self._controls[gold_key] = Grade(Verdict.RESOLVED)
                 is_cleared = held_lately and not is_gold and gold_key not in self._controls
@@ -90,8 +90,7 @@ class Grader:
         """A verdict is the model's only on a machine where the fix passes and the bug fails."""
         gold, fault = subject.gold, ""
         if result.verdict in (Verdict.UNRESOLVED, Verdict.TIMEOUT):
-            with_gold = partial(grade, site, gold, gold.candidate.gold_patch, self._timeout)
-            control = self._control(self._key(subject, "gold control"), with_gold, Verdict.RESOLVED)
+            control = self._gold_control(site, subject)
             if control.verdict is not Verdict.RESOLVED:
                 fault = f"The gold patch is not resolved here either ({control.detail.rstrip('.')})"
         elif result.verdict is Verdict.RESOLVED and not subject.seen_failing:
@@ -105,6 +104,10 @@ class Grader:
             return result
         detail = f"{fault}, so the task or this machine is at fault."
         return Grade(Verdict.ERROR, detail, tampering=result.tampering, repairs=result.repairs, log=control.log)
+
+    def _gold_control(self, site: Site, subject: Subject) -> Grade:
+        with_gold = partial(grade, site, subject.gold, subject.gold.candidate.gold_patch, self._timeout)
+        return self._control(self._key(subject, "gold control"), with_gold, Verdict.RESOLVED)
 
     def _control(self, key: str, run: Callable[[], Grade], expected: Verdict) -> Grade:
         """Only a surprise keeps its log: there is a control for each task of a release."""

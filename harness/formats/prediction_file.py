@@ -21,7 +21,7 @@ _START = b'{"instance_id": '
 @dataclass
 class PredictionFile:
     path: Path
-    solver: dict[str, str]
+    solver: dict[str, object]
     """The fields that all of its rows share."""
     done: dict[tuple[str, int], str]
     """A hash of the patch, by task and attempt."""
@@ -57,9 +57,9 @@ class PredictionFile:
 
 
 @contextmanager
-def prediction_file(path: Path, model: str, method: Method, agent: str) -> Iterator[PredictionFile]:
+def prediction_file(path: Path, model: str, method: Method, agent: str, seconds: float) -> Iterator[PredictionFile]:
     """Goes on with one that the same solver began. Raises PatchmillError, having changed nothing, for any other."""
-    solver = {"model_name_or_path": model, "method": method, "agent": agent}
+    solver: dict[str, object] = {"model_name_or_path": model, "method": method, "agent": agent, "time_limit": seconds}
     with ExitStack() as stack:
         with _writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -76,13 +76,14 @@ def prediction_file(path: Path, model: str, method: Method, agent: str) -> Itera
                 path.unlink(missing_ok=True)
 
 
-def _rows_so_far(path: Path, solver: dict[str, str]) -> Iterator[tuple[tuple[str, int], str]]:
+def _rows_so_far(path: Path, solver: dict[str, object]) -> Iterator[tuple[tuple[str, int], str]]:
     with path.open("rb+") as file:
         while line := file.readline():
             try:
                 row = json.loads(line) if line.strip() else None
-                is_ours = row is None or (row.items() >= solver.items() and isinstance(row["model_patch"], str))
+                is_ours = row is None or (row.keys() >= solver.keys() and isinstance(row["model_patch"], str))
                 if row and is_ours:
+                    _require_same(path, row, solver)
                     yield (str(row["instance_id"]), int(row["attempt"])), _hash(row)
             except (ValueError, KeyError, TypeError, AttributeError):
                 is_ours = False
@@ -94,6 +95,14 @@ def _rows_so_far(path: Path, solver: dict[str, str]) -> Iterator[tuple[tuple[str
                 raise PatchmillError(f"{path} holds something other than this solver's patches. Give another --out.")
             if not line.endswith(b"\n"):
                 file.write(b"\n")
+
+
+def _require_same(path: Path, row: dict[str, Any], solver: dict[str, object]) -> None:
+    for name, value in solver.items():
+        if row[name] != value:
+            raise PatchmillError(
+                f"{path} was made with the {name} {row[name]!r}, not {value!r}. Give another --out, or delete it."
+            )
 
 
 def _hash(row: dict[str, Any]) -> str:

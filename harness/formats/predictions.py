@@ -1,7 +1,7 @@
 """Reads the patches that a model or an agent wrote, in the layout of any of the usual harnesses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, cast, get_args
 
@@ -36,7 +36,7 @@ class Prediction:
 
 def read_predictions(path: Path) -> Iterator[Prediction]:
     """Raises PatchmillError at the first row that cannot be used: skipping it would change the score."""
-    rows = list(read_rows(path))
+    rows = [each for row in read_rows(path) for each in _unwrapped(row)]
     # In dataset rows with a prediction added, a row that lacks it must not be graded on its gold patch.
     own_field = any(row.has(*PREDICTION_FIELDS) for row in rows)
     for row in rows:
@@ -44,6 +44,22 @@ def read_predictions(path: Path) -> Iterator[Prediction]:
             yield _prediction(row, lacks_patch=own_field and _has_only_gold(row))
         except RowError as error:
             raise PatchmillError(f"Cannot use {row.place} of {path}: {error}. Mend or remove it.") from error
+
+
+def _unwrapped(row: Row) -> list[Row]:
+    """OpenHands nests its patch, and scripts often write one object for all the tasks."""
+    if row.has(*MODEL_PATCH_FIELDS) or not row.fields:
+        return [row]
+    if isinstance(result := row.get("test_result"), dict):
+        return [replace(row, fields={**row.fields, "model_patch": result.get("git_patch")})]
+    if row.id:
+        return [row]
+    if isinstance(listed := row.get("predictions"), list) and listed and all(isinstance(n, dict) for n in listed):
+        return [Row(number, fields, unit="row") for number, fields in enumerate(listed, 1)]
+    patches = row.fields.values()
+    if all(isinstance(each, str | None) for each in patches) and any("\n+++ " in (each or "") for each in patches):
+        return [replace(row, fields={"instance_id": key, "model_patch": patch}) for key, patch in row.fields.items()]
+    return [row]
 
 
 def _has_only_gold(row: Row) -> bool:

@@ -1,6 +1,7 @@
 """One attempt of an agent program at one task. See docs/agents.md."""
 
 import os
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -26,6 +27,7 @@ from harness.states import States
 from harness.workspace import Site
 
 _CANNOT_RUN = (126, 127)
+_NOT_FOUND = re.compile(rb"can't open file |No module named |Cannot find (module|package) ")
 _LARGEST_TRAJECTORY = 64 << 20
 
 
@@ -64,8 +66,8 @@ def solve_with_agent(site: Site, gold: Gold, agent: Agent, model: Model | None) 
             require_space(site.scratch)
             patch, ending, detail = b"", "failed", f"{detail} {error}"
         _raise_unless_its_own_doing(launch, finished, exchanges, changed=bool(patch))
-        hidden = [f"Hidden from the agent, as it may hold the fix or its tests: {place}." for place in launch.hidden]
-        detail = printable(" ".join([detail, *workplace.notes, *hidden]).strip())
+        hidden = [f"Hidden from the agent, as it may hold the fix or its tests: {', '.join(launch.hidden)}."]
+        detail = printable(" ".join([detail, *workplace.notes, *hidden * bool(launch.hidden)]).strip())
         parts = {
             "Command": printable(agent.command).encode(),
             "Ending": f"{ending} after {finished.seconds:.1f} s. {detail}".encode(),
@@ -83,7 +85,7 @@ def _ending(finished: Finished, limits: Limits) -> tuple[Ending, str]:
         ending: Ending = "timeout" if finished.exceeded == "time" else "failed"
         return ending, f"The agent went over {limits.describe(finished.exceeded)}."
     if finished.exit_code:
-        return "failed", f"The agent ended with status {finished.exit_code}."
+        return "failed", f"The agent ended with status {finished.exit_code}. {last_words(finished.output)}".strip()
     return "finished", ""
 
 
@@ -107,7 +109,7 @@ def _raise_unless_its_own_doing(launch: Launch, finished: Finished, exchanges: E
         raise PatchmillError(f"The task's environment did not start, so the agent never ran. {cause}")
     if exchanges.refusal:
         raise PatchmillError(f"Every model call of the agent was refused. {exchanges.refusal}")
-    if finished.exit_code in _CANNOT_RUN and not finished.exceeded:
+    if (finished.exit_code in _CANNOT_RUN or _NOT_FOUND.search(finished.output[-2000:])) and not finished.exceeded:
         raise PatchmillError(
             f"The agent's command cannot be run ({said}). Check its name and that it is executable; give what it "
             "needs with --agent-mount, or install it with --agent-install."

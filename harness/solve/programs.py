@@ -15,6 +15,8 @@ from pathlib import Path
 
 from harness.errors import PatchmillError
 from harness.sandbox.base import SYSTEM_PATH
+from harness.solve import install
+from harness.solve.exposure import check_exposure
 from harness.solve.installations import files_of, is_system, shebang, with_links
 
 _TOKEN = re.compile(
@@ -37,19 +39,29 @@ class _Use:
     """What the word stands for: a program, or an interpreter and its script."""
     by_name: bool = False
     """Whether the sandbox's PATH will lead to it."""
+    from_path: bool = False
+    """Whether the first file is an interpreter that the user's PATH chose."""
 
 
-def resolved(command: str) -> str:
-    """With absolute paths for the host's scripts, and for the interpreter that the user's shell would give each."""
+def resolved(command: str, install_command: str = "") -> str:
+    """With absolute paths for the host's scripts, and for the interpreter that the user's shell would give each.
+
+    If the install has pip put packages somewhere, a bare `python` is the one that has them.
+    """
+    has_packages = bool(re.search(r"\bpip3? install\b", install_command))
     for use in reversed(list(_uses(command))):
+        first, *rest = use.files
+        if has_packages and use.from_path and first.name.startswith("python"):
+            first = Path(install.TARGET, "venv/bin/python")
         if not use.by_name:
-            command = command[: use.start] + shlex.join(map(str, use.files)) + command[use.end :]
+            command = command[: use.start] + shlex.join(map(str, (first, *rest))) + command[use.end :]
     return command
 
 
 def host_files(command: str, given: Sequence[Path], private: Sequence[Path]) -> tuple[Path, ...]:
     """For `Agent.mounts`. A symbolic link stands only for itself. Raises PatchmillError."""
     found = [path for use in _uses(command) for program in use.files for path in files_of(program)]
+    programs = set(found)
     for path in (each.expanduser().absolute() for each in given):
         if not (path.is_file() or path.is_dir()):
             raise PatchmillError(f"{path} is not a file or a folder, so it cannot be given to the agent.")
@@ -57,30 +69,12 @@ def host_files(command: str, given: Sequence[Path], private: Sequence[Path]) -> 
     paths = [path for path in dict.fromkeys(found) if not is_system(path)]
     folders = [path for path in paths if path.is_dir() and not path.is_symlink()]
     for path in (path for path in paths if not path.is_symlink()):
-        _check(path, private)
+        check_exposure(path, private, is_program=path in programs)
     return tuple(path for path in paths if not any(folder in path.parents for folder in folders))
 
 
 def _interpreter_of(folder: Path) -> list[Path]:
     return files_of(folder / "bin/python") if (folder / "pyvenv.cfg").is_file() else []
-
-
-def _check(path: Path, private: Sequence[Path]) -> None:
-    for secret in (each.resolve() for each in private):
-        if path.is_relative_to(secret) or secret.is_relative_to(path):
-            how = (
-                "is"
-                if path == secret
-                else f"{'lies in' if path.is_relative_to(secret) else 'holds'} {secret}, which is"
-            )
-            raise PatchmillError(
-                f"The agent cannot be given {path}: it {how} where a task's fix could be found. "
-                "Keep the agent's files elsewhere, or install it with --agent-install."
-            )
-    if Path.home().resolve().is_relative_to(path):
-        raise PatchmillError(
-            f"The agent cannot be given {path}, with all of your home folder. Name only what it needs."
-        )
 
 
 def _uses(command: str) -> Iterator[_Use]:
@@ -94,7 +88,7 @@ def _uses(command: str) -> Iterator[_Use]:
             script, is_hosts = _script_among(words[1:])
             # Without a script of the host's, a bare `python3` is the task's.
             if program and not _SHELL.fullmatch(name) and (is_hosts or "/" in name):
-                yield _Use(*words[0].span(), (program,))
+                yield _Use(*words[0].span(), (program,), from_path="/" not in name)
             if script:
                 yield script
         elif program and not _TASKS_OWN.fullmatch(name):
@@ -102,7 +96,7 @@ def _uses(command: str) -> Iterator[_Use]:
             by_name = "/" not in name and not interpreter and program.name == name
             if not (by_name and is_system(program.resolve())):
                 by_name = by_name and not shutil.which(name, path=SYSTEM_PATH)
-                yield _Use(*words[0].span(), (*interpreter, program), by_name)
+                yield _Use(*words[0].span(), (*interpreter, program), by_name, from_path=bool(interpreter))
 
 
 def _simple_commands(command: str) -> Iterator[list[re.Match[str]]]:

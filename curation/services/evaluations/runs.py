@@ -132,7 +132,7 @@ def start_solving(asked: SolveRequest, solver: Solver, user: User | None) -> Eva
     if run.solver != solver.stored:
         raise ConflictError(
             f"The run {run} was started with another time limit, or other settings for its agent or model server. "
-            "Give the same, or use a new name."
+            "Give the same, delete that run, or use a new name."
         )
     if asked.tasks and {pin.task for pin in pins(None, asked.tasks)} != {*run.samples.values_list("task", flat=True)}:
         raise ConflictError(f"The run {run} has other tasks. Give the new run another name.")

@@ -62,6 +62,16 @@ class Solver:
         return self.options.model_dump(mode="json") | {"has_server": self.model is not None}
 
     @property
+    def cautions(self) -> list[str]:
+        if self.model is None:
+            return ["No model is configured, so the agent can reach none. Set PATCHMILL_MODEL and OPENAI_BASE_URL."]
+        usual = configured_model()
+        lost_prices = usual and usual.prices and not self.model.prices
+        return [f"PATCHMILL_MODEL_PRICES is for PATCHMILL_MODEL, so it is not used for {self.name}."] * bool(
+            lost_prices
+        )
+
+    @property
     def name(self) -> str:
         return self.options.model
 
@@ -85,8 +95,9 @@ def with_host_files(options: SolverOptions, private: Sequence[Path]) -> SolverOp
     """For a command alone: the programs that the agent's command names become visible to it."""
     if not options.agent:
         return options
-    mounts = programs.host_files(options.agent, options.agent_mount, private)
-    return options.model_copy(update={"agent": programs.resolved(options.agent), "agent_mount": mounts})
+    command = programs.resolved(options.agent, options.agent_install)
+    mounts = programs.host_files(command, options.agent_mount, private)
+    return options.model_copy(update={"agent": command, "agent_mount": mounts})
 
 
 class Attempts:

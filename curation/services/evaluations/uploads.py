@@ -61,7 +61,9 @@ def add(asked: UploadRequest, rows: Sequence[Prediction], user: User | None) -> 
         ids = {name: task.pk for name, task in tasks.items() if task.pk in held}
         place = f"a task of {run or release}" if run or release else "a verified task of this home"
         if not ids:
-            raise PatchmillError(f"No prediction is for {place}. Check the ids, such as {rows[0].instance_id[:100]!r}.")
+            unverified = not (run or release) and tasks
+            step = "Run `patchmill verify`" if unverified else f"Check the ids, such as {rows[0].instance_id[:100]!r}"
+            raise PatchmillError(f"No prediction is for {place}. {step}.")
         numbered = _numbered([row for row in rows if row.instance_id in ids], ids)
         facts = _facts(asked, list(numbered.values()))
         if run is None:

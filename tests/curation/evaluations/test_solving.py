@@ -95,7 +95,7 @@ def test_a_file_is_solved_from_an_export_without_its_gold_and_a_refused_key_stop
     assert len(server.requests) < 10
     with model_server([RIGHT]) as server:
         assert [row["attempt"] for row in lines(run(*command, 2, "--json", server=server).stdout)] == [2]
-        with pytest.raises(PatchmillError, match="other than this solver's"):
+        with pytest.raises(PatchmillError, match="'scripted', not 'another'"):
             run(*command, 2, "--model", "another", server=server)
     assert "scripted (public row): resolved 2 of 2" in run("score", "predictions.jsonl").stdout
 

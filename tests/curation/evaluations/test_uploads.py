@@ -108,6 +108,8 @@ def test_a_file_is_uploaded_on_the_page_and_by_the_api(tasks, admin):
     assert (answer.status_code, answer.json()["job"]["kind"]) == (202, "evaluate")
     assert [job.options["name"] for job in Job.objects.order_by("pk")] == ["page", "api"]
     assert set(Sample.objects.exclude(patch=None).values_list("evaluation__model", "dollars")) == {("m", 0.5)}
+    misspelt = form("other", json.dumps(row).encode()) | {"relase": "v1"}
+    assert seeds.caller_of("curator").post("/api/v1/results/runs", misspelt).status_code == 422
     assert "Cancel it first" in admin.post("/results/runs/page/delete/").text
 
 

@@ -33,7 +33,7 @@ def attempt(monkeypatch):
     monkeypatch.setattr(solver, "solve_from_row", lambda step, *_: step())
 
     def attempt(steps, jobs):
-        attempts = Attempts(Solver(SolverOptions(), Model("any")), Pool(jobs, Progress()), "auto")
+        attempts = Attempts(Solver(SolverOptions(), Model("any")), Pool(jobs, Progress()), "auto", ())
         return attempts.run(
             attempts.plan_row("id", partial(lambda given: given, step), lambda it: it) for step in steps
         )

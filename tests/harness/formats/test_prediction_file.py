@@ -7,7 +7,7 @@ from harness.solve.records import Solution, Usage
 
 
 def opened(path, model="m"):
-    return prediction_file(path, model, "agent", "mini")
+    return prediction_file(path, model, "agent", "mini", 60)
 
 
 def test_a_file_is_read_back_whole_after_a_kill_in_mid_row(tmp_path):

@@ -56,3 +56,19 @@ def test_an_unusable_row_stops_the_reading_and_is_named(read, row, cause):
 def test_a_dataset_row_that_lacks_its_prediction_is_not_graded_on_its_gold_patch(read):
     row = {"instance_id": "a", "problem_statement": "Totals are short", "patch": "gold"}
     assert [each.patch for each in read(row | {"model_patch": "mine"}, row)] == [b"mine", b""]
+
+
+DIFF = "--- a/a\n+++ b/a\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"a": DIFF, "b": None},
+        {"predictions": [{"instance_id": "a", "model_patch": DIFF}, {"instance_id": "b", "model_patch": ""}]},
+        [{"instance_id": "a", "test_result": {"git_patch": DIFF}}, {"instance_id": "b", "test_result": {}}],
+    ],
+)
+def test_patches_that_are_nested_or_keyed_by_id_are_found(tmp_path, content):
+    (path := tmp_path / "predictions.json").write_text(json.dumps(content, indent=1))
+    assert list(read_predictions(path)) == [Prediction("a", DIFF.encode()), Prediction("b", b"")]

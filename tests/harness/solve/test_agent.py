@@ -189,11 +189,12 @@ def test_a_failing_agent_is_a_result_and_its_trajectory_is_no_link(task):
     ("command", "replies", "said"),
     [
         ("no-such-$MY_KEY", [], r"cannot be run .*no-such-\[key\]: command not found"),
+        ("python missing.py", [], "cannot be run .*can't open file"),
         (posting({}) + "; true", [401], "None of the agent's model calls was answered. .* refused the key"),
         (f"{posting({})}; {REPAIR}; {posting({})}", ["fine", 503], "last model call failed.* answered 503"),
         (posting({"web_search_options": {}}) + "; true", [], "Every model call of the agent was refused"),
     ],
-    ids=["not found", "wrong key", "server gone", "refused"],
+    ids=["not found", "no script", "wrong key", "server gone", "refused"],
 )
 def test_faults_that_are_not_the_agents_are_raised(task, command, replies, said):
     with model_server(replies) as server, pytest.raises(PatchmillError, match=said):

@@ -87,3 +87,28 @@ def test_nothing_private_is_given(here):
     with pytest.raises(PatchmillError, match="your home folder"):
         host_files("true", [Path.home()], ())
     assert host_files("true", [Path("bin")], private) == (here / "bin",)
+
+
+@pytest.mark.parametrize("answer", ["export/gold.jsonl", "predictions-transcripts/a.1.txt"])
+def test_a_folder_with_answers_in_it_is_refused(here, answer):
+    script(here / "work" / answer)
+    with pytest.raises(PatchmillError, match=answer.partition("/")[0]):
+        host_files("true", [Path("work")], ())
+
+
+def test_a_program_may_lie_in_a_repository_that_does_not_track_it(repo):
+    repo.commit("Start", {"fixed.sh": "true\n"})
+    agent = script(repo.path / "agent.sh")
+    assert host_files(str(agent), (), [repo.path]) == (agent,)
+    with pytest.raises(PatchmillError, match="lies in"):
+        host_files(f"bash {repo.path}/fixed.sh", (), [repo.path])
+
+
+def test_python_is_the_one_that_has_the_installed_packages(here):
+    agent, python = script(here / "agent.py", "#!/usr/bin/env python3"), "/patchmill/agent/venv/bin/python"
+    script(here / "bin/python3")
+    commands = [
+        resolved(each, "pip install openai") for each in ("python3 agent.py", "./agent.py", "python3 -m pytest")
+    ]
+    assert commands == [f"{python} {agent}", f"{python} {agent}", "python3 -m pytest"]
+    assert host_files(commands[0], (), ()) == (agent,)
