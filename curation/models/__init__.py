@@ -16,6 +16,7 @@ from curation.models.repositories import Commit, Environment, Quarantine, Reposi
 from curation.models.reviews import Decision, Lease, PolicyVersion, Settlement, Unfinished, Verdict
 from curation.models.runs import Answer, Run, Score, Verification
 from curation.models.spot import SpotMember, SpotReview
+from curation.models.storage import Chunk
 from curation.models.tasks import Revision, Task
 from curation.models.trail import Event
 from curation.models.watch import Recheck, Watch
@@ -28,6 +29,7 @@ __all__ = [
     "Audit",
     "Build",
     "BuilderSession",
+    "Chunk",
     "Commit",
     "Dataset",
     "Decision",
