@@ -5,6 +5,7 @@ import ipaddress
 import os
 import socket
 
+from curation.deployment import public_url
 from curation.home import open_home
 from harness.errors import PatchmillError
 
@@ -32,17 +33,17 @@ def publish(host: str, listener: socket.socket) -> str:
     allowed = os.environ.get("PATCHMILL_ALLOWED_HOSTS", "")
     if ipaddress.ip_address(bound).is_unspecified:
         # We cannot know by which names others reach this machine, unless we are told.
-        name, allowed = socket.gethostname(), allowed or "*"
+        name, allowed = socket.gethostname(), allowed or "*" * (not public_url())
     else:
         name = f"[{host.strip('[]')}]" if ":" in host else host
     os.environ["PATCHMILL_ALLOWED_HOSTS"] = f"{allowed},{name}"
-    url = f"http://{name}:{port}"
+    url = public_url() or f"http://{name}:{port}"
     (open_home() / "address").write_text(url)
     return url
 
 
 def last_url() -> str:
     try:
-        return (open_home() / "address").read_text()
+        return public_url() or (open_home() / "address").read_text()
     except FileNotFoundError:
         return f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"

@@ -1,10 +1,12 @@
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from curation import deployment
 from curation.home import open_home, secret_key
 
 PATCHMILL_HOME = open_home()
-SECRET_KEY = secret_key(PATCHMILL_HOME)
+SECRET_KEY = os.environ.get("PATCHMILL_SECRET_KEY") or secret_key(PATCHMILL_HOME)
 
 # The wheel carries templates and static files inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -23,29 +25,28 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_TZ = True
 TIME_ZONE = "UTC"
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": PATCHMILL_HOME / "patchmill.sqlite3",
-        "OPTIONS": {
-            # A reader that turns writer fails at once whatever the time-out, so take the write lock first.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-        },
-    }
-}
+TEAM_MODE = deployment.is_team()
+DATABASES = {"default": deployment.database(PATCHMILL_HOME)}
+REDIS_URL = deployment.redis_url()
 MEDIA_ROOT = PATCHMILL_HOME / "files"
+_STORAGE = "curation.storage.DatabaseStorage" if TEAM_MODE else "django.core.files.storage.FileSystemStorage"
+STORAGES = {
+    "default": {"BACKEND": _STORAGE},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 DEBUG = False
+PUBLIC_URL = deployment.public_url()
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
     "[::1]",
+    *filter(None, [urlsplit(PUBLIC_URL).hostname]),
     *(host.strip() for host in os.environ.get("PATCHMILL_ALLOWED_HOSTS", "").split(",") if host.strip()),
 ]
 # Behind a proxy that ends TLS, the browser's origin is https while the request that we see is not.
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS if host != "*"]
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS if host != "*"] + [PUBLIC_URL] * bool(PUBLIC_URL)
+globals().update(deployment.tls_settings())
 CSRF_FAILURE_VIEW = "curation.views.errors.stale_form"
 SESSION_COOKIE_NAME = "patchmill_session"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
@@ -59,6 +60,7 @@ MIDDLEWARE = [
     "curation.views.middleware.security_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",

@@ -1,6 +1,5 @@
 """Makes Django and the database ready. Every entry point calls `start` before it imports a model."""
 
-import fcntl
 import os
 import pkgutil
 
@@ -9,27 +8,51 @@ from django.db import DatabaseError, connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from curation import migrations
+from curation.deployment import is_team
+from curation.exclusion import exclusively
 from curation.home import open_home
 from harness.errors import PatchmillError
 
 
-def start() -> None:
+def start(*, migrate: bool = True) -> None:
     """Creates or upgrades the database if need be. Raises PatchmillError if the home cannot be used."""
-    home = open_home()
+    open_home()
     # The caller's shell may name the settings and the broker of the very project that is being mined.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
     os.environ["DJANGO_SETTINGS_MODULE"] = "curation.settings"
     django.setup()
-    with open(home / "migrate.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            _migrate()
-        except DatabaseError as error:
-            raise PatchmillError(
-                f"Cannot use the database in {home}: {error}. "
-                "Restore it from a backup, or set PATCHMILL_HOME to another folder."
-            ) from error
+    try:
+        with exclusively("migrate"):
+            _require_our_own()
+            if migrate:
+                _migrate()
+    except DatabaseError as error:
+        step = (
+            "Check DATABASE_URL, and that the server is running"
+            if is_team()
+            else f"Restore it from a backup, or {_elsewhere()}"
+        )
+        raise PatchmillError(f"Cannot use {_database()}: {' '.join(str(error).split())}. {step}.") from error
+
+
+def _database() -> str:
+    return "the database of DATABASE_URL" if is_team() else f"the database in {open_home()}"
+
+
+def _elsewhere() -> str:
+    return "set DATABASE_URL to another database" if is_team() else "set PATCHMILL_HOME to another folder"
+
+
+def _require_our_own() -> None:
+    """Many projects use the name DATABASE_URL, and we must not add our tables to theirs."""
+    tables = connection.introspection.table_names() if is_team() else []
+    foreign = [name for name in tables if not name.startswith(("django_", "auth_"))]
+    if foreign and "curation_user" not in tables:
+        raise PatchmillError(
+            f"The database of DATABASE_URL is another program's: it has the table {foreign[0]}. "
+            "Give patchmill an empty database, or unset DATABASE_URL to keep all state in the home."
+        )
 
 
 def _migrate() -> None:
@@ -38,8 +61,8 @@ def _migrate() -> None:
     applied = {name for app, name in MigrationRecorder(connection).applied_migrations() if app == "curation"}
     if applied - known:
         raise PatchmillError(
-            f"The database in {open_home()} was written by a newer release of patchmill. "
-            "Upgrade patchmill, or set PATCHMILL_HOME to another folder."
+            f"Cannot use {_database()}: it was written by a newer release of patchmill. "
+            f"Upgrade patchmill, or {_elsewhere()}."
         )
     if applied != known or not _tables_exist():
         from django.core.management import call_command

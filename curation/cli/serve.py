@@ -1,11 +1,13 @@
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Annotated, Any
 
 import typer
 
 from curation.cli.options import Sandbox, SandboxOption, pass_sandbox_on
 from curation.cli.output import note, say
+from curation.deployment import tls_settings
+from harness.errors import PatchmillError
 
 THREADS = 8
 _FORWARDED = {"x-forwarded-for", "x-forwarded-proto"}
@@ -18,6 +20,7 @@ def serve(
     sample: Annotated[bool, typer.Option("--sample", help="Start mining a small generated one.")] = False,
     last: Annotated[int | None, typer.Option(metavar="N", help="How many commits to mine.  [default: 100]")] = None,
     sandbox: SandboxOption = Sandbox.AUTO,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave all jobs to `patchmill worker`.")] = False,
 ) -> None:
     """Serve the dashboard, with a worker for its jobs."""
     from curation import address
@@ -29,6 +32,9 @@ def serve(
     if last is not None and mine is None and not sample:
         raise typer.BadParameter("it needs --mine or --sample", param_hint="'--last'")
     options = checked(MineOptions, last=last)
+    proxy = os.environ.get("PATCHMILL_TRUSTED_PROXY")
+    if tls_settings() and not proxy:
+        raise PatchmillError("PATCHMILL_URL is https, so set PATCHMILL_TRUSTED_PROXY to the address of the TLS proxy.")
     pass_sandbox_on(sandbox)
     listener = address.listen(host, port)
     url = address.publish(host, listener)
@@ -51,12 +57,12 @@ def serve(
         jobs.submit_mine(repositories.add_repository(location), options, owner)
 
     # Behind a proxy, all would otherwise share its address, and one stranger's wrong links would throttle everyone.
-    proxy = os.environ.get("PATCHMILL_TRUSTED_PROXY")
     behind: dict[str, Any] = {"trusted_proxy": proxy, "trusted_proxy_headers": _FORWARDED} if proxy else {}
     server = create_server(application, sockets=[listener], threads=THREADS, ident="patchmill", **behind)
-    with supervised_worker():
+    with nullcontext() if no_worker else supervised_worker():
         with suppress(KeyboardInterrupt):
-            _warn_if_no_sandbox()
+            if not no_worker:
+                _warn_if_no_sandbox()
             note(("patchmill is serving ", "bold"), (url, "bold"), ". Ctrl-C stops it.")
             say("Sign in: ", (url + accounts.sign_in_path(owner), "cyan"))
             server.run()

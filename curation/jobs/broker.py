@@ -10,22 +10,34 @@ from celery import Celery
 from django.conf import settings
 from django.utils import timezone
 from kombu.exceptions import OperationalError
+from redis import RedisError
 from sqlalchemy.exc import SQLAlchemyError
 
 from curation.models import Job
 
 QUEUE = "jobs"
 RUN_JOB = "patchmill.run_job"
-BROKER_ERRORS = (OperationalError, SQLAlchemyError)
+BROKER_ERRORS = (OperationalError, SQLAlchemyError, RedisError)
 
 log = logging.getLogger(__name__)
 
 # No fix-ups: Celery's one for Django would run the system checks, and import every page, in each worker.
 app = Celery("patchmill", set_as_current=False, fixups=[])
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        broker_transport_options={"global_keyprefix": "patchmill:", "socket_timeout": 10, "socket_connect_timeout": 3},
+        broker_connection_max_retries=None,
+        # A page must not wait for a Redis that is down. The sweeper sends the message later.
+        task_publish_retry=False,
+    )
+else:
+    app.conf.update(
+        broker_url=f"sqlite:///{quote(str(settings.PATCHMILL_HOME / 'broker.sqlite3'))}",
+        broker_transport="curation.jobs.transport:Transport",
+        broker_transport_options={"connect_args": {"timeout": 30}},
+    )
 app.conf.update(
-    broker_url=f"sqlite:///{quote(str(settings.PATCHMILL_HOME / 'broker.sqlite3'))}",
-    broker_transport="curation.jobs.transport:Transport",
-    broker_transport_options={"connect_args": {"timeout": 30}},
     broker_connection_retry_on_startup=True,
     task_default_queue=QUEUE,
     task_ignore_result=True,
@@ -39,7 +51,8 @@ app.conf.update(
 def ring(job_id: int) -> None:
     """Tells the workers about a queued job. A message that is lost is made up for by the sweeper."""
     try:
-        app.send_task(RUN_JOB, args=[job_id], ignore_result=True)
+        with _connection() as connection:
+            app.send_task(RUN_JOB, args=[job_id], ignore_result=True, connection=connection)
     except BROKER_ERRORS as error:
         log.warning("Could not announce job %s, and will try again: %s", job_id, error)
     else:
@@ -53,11 +66,19 @@ def waiting_messages() -> int:
 
 def prune() -> None:
     """Deletes delivered messages, which the SQL transport would keep, and scan, for ever."""
-    with _channel() as channel:
-        channel.delete_delivered()
+    if not settings.REDIS_URL:
+        with _channel() as channel:
+            channel.delete_delivered()
 
 
 @contextmanager
 def _channel() -> Iterator[Any]:
-    with app.connection_for_write() as connection:
+    with _connection() as connection:
         yield connection.default_channel
+
+
+@contextmanager
+def _connection() -> Iterator[Any]:
+    """Left to itself, kombu would try for ever."""
+    with app.connection_for_write() as connection:
+        yield connection.ensure_connection(max_retries=0)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
+from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from curation.crashes import explain_crash
@@ -36,11 +37,21 @@ def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progre
         finish(job, Job.State.CANCELLED)
         raise
     except Exception as error:
+        if _is_an_outage(error):
+            connection.close()
+            raise PatchmillError(
+                f"The database could not be reached ({' '.join(str(error).split())[:200]}). What was finished is kept."
+            ) from error
         message = str(error) if isinstance(error, PatchmillError) else explain_crash(error)
         finish(job, Job.State.FAILED, message)
         raise PatchmillError(message) from error
     else:
         finish(job, Job.State.DONE)
+
+
+def _is_an_outage(error: Exception) -> bool:
+    """It is no fault of the job's. Its heartbeat stops, so a sweeper queues it again once the server is back."""
+    return connection.vendor == "postgresql" and isinstance(error, OperationalError | InterfaceError)
 
 
 def _waiting_out_limits(work: Callable[[Progress], Iterator[Item]], progress: Progress) -> Iterator[Item]:

@@ -36,6 +36,7 @@ def heartbeat(job: Job, caller: Progress) -> Iterator[Progress]:
                 stop.set()
         except DatabaseError as error:
             log.warning("Could not store the progress of job %s: %s", job.pk, error)
+            connection.close()  # The next beat opens another.
 
     def keep_beating() -> None:
         stored, stored_at = latest, time.monotonic()

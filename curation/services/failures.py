@@ -1,6 +1,6 @@
 """One odd commit, task or patch must not end the work on all the others."""
 
-from django.db import DatabaseError
+from django import db
 
 from curation.crashes import explain_crash, is_disk_full
 from curation.home import open_home
@@ -13,7 +13,7 @@ from harness.sandbox.base import SandboxError
 
 def explain(error: Exception) -> str:
     """The error in words, as that item's result. One that would strike every item is raised again."""
-    if is_disk_full(error) or isinstance(error, CancelledError | DiskError | SandboxError | DatabaseError):
+    if is_disk_full(error) or isinstance(error, CancelledError | DiskError | SandboxError | db.Error):
         raise error
     if isinstance(error, GitError):
         require_space(open_home())

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from curation.models import Job, Repository, User
+from curation.services import sites
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
 from harness.llm import require_model
@@ -58,6 +59,8 @@ def submit(
     # Celery is slow to import, and most pages and commands never queue anything.
     from curation.jobs.broker import ring
 
+    if repository:
+        sites.share_if_local(repository)
     with transaction.atomic():
         active = Job.objects.filter(
             kind=kind,

@@ -8,13 +8,13 @@ from django.conf import settings
 
 from curation.home import disk_of
 from curation.models import Repository
-from curation.services import hosting
+from curation.services import hosting, sharing
 from harness.environments.cache import Environments
 from harness.environments.disk import Disk
 from harness.errors import FetchError, PatchmillError
 from harness.formats.published import NOWHERE
-from harness.git.locations import locate
-from harness.git.mirror import Mirror
+from harness.git.locations import is_local, locate
+from harness.git.mirror import HEAD, Mirror
 from harness.records import digest
 from harness.sandbox.base import Sandbox
 from harness.workspace import Site
@@ -40,14 +40,31 @@ def key_of(address: str) -> str:
 
 
 def mirror_of(address: str) -> Mirror:
-    return Mirror(home() / "mirrors" / f"{key_of(address)}.git")
+    """In team mode, with all that any machine has fetched."""
+    mirror = Mirror(home() / "mirrors" / f"{key_of(address)}.git")
+    sharing.bring_mirror(mirror)
+    return mirror
+
+
+def _fetch(mirror: Mirror, address: str) -> None:
+    """A folder that only another machine has is read as that machine last saw it."""
+    if settings.TEAM_MODE and is_local(address) and not Path(address).exists() and mirror.has(HEAD):
+        return
+    mirror.fetch(address)
+    sharing.share_mirror(mirror)
+
+
+def share_if_local(repository: Repository) -> None:
+    """Before a job is queued, as no worker may be able to read the folder."""
+    if settings.TEAM_MODE and is_local(repository.location) and Path(repository.location).exists():
+        fetched(repository)
 
 
 def fetched(repository: Repository, unless_it_has: str = "") -> Mirror:
     """Its mirror, brought up to date unless it has that commit. Also notes whether the repository is private."""
     mirror = mirror_of(repository.location)
     if not (unless_it_has and mirror.has(unless_it_has)):
-        mirror.fetch(repository.location)
+        _fetch(mirror, repository.location)
     if repository.pk:
         hosting.note_access(repository, mirror)
     return mirror
@@ -83,7 +100,7 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
     try:
         address = addresses[0] if addresses else locate(name).address
         mirror = mirror_of(address)
-        mirror.fetch(address)
+        _fetch(mirror, address)
     except PatchmillError as error:
         raise FetchError(f"{error} Or give a clone with `--repo {name}=PATH`.") from error
     for stored in Repository.objects.filter(location=address):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -53,11 +54,7 @@ class Mirror:
     def fetch(self, address: str) -> None:
         """Brings in what is new. Nothing is ever pruned: tasks need their base commits after a force-push."""
         with locked(self.path.with_suffix(".lock")):
-            # Under our lock, any of git's own was left by a process that was killed.
-            for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
-                stale.unlink()
-            if not (self.path / "objects").is_dir():
-                self.git("init", "--quiet", "--bare", "--template=")
+            self.prepare()
             # The token may be for other repositories than this, which the user's own credentials then still reach.
             if credentials := host.git_credentials(address):
                 with suppress(GitError):
@@ -68,6 +65,31 @@ class Mirror:
                 advice = next(words for sign, words in _ADVICE.items() if sign in str(error))
                 cause = str(error).splitlines()[0].removeprefix("fatal: ")
                 raise PatchmillError(without_credentials(f"Cannot fetch {address} ({cause}). {advice}")) from None
+
+    def prepare(self) -> None:
+        """Makes it ready to be written to. Call it under the mirror's lock."""
+        # Any of git's own locks was then left by a process that was killed.
+        for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+            stale.unlink()
+        if not (self.path / "objects").is_dir():
+            self.git("init", "--quiet", "--bare", "--template=")
+
+    def refs(self) -> dict[str, str]:
+        lines = os.fsdecode(self.git("for-each-ref", "--format=%(refname) %(objectname)")).split("\n")
+        return {name: sha for name, _, sha in (line.partition(" ") for line in lines if line)}
+
+    def boundary(self) -> list[str]:
+        """The commits whose parents a shallow mirror lacks."""
+        return (self.path / "shallow").read_text().split() if self.shallow else []
+
+    def adopt(self, refs: Mapping[str, str], boundary: Sequence[str]) -> None:
+        """Takes another copy's refs and boundary, once its objects are here."""
+        if boundary:
+            (self.path / "shallow").write_text("".join(f"{sha}\n" for sha in boundary))
+        else:
+            (self.path / "shallow").unlink(missing_ok=True)
+        updates = os.fsencode("".join(f"update {name} {sha}\n" for name, sha in refs.items()))
+        git("update-ref", "--stdin", environment=own_environment(self.path), stdin=updates)
 
     def _fetch(self, address: str, settings: tuple[str, ...], variables: dict[str, str]) -> None:
         depth = "--unshallow" if self.shallow else "--update-shallow"

@@ -1,7 +1,6 @@
 """Where the rows of an import are: at a path, in an upload, or on the hub."""
 
 import re
-import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from curation.models import Job
-from curation.services import sites
+from curation.services import sharing, sites
 from curation.services.datasets.options import ImportOptions
 from curation.services.progress import Progress
 from harness.errors import PatchmillError
@@ -49,12 +48,13 @@ def opened(options: ImportOptions, progress: Progress) -> Iterator[Source]:
             yield Source("/".join(filter(None, parts)), found.files, found.licence, f"{folder}/")
     elif options.upload:
         folder = _uploads() / options.upload
+        sharing.bring(folder)
         if not folder.is_dir():
             raise PatchmillError("The uploaded file is no longer kept. Upload it again.")
         uploaded = list(folder.iterdir())
         files = uploaded if len(uploaded) == 1 else data_files(folder)
         yield Source(_stem(files[0]), files, hidden=f"{folder}/")
-        shutil.rmtree(folder, ignore_errors=True)
+        sharing.forget(folder)
     else:
         path = Path(options.path or "")
         if not path.exists():
@@ -77,6 +77,7 @@ def keep_upload(files: Sequence[UploadedFile]) -> str:
         name = re.sub(r"[^\w.-]+", "-", file.name or "").lstrip(".-")[-60:] or "upload"
         with (folder / (f"{number}-{name}" if (folder / name).exists() else name)).open("wb") as copy:
             copy.writelines(file.chunks())
+    sharing.share(folder)
     return folder.name
 
 
@@ -91,7 +92,7 @@ def _forget_old_uploads() -> None:
     for folder in _uploads().glob("*"):
         with suppress(FileNotFoundError):  # Its job has just ended.
             if folder.name not in wanted and folder.stat().st_mtime < oldest:
-                shutil.rmtree(folder, ignore_errors=True)
+                sharing.forget(folder)
 
 
 def _stem(path: Path) -> str:

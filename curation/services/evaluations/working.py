@@ -8,10 +8,11 @@ from typing import cast
 from django.db import transaction
 from django.db.models import QuerySet
 
+from curation.exclusion import exclusively
 from curation.jobs.claims import held
 from curation.models import Evaluation, Job, Sample
 from curation.models.packing import read_log
-from curation.services import ranking, sites
+from curation.services import ranking
 from curation.services.catalogue import Catalogue
 from curation.services.evaluations import figures, suspects
 from curation.services.evaluations.options import EvaluateOptions
@@ -26,7 +27,6 @@ from harness.distance import far_from_gold
 from harness.errors import PatchmillError
 from harness.formats.predictions import Method, Prediction
 from harness.llm import ModelError
-from harness.locking import locked
 from harness.records import Grade, Verdict, printable
 from harness.solve.records import Ending, Solution, Usage
 
@@ -37,7 +37,7 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Sol
     """A command is also told of what was done before."""
     options = EvaluateOptions.model_validate(job.options)
     # Two jobs on one run would each pay for the same attempt.
-    with locked(sites.home() / "locks" / f"run-{options.evaluation}", progress.stop):
+    with exclusively(f"run-{options.evaluation}", progress.stop):
         if not (run := Evaluation.objects.filter(pk=options.evaluation).first()):
             raise PatchmillError(f"The run {options.name} has been deleted. Start it again.")
         catalogue, refusal = Catalogue(None, repos), None

@@ -1,0 +1,103 @@
+"""Folders of the home that a team's other machines need too. Outside team mode nothing is copied."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.utils.crypto import get_random_string
+
+from curation.exclusion import exclusively
+from curation.storage import names_under
+from harness.git.mirror import Mirror
+from harness.locking import locked
+
+
+def share(folder: Path) -> None:
+    """Its files must never change. Those that are stored already are passed over."""
+    if not settings.TEAM_MODE:
+        return
+    stored = set(names_under(_name(folder)))
+    # A pack goes before its index, which is what makes git look at it.
+    for path in sorted(folder.rglob("*"), key=lambda each: each.suffix == ".idx"):
+        if path.is_file() and path.relative_to(folder).as_posix() not in stored and not path.name.startswith("tmp_"):
+            with path.open("rb") as file:
+                default_storage.save(_name(path), File(file))
+
+
+def bring(folder: Path) -> None:
+    for path in (folder / name for name in names_under(_name(folder))) if settings.TEAM_MODE else ():
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with (
+                default_storage.open(_name(path)) as stored,
+                tempfile.NamedTemporaryFile(dir=path.parent, prefix="tmp_", delete=False) as draft,
+            ):
+                shutil.copyfileobj(stored, draft)
+            Path(draft.name).rename(path)
+
+
+def forget(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    for name in names_under(_name(folder)) if settings.TEAM_MODE else ():
+        default_storage.delete(_name(folder / name))
+
+
+def share_mirror(mirror: Mirror) -> None:
+    """Only new objects are sent. A mirror is never pruned, so a task keeps its commits after a force-push."""
+    if not settings.TEAM_MODE:
+        return
+    with exclusively(f"mirror-{mirror.path.stem}"), locked(mirror.path.with_suffix(".lock")):
+        state, earlier = _state(mirror), _versions(mirror)
+        if earlier and _stored_state(earlier[-1]) == state:
+            return
+        share(mirror.path / "objects")
+        version = default_storage.save(f"{_folder(mirror)}/{get_random_string(20)}", ContentFile(state))
+        _stamp(mirror).write_text(version)
+        # The last is kept for a machine that is reading it just now.
+        for name in earlier[:-1]:
+            default_storage.delete(name)
+
+
+def bring_mirror(mirror: Mirror) -> None:
+    if not (settings.TEAM_MODE and (versions := _versions(mirror))):
+        return
+    stamp = _stamp(mirror)
+    if stamp.exists() and stamp.read_text() == versions[-1]:
+        return
+    with locked(mirror.path.with_suffix(".lock")):
+        state = json.loads(_stored_state(version := _versions(mirror)[-1]))
+        mirror.prepare()
+        bring(mirror.path / "objects")
+        mirror.adopt(state["refs"], state["shallow"])
+        stamp.write_text(version)
+
+
+def _state(mirror: Mirror) -> bytes:
+    return json.dumps({"refs": mirror.refs(), "shallow": mirror.boundary()}, sort_keys=True).encode()
+
+
+def _stored_state(version: str) -> bytes:
+    with default_storage.open(version) as file:
+        return bytes(file.read())
+
+
+def _versions(mirror: Mirror) -> list[str]:
+    return [f"{_folder(mirror)}/{name}" for name in names_under(_folder(mirror))]
+
+
+def _folder(mirror: Mirror) -> str:
+    return f"{_name(mirror.path)}/states"
+
+
+def _stamp(mirror: Mirror) -> Path:
+    """Says which stored state this copy has."""
+    return mirror.path / "shared-state"
+
+
+def _name(path: Path) -> str:
+    return path.relative_to(settings.PATCHMILL_HOME).as_posix()
