@@ -7,6 +7,7 @@ import typer
 
 from curation.cli import (
     audit,
+    backup,
     build,
     builder,
     checkout,
@@ -78,6 +79,8 @@ app.command()(serve.serve)
 app.command()(worker.worker)
 app.add_typer(users.user, name="user")
 app.command()(users.token)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command()(gc.gc)
 app.command()(doctor.doctor)
 
