@@ -67,6 +67,7 @@ MIDDLEWARE = [
     "curation.views.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "curation.views.middleware.ShowRefusals",
+    "curation.views.limits.request_limits",
 ]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 TEMPLATES = [

@@ -6,6 +6,9 @@ from harness import records, serialise
 class Repository(models.Model):
     name = models.CharField(max_length=500, help_text="owner/name, a URL or the folder's name; never a path.")
     location = models.CharField(max_length=2000, unique=True, help_text="Where it is fetched from.")
+    restricted = models.BooleanField(
+        default=False, db_default=False, help_text="A team's user or a dataset gave the location, and no operator."
+    )
     override = models.TextField(blank=True, help_text="The curator's changes to the rule-made recipe, as TOML.")
     private = models.BooleanField(default=False, help_text="As its host last said.")
     open_to_all = models.BooleanField(default=False, help_text="Its address last answered with no credentials.")

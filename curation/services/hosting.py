@@ -8,6 +8,7 @@ from django.db import transaction
 
 from curation.models import Repository
 from curation.models.github import GitHubLink
+from curation.services import cloning
 from harness.errors import PatchmillError
 from harness.git.locations import is_local
 from harness.git.mirror import Mirror
@@ -62,7 +63,7 @@ def note_access(repository: Repository, mirror: Mirror) -> None:
     if known and known.private:
         _set_private(repository, True)
     elif address.startswith(("http://", "https://", "git://")):
-        is_open = mirror.is_open_to_all(address)
+        is_open = mirror.is_open_to_all(address, cloning.guard_of(address))
         _set_private(repository, not is_open, open_to_all=is_open)
     elif known and (is_local(address) or (host.name_at(address) or "").lower() == known.name.lower()):
         _set_private(repository, False)  # Not for a fork elsewhere, which only borrows the pull requests.

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
 from curation.models import Repository, User
-from curation.services import sites, trail
+from curation.services import cloning, sites, trail
 from harness import records
 from harness.environments.overrides import describe, parse_override
 from harness.environments.planning import rule_made
 from harness.errors import PatchmillError
-from harness.git.locations import Location, is_local, locate
+from harness.git.locations import Location, is_local, locate, spelt_out
 from harness.git.store import open_store
 from harness.github import host
 from harness.languages.registry import task_languages
@@ -19,11 +20,21 @@ from harness.sources.history import main_language
 from harness.states import States
 
 
+def _is_restricted(by: User | None) -> bool:
+    """With no user it is a command, and whoever runs one has the database's credentials."""
+    return bool(settings.TEAM_MODE and by)
+
+
 @transaction.atomic
 def _stored(address: str, name: str, by: User | None) -> Repository:
-    repository, is_new = Repository.objects.get_or_create(location=address, defaults={"name": name})
+    values = {"name": name, "restricted": _is_restricted(by)}
+    repository, is_new = Repository.objects.get_or_create(location=address, defaults=values)
     if is_new:
         trail.record(by, "repository", f"added {repository}")
+    elif repository.restricted and by is None:
+        repository.restricted = False
+        repository.save(update_fields=["restricted"])
+        trail.record(by, "repository", f"lifted the rule on cloning for {repository}")
     return repository
 
 
@@ -35,6 +46,11 @@ def _located(typed: str) -> Location:
 
 def add_repository(location: str, by: User | None = None) -> Repository:
     """Checks the form of the location, and that a local one is a repository. It is fetched when it is mined."""
+    if _is_restricted(by) and location.strip() and location.strip().isprintable():
+        location = host.without_token(spelt_out(location.strip(), host.web_url()))
+        if operators := Repository.objects.filter(location=location, restricted=False).first():
+            return operators
+        cloning.check(location)
     found = _located(location)
     return _stored(found.address, found.name, by)
 

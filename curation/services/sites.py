@@ -6,9 +6,10 @@ from pathlib import Path
 
 from django.conf import settings
 
+from curation.errors import NotAllowedError
 from curation.home import disk_of
 from curation.models import Repository
-from curation.services import hosting, sharing
+from curation.services import cloning, hosting, sharing
 from harness.environments.cache import Environments
 from harness.environments.disk import Disk
 from harness.errors import FetchError, PatchmillError
@@ -50,7 +51,8 @@ def _fetch(mirror: Mirror, address: str) -> None:
     """A folder that only another machine has is read as that machine last saw it."""
     if settings.TEAM_MODE and is_local(address) and not Path(address).exists() and mirror.has(HEAD):
         return
-    mirror.fetch(address)
+    cloning.require_curator()
+    mirror.fetch(address, cloning.guard_of(address), cloning.largest_repository())
     sharing.share_mirror(mirror)
 
 
@@ -101,6 +103,8 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
         address = addresses[0] if addresses else locate(name).address
         mirror = mirror_of(address)
         _fetch(mirror, address)
+    except NotAllowedError:
+        raise
     except PatchmillError as error:
         raise FetchError(f"{error} Or give a clone with `--repo {name}=PATH`.") from error
     for stored in Repository.objects.filter(location=address):

@@ -1,8 +1,10 @@
-from django.core.exceptions import PermissionDenied
+from django.conf import settings
+from django.core.exceptions import PermissionDenied, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from curation.views.common import render
+from harness import wording
 
 API_PREFIX = "/api/"
 PLAIN_TEXT = "text/plain; charset=utf-8"
@@ -19,8 +21,19 @@ def error_page(request: HttpRequest, status: int, title: str, message: str) -> H
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        return too_large(request)
     message = "Bad request. To reach this server by another name, add that name to PATCHMILL_ALLOWED_HOSTS."
     return HttpResponse(message, status=400, content_type=PLAIN_TEXT)
+
+
+def too_large(request: HttpRequest) -> HttpResponse:
+    message = (
+        f"A request can have at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields, "
+        f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, and {wording.size(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)} "
+        "apart from its files. Send less at once."
+    )
+    return error_page(request, 413, "That is too large", message)
 
 
 def forbidden(request: HttpRequest, exception: PermissionDenied) -> HttpResponse:

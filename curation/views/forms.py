@@ -11,6 +11,8 @@ from curation.services.options import MineOptions
 from harness.errors import PatchmillError
 from harness.sources.supplied import read_statements
 
+LARGEST_STATEMENTS = 50 << 20
+
 
 def checked(form: forms.Form) -> dict[str, Any]:
     """The form's values. Raises PatchmillError, naming each field that is wrong."""
@@ -49,6 +51,8 @@ class MineForm(forms.Form):
 
 
 def _read(upload: UploadedFile) -> dict[str, str]:
+    if (upload.size or 0) > LARGEST_STATEMENTS:
+        raise PatchmillError(f"A file of statements can be at most {LARGEST_STATEMENTS >> 20} MiB. Split it.")
     with NamedTemporaryFile(dir=sites.scratch()) as copy:
         copy.writelines(upload.chunks())
         copy.flush()

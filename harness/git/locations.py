@@ -40,13 +40,17 @@ def locate(typed: str, github: str = "https://github.com") -> Location:
         exists = False
     if exists:
         return _local(path.resolve())
-    if _OWNER_AND_NAME.fullmatch(typed):
-        address = f"{github}/{typed.removesuffix('.git')}"
+    if (address := spelt_out(typed, github)) != typed:
         return Location(address, _remote_name(address) or address)
     raise PatchmillError(
         f"There is no folder at {without_credentials(typed)}, and it is not a git URL. "
         "Give the path of a clone, an https or ssh URL, or owner/name on GitHub."
     )
+
+
+def spelt_out(typed: str, github: str) -> str:
+    """`owner/name` as a URL, whatever folders there are. Anything else stays as it is."""
+    return f"{github}/{typed.removesuffix('.git')}" if _OWNER_AND_NAME.fullmatch(typed) else typed
 
 
 def is_local(address: str) -> bool:

@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from harness.errors import PatchmillError
+from harness.git.growth import Growth, TooLargeError
 from harness.git.locations import without_credentials
 from harness.git.process import GitError, git, own_environment, users_environment
+from harness.git.redirects import Guard, is_redirect, reach
 from harness.github import host
 from harness.locking import locked
 
@@ -51,16 +54,16 @@ class Mirror:
     def git(self, *arguments: str) -> bytes:
         return git(*arguments, environment=own_environment(self.path))
 
-    def fetch(self, address: str) -> None:
-        """Brings in what is new. Nothing is ever pruned: tasks need their base commits after a force-push."""
+    def fetch(self, address: str, guard: Guard | None = None, largest: int = 0) -> None:
+        """Brings in what is new. Nothing is ever pruned: tasks need their base commits after a force-push.
+
+        A fetch that takes the mirror over `largest` bytes is stopped, and leaves it as it was.
+        """
         with locked(self.path.with_suffix(".lock")):
             self.prepare()
-            # The token may be for other repositories than this, which the user's own credentials then still reach.
-            if credentials := host.git_credentials(address):
-                with suppress(GitError):
-                    return self._fetch(address, *credentials)
             try:
-                return self._fetch(address, (), {})
+                with self._within(largest) as watch:
+                    reach(address, guard, partial(self._fetch, watch))
             except GitError as error:
                 advice = next(words for sign, words in _ADVICE.items() if sign in str(error))
                 cause = str(error).splitlines()[0].removeprefix("fatal: ")
@@ -83,32 +86,68 @@ class Mirror:
         return (self.path / "shallow").read_text().split() if self.shallow else []
 
     def adopt(self, refs: Mapping[str, str], boundary: Sequence[str]) -> None:
-        """Takes another copy's refs and boundary, once its objects are here."""
+        """Takes another copy's refs and boundary, once its objects are here. A ref to "" is deleted."""
         if boundary:
             (self.path / "shallow").write_text("".join(f"{sha}\n" for sha in boundary))
         else:
             (self.path / "shallow").unlink(missing_ok=True)
-        updates = os.fsencode("".join(f"update {name} {sha}\n" for name, sha in refs.items()))
+        lines = (f"update {name} {sha}\n" if sha else f"delete {name}\n" for name, sha in refs.items())
+        updates = os.fsencode("".join(lines))
         git("update-ref", "--stdin", environment=own_environment(self.path), stdin=updates)
 
-    def _fetch(self, address: str, settings: tuple[str, ...], variables: dict[str, str]) -> None:
-        depth = "--unshallow" if self.shallow else "--update-shallow"
-        git(
-            *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false"),
-            *settings,
-            *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
-            *("--", address, *_REFSPECS),
-            environment=users_environment() | variables,
-            interactive=True,
-        )
+    @contextmanager
+    def _within(self, largest: int) -> Iterator[Callable[[], None] | None]:
+        if not largest:
+            yield None
+            return
+        growth, refs, boundary = Growth(self.path / "objects", largest), self.refs(), self.boundary()
+        try:
+            yield growth.check
+            growth.check()
+        except TooLargeError:
+            self.prepare()
+            self.adopt(dict.fromkeys(self.refs(), "") | refs, boundary)
+            growth.undo()
+            raise
 
-    def is_open_to_all(self, address: str) -> bool:
+    def _fetch(
+        self, watch: Callable[[], None] | None, address: str, options: Sequence[str], variables: Mapping[str, str]
+    ) -> None:
+        def run(settings: Sequence[str], secrets: Mapping[str, str]) -> None:
+            depth = "--unshallow" if self.shallow else "--update-shallow"
+            git(
+                *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false"),
+                *options,
+                *settings,
+                *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
+                *("--", address, *_REFSPECS),
+                environment={**users_environment(), **variables, **secrets},
+                interactive=True,
+                watch=watch,
+            )
+
+        # The token may be for other repositories than this, which the user's own credentials then still reach.
+        if credentials := host.git_credentials(address):
+            try:
+                return run(*credentials)
+            except GitError as error:
+                # A private repository that was renamed tells its new name only to the token.
+                if is_redirect(error):
+                    raise
+        return run((), {})
+
+    def is_open_to_all(self, address: str, guard: Guard | None = None) -> bool:
         """Whether an http or git URL answers with no password, helper or .netrc. Call it after `fetch`."""
         route = {name: value for name, value in os.environ.items() if _ROUTE_VARIABLES.fullmatch(name)}
         environment = own_environment(self.path) | route | {"GIT_TERMINAL_PROMPT": "0", "HOME": str(self.path)}
+
+        def ask(target: str, options: Sequence[str], variables: Mapping[str, str]) -> None:
+            arguments = (*options, "ls-remote", "--", without_credentials(target), "HEAD")
+            git(*arguments, environment={**environment, **variables}, interactive=True)
+
         try:
-            git("ls-remote", "--", without_credentials(address), "HEAD", environment=environment, interactive=True)
-        except GitError:
+            reach(address, guard, ask)
+        except PatchmillError:
             return False
         return True
 

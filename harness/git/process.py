@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import PatchmillError
@@ -19,6 +20,7 @@ _REPOSITORY_VARIABLES = frozenset(
         "GIT_NAMESPACE",
     }
 )
+_WATCH_SECONDS = 0.2
 
 
 class GitError(PatchmillError):
@@ -50,13 +52,15 @@ def git(
     stdin: bytes = b"",
     cwd: Path | None = None,
     interactive: bool = False,
+    watch: Callable[[], None] | None = None,
 ) -> bytes:
-    """Returns standard output. Raises GitError when git fails."""
+    """Returns standard output. Raises GitError when git fails. `watch` is called meanwhile, and stops it by raising."""
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             ["git", *arguments],
-            input=stdin,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env=environment,
             cwd=cwd,
             # Out of reach of Ctrl-C, whose damage would otherwise be recorded as a result.
@@ -64,6 +68,33 @@ def git(
         )
     except FileNotFoundError as error:
         raise PatchmillError("git is not installed, or not on PATH. Install git 2.32 or later.") from error
-    if done.returncode:
-        raise GitError(done.stderr.decode(errors="replace").strip() or f"git {arguments[0]} failed")
-    return done.stdout
+    with process:
+        try:
+            output, errors = _watched(process, stdin, watch) if watch else process.communicate(stdin)
+        except BaseException:
+            _kill(process)
+            raise
+    if process.returncode:
+        raise GitError(errors.decode(errors="replace").strip() or f"git {arguments[0]} failed")
+    return output
+
+
+def _watched(process: subprocess.Popen[bytes], stdin: bytes | None, watch: Callable[[], None]) -> tuple[bytes, bytes]:
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(stdin, timeout=_WATCH_SECONDS)
+        stdin = None
+        watch()
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """With its helpers, which do the downloading and would go on."""
+    import psutil
+
+    helpers = []
+    with suppress(psutil.Error):
+        helpers = psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
+    process.kill()
+    for helper in helpers:
+        with suppress(psutil.Error):
+            helper.kill()

@@ -56,8 +56,8 @@ def find_mirror(task: Task, repos: Mapping[str, str]) -> Mirror:
 def _remember(task: Task, address: str, *, is_fetched: bool) -> None:
     old = task.repository
     if not is_fetched and not Repository.objects.filter(location=address).exists():
-        old.location = address
-        old.save(update_fields=["location"])
+        old.location, old.restricted = address, False
+        old.save(update_fields=["location", "restricted"])
     else:
         kept = {name: getattr(old, name) for name in ("name", "override", "private", "model_allowed")}
         task.repository, _ = Repository.objects.get_or_create(location=address, defaults=kept)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from django.conf import settings
 from django.db import transaction
 
 from curation.models import Dataset, Entry, Repository, Task, User
@@ -36,7 +37,8 @@ class Repositories:
             if clone := sites.given_for(name, self._given):
                 _point_at_clone(location, clone)
                 location = clone
-            found, is_new = Repository.objects.get_or_create(location=location, defaults={"name": name or "(unnamed)"})
+            values = {"name": name or "(unnamed)", "restricted": settings.TEAM_MODE and not clone}
+            found, is_new = Repository.objects.get_or_create(location=location, defaults=values)
             if is_new:
                 trail.record(self._by, "repository", f"added {found}")
             self._ids[name.lower()] = found.pk
@@ -46,7 +48,7 @@ class Repositories:
 def _point_at_clone(guessed: str, clone: str) -> None:
     """A repository that only an earlier import named, and nothing has read, would otherwise be listed twice."""
     if not sites.mirror_of(guessed).path.exists() and not Repository.objects.filter(location=clone).exists():
-        Repository.objects.filter(location=guessed, jobs=None).update(location=clone)
+        Repository.objects.filter(location=guessed, jobs=None).update(location=clone, restricted=False)
 
 
 def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories) -> None:
