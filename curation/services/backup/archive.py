@@ -151,7 +151,7 @@ class _Hashing:
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self.hash = file, hashlib.sha256()
 
-    def read(self, size: int, /) -> bytes:
+    def read(self, size: int = -1, /) -> bytes:
         self.hash.update(data := self._file.read(size))
         return data
 

@@ -42,6 +42,8 @@ def put(name: str, content: IO[bytes], undo: ExitStack) -> None:
         if not parent.exists():
             parent.mkdir()
             undo.callback(shutil.rmtree, parent, ignore_errors=True)
+            if parent.parent == sites.home() / "mirrors":
+                Mirror(parent).prepare()
     if is_state:
         _adopt(Mirror(path.parent), content)
     else:
@@ -61,8 +63,6 @@ def _write(path: Path, content: IO[bytes]) -> None:
 def _adopt(mirror: Mirror, content: IO[bytes]) -> None:
     state = json.load(content)
     with locked(mirror.path.with_suffix(".lock")):
-        # `prepare` takes a folder that has objects for a finished repository.
-        mirror.git("init", "--quiet", "--bare", "--template=")
         mirror.prepare()
         mirror.adopt(state["refs"], state["shallow"])
 
