@@ -17,6 +17,7 @@ from curation.views import (
     jobs,
     leaks,
     licences,
+    metrics,
     overview,
     plan,
     releases,
@@ -36,6 +37,7 @@ from curation.views import (
 
 urlpatterns = [
     path("healthz", accounts.health, name="health"),
+    path("metrics", metrics.index, name="metrics"),
     path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-in/<str:secret>/", accounts.use_link, name="sign-in-link"),
     path("join/<str:secret>/", accounts.join, name="join"),
@@ -46,6 +48,7 @@ urlpatterns = [
     path("repositories/<int:pk>/recipe/", repositories.recipe, name="recipe"),
     path("repositories/<int:pk>/commits/<str:sha>/", repositories.commit, name="commit"),
     path("jobs/", jobs.index, name="jobs"),
+    path("jobs/workers/", jobs.board, name="workers"),
     path("jobs/<int:pk>/cancel/", jobs.cancel, name="job-cancel"),
     path("jobs/<int:pk>/retry/", jobs.retry, name="job-retry"),
     path("overview/", overview.index, name="overview"),

@@ -11,7 +11,7 @@ from pydantic import Field, RootModel
 from curation.api.access import CURATOR, caller
 from curation.api.paging import Pages
 from curation.models import Job, Repository
-from curation.services import jobs, listings, verifying
+from curation.services import jobs, listings, verifying, workers
 from curation.services.options import MineOptions, VerifyOptions
 from curation.services.tasks import find_task
 
@@ -46,6 +46,8 @@ class JobOut(Schema):
     options: dict[str, Any]
     state: Job.State
     cancel_requested: bool
+    urgent: bool = Field(description="A rerun or repair of a few named tasks, which goes before other jobs.")
+    waiting: str = Field(description="Why a queued job has not started, such as that no worker has its language.")
     done: int
     total: int
     activity: str
@@ -62,6 +64,10 @@ class JobOut(Schema):
         hidden = () if caller(context["request"]).may_curate else ("listing", "out", "path")
         shown = {name: value for name, value in job.options.items() if name not in hidden}
         return {name: len(value) if name == "statements" else value for name, value in shown.items()}
+
+    @staticmethod
+    def resolve_waiting(job: Job) -> str:
+        return workers.why_waiting(job)
 
     @staticmethod
     def resolve_activity(job: Job, context: dict[str, Any]) -> str:

@@ -28,6 +28,7 @@ from curation.api import (
     tasks,
     team,
     watch,
+    workers,
 )
 from curation.errors import status_of
 from harness.errors import PatchmillError
@@ -41,7 +42,7 @@ api = NinjaAPI(
     docs_decorator=access.token_or_session,
 )
 for module in (
-    *(repositories, discover, builder, builds, synthetic, jobs),
+    *(repositories, discover, builder, builds, synthetic, jobs, workers),
     *(tasks, reviews, statements, audits, leaks, spot, flaky, team, runs, environments, exports),
     *(datasets, comparisons, releases, licences, plan, watch, evaluations),
 ):

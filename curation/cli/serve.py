@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from curation.cli.logs import log_to_stderr, note
 from curation.cli.options import Sandbox, SandboxOption, pass_sandbox_on
-from curation.cli.output import note, say
+from curation.cli.output import say
 from curation.deployment import tls_settings
 from harness.errors import PatchmillError
 
@@ -24,7 +25,6 @@ def serve(
 ) -> None:
     """Serve the dashboard, with a worker for its jobs."""
     from curation import address
-    from curation.cli.logs import log_to_stderr
     from curation.cli.options import checked
     from curation.services.options import MineOptions
     from curation.startup import start

@@ -6,13 +6,20 @@ from typing import Annotated
 import typer
 
 from curation.cli.options import Sandbox, SandboxOption, pass_sandbox_on
+from harness.errors import PatchmillError
 
 
 def worker(
     sandbox: SandboxOption = Sandbox.AUTO,
+    check: Annotated[
+        bool, typer.Option("--check", help="Start none. Exit with 0 if this machine's worker was seen lately.")
+    ] = False,
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run queued jobs, without the dashboard."""
+    if check:
+        _check()
+        return
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -20,8 +27,7 @@ def worker(
         _stop_when_stdin_closes(stop)
     pass_sandbox_on(sandbox)
 
-    from curation.cli.logs import log_to_stderr
-    from curation.cli.output import note
+    from curation.cli.logs import log_to_stderr, note
     from curation.startup import start
 
     start()
@@ -31,6 +37,28 @@ def worker(
     if not supervised:
         note("Waiting for jobs. Ctrl-C stops the worker and puts its jobs back in the queue.")
     run_worker(stop)
+
+
+def _check() -> None:
+    from django.db import DatabaseError
+
+    from curation.cli.output import say
+    from curation.startup import start
+
+    start(migrate=False)
+    from curation.jobs.presence import GONE_AFTER, live_here
+
+    try:
+        found = live_here()
+    except DatabaseError as error:
+        raise PatchmillError("Cannot read the list of workers. Start `patchmill worker`, which makes it.") from error
+    if not found:
+        raise PatchmillError(
+            f"No worker of this machine and home was seen in the last {GONE_AFTER.seconds} s. "
+            "Start `patchmill worker`, or read its log."
+        )
+    for each in found:
+        say(f"The worker {each} was seen at {each.seen_at:%H:%M:%S} UTC.")
 
 
 def _stop_when_stdin_closes(stop: threading.Event) -> None:

@@ -23,7 +23,8 @@ def claim(job_id: int) -> Job | None:
     ownership = _ownership()
     try:
         with transaction.atomic():
-            won = due().filter(pk=job_id).update(attempts=F("attempts") + 1, not_before=None, **ownership)
+            row = due().filter(pk=job_id)
+            won = row.update(attempts=F("attempts") + 1, done_before=F("done"), not_before=None, **ownership)
     except IntegrityError:
         return None
     return Job.objects.filter(pk=job_id, claim=ownership["claim"]).first() if won else None
@@ -50,7 +51,7 @@ def finish(job: Job, state: Job.State, error: str = "") -> None:
 
 
 def requeue(job: Job, *, count_attempt: bool, not_before: datetime | None = None) -> None:
-    """Gives the job back to the queue, unless it was to be cancelled anyway."""
+    """Gives the job back to the queue, unless it was to be cancelled anyway. Only a lost attempt keeps its place."""
     attempts = job.attempts if count_attempt else job.attempts - 1
     held(job).filter(cancel_requested=False).update(
         state=Job.State.QUEUED,
@@ -59,6 +60,7 @@ def requeue(job: Job, *, count_attempt: bool, not_before: datetime | None = None
         process="",
         activity="",
         sent_at=None,
+        queued_at=job.queued_at if count_attempt else not_before or timezone.now(),
         not_before=not_before,
     )
     finish(job, Job.State.CANCELLED)

@@ -11,13 +11,16 @@ def this_process() -> str:
     return f"{_machine()}/{os.getpid()}"
 
 
+def is_here(process: str) -> bool:
+    return process.rpartition("/")[0] == _machine()
+
+
 def has_ended(process: str) -> bool:
     """True only when that is certain: nothing is known here of another machine's processes."""
-    machine, _, pid = process.rpartition("/")
-    if machine != _machine():
+    if not is_here(process):
         return False
     try:
-        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+        return psutil.Process(int(process.rpartition("/")[2])).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
     except psutil.AccessDenied:

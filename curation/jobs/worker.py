@@ -1,25 +1,32 @@
-"""A Celery worker with its sweeper and its beat."""
+"""A worker: its slots, the Celery consumer that wakes them, its sweeper and its beat."""
 
 import logging
 import os
+import queue
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
-from django.db import connection
+from django import db
 
+from curation.jobs import abilities, presence, scheduling
 from curation.jobs.beat import beating
 from curation.jobs.broker import RUN_JOB, app
-from curation.jobs.claims import claim
 from curation.jobs.execution import execute
 from curation.jobs.kinds import work
+from curation.jobs.logs import CURRENT_JOB, Chore
+from curation.jobs.needs import needs
 from curation.jobs.sweeper import sweep_until
+from curation.models import Job, Worker
 from curation.services.progress import Progress
 from harness.errors import CancelledError, PatchmillError
 
 # One job already uses every core. The second slot keeps a long job from holding up all others.
 SLOTS = 2
+# A message may reach a worker that is busy or unsuited, and none comes while the broker is down.
+LOOK_SECONDS = 1
 GRACE_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -27,48 +34,108 @@ log = logging.getLogger(__name__)
 
 def run_worker(stop: threading.Event) -> None:
     """Works until `stop` is set, then puts its running jobs back in the queue. Meant to own the process."""
-    slots = threading.Semaphore(SLOTS)
+    crew = _Crew(stop)
 
     @app.task(name=RUN_JOB, shared=False)
     def run_job(job_id: int) -> None:
-        with slots, closing(connection):
-            if not stop.is_set():
-                _run_job(job_id, stop)
+        crew.ring()
 
     # The pool looks tasks up in the default app, and drops the ones that it does not find there.
     app.set_default()
     # Threads, because a pool of processes would outlive a `kill -9` of the worker.
-    controller = app.WorkController(pool_cls="threads", concurrency=SLOTS, without_mingle=True, without_gossip=True)
+    controller = app.WorkController(pool_cls="threads", concurrency=1, without_mingle=True, without_gossip=True)
     # Celery takes seconds to shut down, only to put back messages that the sweeper sends again anyway.
-    consumer = threading.Thread(target=controller.start, name="consumer", daemon=True)
-    consumer.start()
-    threading.Thread(target=sweep_until, args=[stop], name="sweeper", daemon=True).start()
+    consumer = _started("consumer", controller.start)
+    _started("sweeper", partial(sweep_until, stop))
+    threads = [_started("presence", crew.stay_present), *(_started("slot", crew.fill_slot) for _ in range(SLOTS))]
     with beating():
         while consumer.is_alive() and not stop.is_set():
             consumer.join(0.1)
     asked = stop.is_set()
     stop.set()
-    _wait_for_jobs(slots)
+    crew.wake_all()
+    _wait_for(threads)
     if not asked:
         raise PatchmillError("The worker stopped because of the error above.")
 
 
-def _run_job(job_id: int, stop: threading.Event) -> None:
-    job = claim(job_id)
-    if job is None:
-        return
-    log.info("Job %s started: %s %s", job.pk, job.kind, job.repository or "")
-    with suppress(CancelledError, PatchmillError):
-        for _ in execute(job, partial(work, job, {}), Progress(stop)):
-            pass
-    job.refresh_from_db()
-    log.info("Job %s is %s. %s", job.pk, job.state, job.error)
+class _Crew:
+    def __init__(self, stop: threading.Event) -> None:
+        self.stop = stop
+        self.languages = abilities.languages()
+        self.row: Worker | None = None
+        self.rings: queue.Queue[None] = queue.Queue(SLOTS)
+        self.taking = Chore("take or finish a job")
+
+    def ring(self) -> None:
+        """Blocks while earlier rings are unanswered, so that a busy worker leaves messages to the others."""
+        while not self.stop.is_set():
+            with suppress(queue.Full):
+                self.rings.put(None, timeout=0.2)
+                return
+
+    def wake_all(self) -> None:
+        with suppress(queue.Full):
+            for _ in range(SLOTS):
+                self.rings.put_nowait(None)
+
+    def stay_present(self) -> None:
+        announcing = Chore("tell the database that this worker is alive")
+        while not self.stop.is_set():
+            with announcing.tried(), closing(db.connection):
+                earlier, self.row = self.row, presence.announce(SLOTS, self.languages, abilities.repositories())
+                if earlier is None:
+                    self.wake_all()
+            self.stop.wait(presence.ANNOUNCE_SECONDS)
+        with suppress(db.Error), closing(db.connection):
+            presence.leave()
+
+    def fill_slot(self) -> None:
+        while not self.stop.is_set():
+            with self.taking.tried():
+                while not self.stop.is_set() and self.row and (job := scheduling.take(self.row)):
+                    _run_job(job, self.row, self.stop)
+            with suppress(queue.Empty):
+                self.rings.get(timeout=LOOK_SECONDS)
+        db.connection.close()
 
 
-def _wait_for_jobs(slots: threading.Semaphore) -> None:
+def _run_job(job: Job, worker: Worker, stop: threading.Event) -> None:
+    """If the database is lost, the job stays running with no heartbeat, and so a sweeper queues it again."""
+    token = CURRENT_JOB.set(job.pk)
+    try:
+        log.info("Job %s started: %s %s", job.pk, job.kind, job.repository or "")
+        progress = Progress(stop, is_in_the_way=partial(scheduling.is_in_the_way, job, worker))
+        problem = ""
+        try:
+            for _ in execute(job, partial(work, job, {}), progress):
+                pass
+        except CancelledError:
+            # It may have found out its language by now.
+            Job.objects.filter(pk=job.pk).update(**needs(job.kind, job.repository, job.options))
+        except PatchmillError as error:
+            problem = str(error)
+        claim = job.claim
+        job.refresh_from_db()
+        is_abandoned = job.state == Job.State.RUNNING and job.claim == claim
+        log.info("Job %s is %s. %s", job.pk, "interrupted" if is_abandoned else job.state, job.error or problem)
+    except db.Error:
+        log.warning("Job %s lost the database. If it was unfinished, it will be queued again.", job.pk)
+        raise
+    finally:
+        CURRENT_JOB.reset(token)
+
+
+def _started(name: str, target: Callable[[], object]) -> threading.Thread:
+    thread = threading.Thread(target=target, name=name, daemon=True)
+    thread.start()
+    return thread
+
+
+def _wait_for(threads: list[threading.Thread]) -> None:
     deadline = time.monotonic() + GRACE_SECONDS
-    for _ in range(SLOTS):
-        if not slots.acquire(timeout=max(0, deadline - time.monotonic())):
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+        if thread.is_alive():
             # Some step cannot be interrupted. The next sweeper will find its job abandoned.
             os._exit(0)
-    slots.release(SLOTS)

@@ -20,6 +20,7 @@ from curation.models.storage import Chunk
 from curation.models.tasks import Revision, Task
 from curation.models.trail import Event
 from curation.models.watch import Recheck, Watch
+from curation.models.workers import Worker
 
 __all__ = [
     "AllowList",
@@ -75,4 +76,5 @@ __all__ = [
     "Verdict",
     "Verification",
     "Watch",
+    "Worker",
 ]

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 
 class Job(models.Model):
@@ -32,6 +33,9 @@ class Job(models.Model):
     repository = models.ForeignKey("Repository", models.CASCADE, null=True, related_name="jobs")
     options = models.JSONField(default=dict)
     created_by = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
+    urgent = models.BooleanField(default=False, help_text="Someone waits for it, so it goes first.")
+    languages = models.JSONField(default=list, help_text="Those that it is known to run, commonest first.")
+    repositories = models.JSONField(default=list, help_text="The ids of those that it is known to work on.")
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveIntegerField(default=0)
@@ -44,9 +48,11 @@ class Job(models.Model):
 
     total = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)
+    done_before = models.PositiveIntegerField(default=0, help_text="What `done` was when it was last claimed.")
     activity = models.TextField(blank=True)
 
     created_at = models.DateTimeField(auto_now_add=True)
+    queued_at = models.DateTimeField(default=timezone.now, help_text="Its place in the queue.")
     not_before = models.DateTimeField(null=True, help_text="When a rate limit that it met is over.")
     sent_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)

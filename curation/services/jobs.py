@@ -58,9 +58,11 @@ def submit(
 ) -> Job:
     # Celery is slow to import, and most pages and commands never queue anything.
     from curation.jobs.broker import ring
+    from curation.jobs.needs import needs
 
     if repository:
         sites.share_if_local(repository)
+    needed = needs(kind, repository, options)
     with transaction.atomic():
         active = Job.objects.filter(
             kind=kind,
@@ -72,6 +74,6 @@ def submit(
         for other in active:
             if other.options == options:
                 return other
-        job = Job.objects.create(kind=kind, repository=repository, options=options, created_by=user)
+        job = Job.objects.create(kind=kind, repository=repository, options=options, created_by=user, **needed)
         transaction.on_commit(lambda: ring(job.pk))
     return job

@@ -18,7 +18,7 @@ from curation.services.flaky import excused, history
 from curation.services.leaks.screening import screen_for
 from curation.services.offers import origins
 from curation.services.options import MineOptions
-from curation.services.parallel import Pool, Slow
+from curation.services.parallel import Pool, Slow, Turn
 from curation.services.progress import Progress
 from curation.services.repairing import Repairer
 from curation.services.results import Result, result_of
@@ -26,7 +26,7 @@ from curation.services.tasks import create_task, find_task
 from curation.services.verifications import Unsaved
 from harness import records
 from harness.environments.overrides import parse_override
-from harness.errors import PatchError
+from harness.errors import CancelledError, PatchError
 from harness.git import mirror as git
 from harness.git.store import open_store
 from harness.records import Candidate, Reason
@@ -59,12 +59,16 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
         progress.report(done, total, activity)
 
     pool.progress = replace(progress, report=report)
+    # A retry would run the same commits again in each turn, and a model would draft for the same tasks.
+    turn = Turn(progress, endless=options.retry or options.draft == "model")
     try:
         while commits:
             miner = _Miner(repository, options, choice, builder, terms, conditions, site)
-            with closing(pool.run(miner.items(commits))) as results:
+            with closing(pool.run(turn.of(miner.items(commits)))) as results:
                 for result in map(choice.settle, results):
                     yield _repaired(result, repairer) if repairer and result.id else result
+            if turn.is_over:
+                raise CancelledError  # Back to the queue, behind the others.
             commits = miner.postponed
     finally:
         builder.store()

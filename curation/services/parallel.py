@@ -28,6 +28,26 @@ class Slow(Generic[T]):
     """Runs on a thread of the pool. What it returns runs on the caller's, to store the result."""
 
 
+@dataclass
+class Turn:
+    """A resumable job's time in a worker's slot."""
+
+    progress: Progress
+    endless: bool = False
+    is_over: bool = False
+
+    def of(self, items: Iterable[T | Slow[T]]) -> Iterator[T | Slow[T]]:
+        """Ends early when other jobs wait, but never before one slow item, so that each turn gets somewhere."""
+        begun = False
+        for item in items:
+            if isinstance(item, Slow):
+                if begun and not self.endless and self.progress.is_in_the_way():
+                    self.is_over = True
+                    return
+                begun = True
+            yield item
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

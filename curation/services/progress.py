@@ -11,3 +11,5 @@ class Progress:
     """Once set, the work ends its sandboxes and raises CancelledError."""
     report: Callable[[int, int, str], None] = lambda done, total, activity: None
     """Called, from the thread that started the work, with the items done, their total and what is going on."""
+    is_in_the_way: Callable[[], bool] = lambda: False
+    """True asks work that can resume to finish what it has begun and raise CancelledError, as other jobs wait."""

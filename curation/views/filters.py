@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
 from curation.models import Attempt, Job, Run, Sample, User
-from curation.services import listings
+from curation.services import listings, workers
 from curation.services.funnel import JUDGED_BY_TESTS
 from curation.services.review import rubric, spot
 from curation.views import logs
@@ -138,6 +138,18 @@ def gist(message: str) -> str:
     """The line of a failure that says what went wrong: pytest marks it with an E, and Rust has it below the place."""
     marked = re.search(r"(?:^E +|panicked at \S+:\n)(\S.*)", message, re.MULTILINE)
     return marked[1] if marked else first_line(message)
+
+
+@register.filter
+def why_waiting(job: Job) -> str:
+    return workers.why_waiting(job)
+
+
+@register.filter
+def roughly(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
 @register.filter

@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from curation.models import Job
-from curation.services import jobs, listings
+from curation.services import jobs, listings, workers
 from curation.views.common import page_of, render, require_curator
 
 
@@ -11,6 +11,11 @@ from curation.views.common import page_of, render, require_curator
 def index(request: HttpRequest) -> HttpResponse:
     context = {"live": listings.active_jobs().exists(), "page": page_of(request, listings.jobs(), 25)}
     return render(request, "jobs/index.html", context)
+
+
+@require_safe
+def board(request: HttpRequest) -> HttpResponse:
+    return render(request, "jobs/workers.html", {"board": workers.board()})
 
 
 @require_POST
@@ -33,4 +38,4 @@ def _back(request: HttpRequest, job: Job) -> HttpResponse:
         return redirect(page, job.repository_id)
     if page == "evaluation" and job.kind == Job.Kind.EVALUATE:
         return redirect(page, job.options["name"])
-    return redirect(page if page in ("datasets", "releases", "licences", "watch") else "jobs")
+    return redirect(page if page in ("datasets", "releases", "licences", "watch", "workers") else "jobs")

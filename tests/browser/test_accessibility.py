@@ -7,7 +7,7 @@ PAGES += ["/team/", "/team/policy/", "/team/trail/", "/jobs/", "/export/", "/env
 PAGES += ["/repositories/1/synthetic/", "/datasets/", "/datasets/1/", "/datasets/1/rows/1/", f"{TASK}comparison/"]
 PAGES += ["/releases/", "/new-release/", "/releases/first/", "/plan/", "/licences/", "/watch/"]
 PAGES += [f"/results/{page}" for page in ("", "new/", "runs/small/", "compare/?run=small&run=large", "attempts/1/")]
-PAGES += ["/review/suspects/", f"{TASK}attempts/"]
+PAGES += ["/review/suspects/", f"{TASK}attempts/", "/jobs/workers/"]
 SEEDING = """
     from curation.services import statements
     from curation.services.review import decisions

@@ -24,6 +24,7 @@ ROUTES = [
     ("GET", REPOSITORY + "/commits", None, 200, 200),
     ("PUT", REPOSITORY + "/override", {"override": ""}, 200, 403),
     ("GET", "jobs", None, 200, 200),
+    ("GET", "workers", None, 200, 200),
     ("POST", "jobs", {"kind": "verify"}, 202, 403),
     ("GET", "jobs/{job.pk}", None, 200, 200),
     ("POST", "jobs/{job.pk}/cancel", None, 200, 403),

@@ -10,7 +10,7 @@ from curation.jobs import broker
 from curation.jobs.claims import claim
 from curation.jobs.execution import execute
 from curation.jobs.kinds import work
-from curation.jobs.sweeper import sweep
+from curation.jobs.sweeper import sweep_messages
 from curation.models import Job, Repository
 from curation.services.discovery_folder import Run
 from curation.services.progress import Progress
@@ -128,12 +128,12 @@ def test_a_rate_limit_frees_the_worker_and_costs_no_attempt(transactional_db, gi
         work_on(made["job"]["id"])
     with broker.app.connection_for_write() as connection:
         connection.default_channel.queue_purge(broker.QUEUE)
-    sweep()
+    sweep_messages()
     job = Job.objects.get()
     assert (job.state, job.attempts, claim(job.pk), broker.waiting_messages()) == ("queued", 0, None, 0)
     assert f"Rate limited until {job.not_before:%H:%M:%S}" in seeds.browser_of("reviewer").get("/jobs/").text
     Job.objects.update(not_before=timezone.now() - timedelta(seconds=1))
-    sweep()
+    sweep_messages()
     assert (broker.waiting_messages(), len(work_on(job.pk))) == (1, 1)
     done = api.get(f"/api/v1/discoveries/{made['id']}").json()
     assert (done["found"], done["finished"], done["job"]["not_before"]) == (101, True, None)

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from curation.jobs import broker, claims
 from curation.jobs.recovery import MAX_ATTEMPTS, STALE_AFTER, recover_abandoned
-from curation.jobs.sweeper import sweep
+from curation.jobs.sweeper import sweep_messages
 from curation.models import Job, Repository
 from curation.services import jobs
 from curation.services.options import MineOptions, VerifyOptions
@@ -142,6 +142,6 @@ def test_a_lost_message_is_sent_again_once_and_delivered_ones_are_pruned(reposit
     take_message()
     for _ in range(3):
         Job.objects.update(sent_at=timezone.now() - STALE_AFTER)
-        sweep()
+        sweep_messages()
     with closing(sqlite3.connect(settings.PATCHMILL_HOME / "broker.sqlite3")) as database:
         assert database.execute("SELECT visible FROM kombu_message").fetchall() == [(1,)]

@@ -23,6 +23,7 @@ PAGES = [
     ("post", REPOSITORY + "/recipe/", {"override": ""}, 302, 403),
     ("get", REPOSITORY + "/commits/{task.commit.sha}/", {}, 200, 200),
     ("get", "/jobs/", {}, 200, 200),
+    ("get", "/jobs/workers/", {}, 200, 200),
     ("post", "/jobs/{job.pk}/cancel/", {}, 302, 403),
     ("post", "/jobs/{job.pk}/retry/", {}, 302, 403),
     ("get", "/tasks/", {}, 200, 200),
@@ -113,7 +114,7 @@ def test_the_table_above_covers_every_page():
     rows = every_row()
     covered = {resolve(path.format(**rows)).url_name for _, path, *_ in PAGES}
     every = {pattern.name for pattern in urls.urlpatterns if isinstance(pattern, URLPattern)}
-    assert every - covered == {"health", "sign-in", "sign-in-link", "join"}
+    assert every - covered == {"health", "metrics", "sign-in", "sign-in-link", "join"}
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/sign-in/", "/static/base.css"])

@@ -1,0 +1,42 @@
+"""A real worker, as an operator sees it; and real mining that gives up its slot."""
+
+import json
+
+import pytest
+
+from curation.models import Repository
+from curation.services.mining import mine
+from curation.services.options import MineOptions
+from curation.services.progress import Progress
+from harness.errors import CancelledError
+from tests.program import Program, eventually
+
+
+def test_a_worker_passes_its_check_and_logs_json(tmp_path):
+    program = Program(tmp_path / "home")
+    program.environment |= {"PATCHMILL_LOG_FORMAT": "json", "PATCHMILL_WORKER_NAME": "first"}
+    program.python("from curation.models import Job; Job.objects.create(kind='repair', options={'how': 'redact'})")
+    with program.started("worker") as worker:
+        eventually(lambda: program.job_states() == ["done"] or worker.poll() is not None)
+        assert "first was seen" in program.run("worker", "--check").stdout
+        worker.terminate()
+        lines = [json.loads(line) for line in worker.communicate()[1].splitlines()]
+    assert [line["message"] for line in lines if line["job"] == 1] == ["Job 1 started: repair", "Job 1 is done."]
+    assert program.rows("worker") == []
+    assert "No worker of this machine" in program.run("worker", "--check", status=1).stderr
+
+
+def test_mining_that_gives_way_keeps_what_it_began_and_goes_on(repo, transactional_db):
+    repo.commit("Start", {"pyproject.toml": "[project]\nname = 'parts'\nversion = '1'\n", "parts/__init__.py": ""})
+    for number in (1, 2):
+        test = f"def test_it():\n    from parts.part{number} import VALUE\n    assert VALUE == {number}\n"
+        repo.commit(
+            f"Part {number}", {f"parts/part{number}.py": f"VALUE = {number}\n", f"tests/test_{number}.py": test}
+        )
+    repository = Repository.objects.create(name="parts", location=str(repo.path))
+    crowded = Progress(is_in_the_way=lambda: True)
+    with pytest.raises(CancelledError):
+        list(mine(repository, MineOptions(last=2), crowded))
+    assert repository.tasks.count() == 1
+    assert [result.stored for result in mine(repository, MineOptions(last=2), crowded)] == [True, False]
+    assert repository.tasks.count() == 2
