@@ -5,10 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
+
+from django.db import connection
 
 from curation.services import sites
 from curation.services.progress import Progress
@@ -48,6 +50,12 @@ class Turn:
             yield item
 
 
+def _on_thread(item: Slow[T]) -> Callable[[], T]:
+    # In team mode, storing a log opens a connection for the thread.
+    with closing(connection):
+        return item.work()
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -83,7 +91,7 @@ class Pool:
         with self._executor() as executor:
             for item in items:
                 if isinstance(item, Slow):
-                    running[executor.submit(item.work)] = item.label
+                    running[executor.submit(_on_thread, item)] = item.label
                 else:
                     self.done += 1
                     yield item
@@ -104,7 +112,7 @@ class Pool:
                 if item is None:
                     yield oldest()
                 else:
-                    waiting.append((executor.submit(item.work), item.label))
+                    waiting.append((executor.submit(_on_thread, item), item.label))
             while waiting:
                 yield oldest()
 
