@@ -1,5 +1,6 @@
 from django.db import models
 
+from curation.models.fields import OrderedJSONField
 from harness import records, serialise
 
 
@@ -30,7 +31,7 @@ class Environment(models.Model):
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="environments")
     key = models.CharField(max_length=64)
-    data = models.JSONField()
+    data = OrderedJSONField()  # A recipe's variables may name earlier ones.
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -132,7 +132,8 @@ def test_a_home_moves_to_team_mode_and_back_with_every_row_and_file(team, tmp_pa
     assert (restored["rows"], restored["files"]) == (saved["rows"], saved["files"])
     other = team.machine("other")
     other.python(
-        "from curation.models import Run, Task; from curation.services import sharing, sites\n"
+        "from curation.models import Environment, Run; from curation.services import sharing, sites\n"
+        "Environment.objects.get().save(); assert list(Environment.objects.get().data) == ['long key', 'k']\n"
         f"assert Run.objects.get().log.read() == {FILES['files/logs/ab/one.gz']!r}\n"
         "sharing.bring(sites.home() / 'uploads/0123')\n"
         "sharing.bring_mirror(sites.Mirror(sites.home() / 'mirrors/0123abcd.git'))"
