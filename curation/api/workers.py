@@ -5,7 +5,7 @@ from ninja import Router, Schema
 from pydantic import Field
 
 from curation.api.jobs import JobOut
-from curation.services import workers
+from curation.services.workers import FAILURES, SHOWN, Board, board
 
 router = Router(tags=["jobs"])
 
@@ -31,13 +31,13 @@ class BoardOut(Schema):
     busy: int
     queued: int
     unrunnable: int = Field(description="Queued jobs that no live worker can run.")
-    seconds_left: float | None = Field(description="Until the workers have run all that they can. A rough estimate.")
+    seconds_left: float | None = Field(description="Roughly, for the runnable jobs that have an estimate.")
     workers: list[WorkerOut]
     elsewhere: list[TimedOut] = Field(description="Running in a command, or in a worker that has just died.")
-    queue: list[TimedOut] = Field(description=f"The next {workers.SHOWN}.")
-    failures: list[JobOut] = Field(description=f"The latest {workers.FAILURES}.")
+    queue: list[TimedOut] = Field(description=f"The next {SHOWN}.")
+    failures: list[JobOut] = Field(description=f"The latest {FAILURES}.")
 
 
 @router.get("/workers", response=BoardOut)
-def get_workers(request: HttpRequest) -> workers.Board:
-    return workers.board()
+def get_workers(request: HttpRequest) -> Board:
+    return board()

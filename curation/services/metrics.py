@@ -52,7 +52,7 @@ def _workers() -> Iterator[Metric]:
 
 
 def _counts(rows: QuerySet[Any], *columns: str) -> Iterable[tuple[Any, ...]]:
-    return rows.order_by(*columns).values_list(*columns).annotate(Count("pk"))
+    return list(rows.order_by(*columns).values_list(*columns).annotate(Count("pk")))
 
 
 def _gauge(name: str, meaning: str, rows: Iterable[Sequence[Any]], *labels: str) -> Metric:

@@ -115,6 +115,6 @@ def _usual_seconds(kind: str) -> float | None:
 
 def _all_left(each: Sequence[float | None], slots: int) -> float | None:
     known = [seconds for seconds in each if seconds is not None]
-    if not slots or len(known) < len(each):
+    if not slots or (each and not known):
         return None
     return max([sum(known) / slots, *known])
