@@ -28,9 +28,13 @@ def take(worker: Worker) -> Job | None:
     if not (waiting := list(due().only(*_COLUMNS))):
         return None
     scene = Scene()
+    left = {job.pk for job in waiting}
     for job in scene.in_order(waiting, worker):
-        if scene.suits(job, worker) and (claimed := claim(job.pk)):
-            return claimed
+        if job.pk in left and scene.suits(job, worker):
+            if claimed := claim(job.pk):
+                return claimed
+            # Others go down the same list, so the next ones are likely to be gone too.
+            left = set(due().values_list("pk", flat=True))
     return None
 
 
