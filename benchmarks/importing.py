@@ -2,27 +2,14 @@
 
 import argparse
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
-from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.program import measured
 from harness.records import digest
 
 _WORDS = ("basket", "price", "total", "empty", "discount", "order", "customer", "refund", "tax", "stock", "invoice")
-
-
-@dataclass(frozen=True)
-class Measurement:
-    outcomes: Counter[str]
-    cpu_seconds: float
-    seconds: float
-    peak_mib: float
 
 
 def row(number: int) -> dict[str, object]:
@@ -54,18 +41,6 @@ def _patch(path: str, hunk: str) -> str:
     return f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n{hunk}"
 
 
-def measure(home: Path, file: Path) -> Measurement:
-    command = [sys.executable, "-m", "curation", "import", str(file), "--json"]
-    started = time.monotonic()
-    process = subprocess.Popen(command, env=os.environ | {"PATCHMILL_HOME": str(home)}, stdout=subprocess.PIPE)
-    assert process.stdout is not None
-    outcomes = Counter(json.loads(line)["outcome"] for line in process.stdout)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit("The import failed.")
-    return Measurement(outcomes, usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="Where to make the files and homes, which are removed afterwards.")
@@ -76,12 +51,13 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
             home, first, file = (Path(folder, name) for name in ("home", "first.jsonl", "rows.jsonl"))
             first.write_text(json.dumps(row(rows)))
-            measure(home, first)  # Making the home's tables is not counted.
+            measured(home, "import", first)  # Making the home's tables is not counted.
             with file.open("w") as lines:
                 lines.writelines(json.dumps(row(number)) + "\n" for number in range(rows))
-            found = measure(home, file)
+            found = measured(home, "import", file)
+        imported = sum(line["outcome"] == "imported" for line in found.lines)
         print(
-            f"| {rows:,} | {found.outcomes['imported']:,} | {found.cpu_seconds:.1f} "
+            f"| {rows:,} | {imported:,} | {found.cpu_seconds:.1f} "
             f"| {1000 * found.cpu_seconds / rows:.2f} | {found.seconds:.0f} | {found.peak_mib:.0f} |",
             flush=True,
         )

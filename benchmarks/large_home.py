@@ -3,7 +3,8 @@
 import random
 from datetime import timedelta
 
-from django.db import transaction
+from django.core.management.color import no_style
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -31,10 +32,10 @@ def _patch(path: str, hunks: int) -> bytes:
 @transaction.atomic
 def fill(count: int) -> None:
     """Half are decided on, a third leak, and each has three commits beside it that gave no task."""
-    if Task.objects.exclude(origin=_ORIGIN).exists():
-        raise PatchmillError("This home has real tasks. Give the benchmark a folder of its own.")
-    if Task.objects.exists():
+    if Task.objects.filter(origin=_ORIGIN).exists():
         return
+    if Task.objects.exists():
+        raise PatchmillError("This home has real tasks. Give the benchmark a folder of its own.")
     chance, now = random.Random(1), timezone.now()
     people = [accounts.add_user(f"reviewer {number}", "reviewer") for number in range(8)]
     accounts.add_user("curator", "curator")
@@ -102,3 +103,8 @@ def fill(count: int) -> None:
         for each in tasks
         for other in range(4)
     )
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), [Task, Revision]):
+            cursor.execute(statement)
+        if connection.vendor == "postgresql":
+            cursor.execute("ANALYZE")  # As autovacuum would have, over the months of making so many.

@@ -14,18 +14,16 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from benchmarks.program import patchmill
+from benchmarks.program import candidates, patchmill
 from curation.startup import start
 from harness import diffs
 from harness.environments import sizes
-
-_NO_CANDIDATE = ("no_test_change", "no_source_change", "no_parent")
 
 
 def mining_figures(repo: str, last: int, home: Path) -> dict[str, object]:
     from curation.models import Commit
 
-    results = [each for each in patchmill(home, "mine", repo, "--last", last) if each["reason"] not in _NO_CANDIDATE]
+    results = candidates(patchmill(home, "mine", repo, "--last", last))
     outcomes = Counter(each["outcome"] for each in results)
     verifications = [commit.verification for commit in Commit.objects.all() if commit.verification]
     cpu = sum(each.build_cpu_seconds + sum(run.cpu_seconds for run in each.runs.all()) for each in verifications)

@@ -1,6 +1,7 @@
 """Unexpected errors: one line for the user, and the traceback in a file for a bug report."""
 
 import errno
+import sqlite3
 import tempfile
 import time
 import traceback
@@ -10,6 +11,8 @@ from harness.errors import PatchmillError
 
 
 def is_disk_full(error: BaseException) -> bool:
+    if getattr(error.__cause__ or error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+        return True
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from harness.components import run_components
 from harness.environments import services
 from harness.environments.cache import SETUP_LIMITS, Environment, Environments, command_in, setup_failure
-from harness.environments.disk import require_space
 from harness.errors import SetupError
 from harness.git.mirror import Mirror
 from harness.git.store import Store
@@ -23,6 +22,7 @@ from harness.runners.registry import RUNNERS
 from harness.sandbox.base import Finished, Limits, Mount, Sandbox
 from harness.sandbox.copies import copy_beneath
 from harness.sandbox.unconfined import Unconfined
+from harness.space import distrust_if_full, require_space
 
 _LARGEST_REPORT = 256 << 20
 
@@ -202,6 +202,7 @@ class _Session:
         self.finished.append(finished)
         report = read_left(folder / "report", _LARGEST_REPORT)
         remove_tree(folder)
+        distrust_if_full(self.workspace.folder)
         problem = None
         if finished.exceeded:
             reason = Reason.TIMEOUT if finished.exceeded == "time" else Reason.NO_RESULTS

@@ -15,6 +15,8 @@ KINDS = {
     "downloads": "downloads",
     "image": "Docker image that no environment has",
     "container": "Docker container of a killed job",
+    "logs": "logs that no run has",
+    "uploads": "uploads of imports that failed over a week ago",
 }
 
 
@@ -27,7 +29,7 @@ def gc(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be removed.")] = False,
     json: JsonOption = False,
 ) -> None:
-    """Free disk by evicting the least recently used environments.
+    """Free disk by removing orphans, and evicting the least recently used environments.
 
     Tasks are kept: an evicted environment is built again from its recipe and lock when it is needed.
     """

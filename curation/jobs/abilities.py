@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from django.conf import settings
+
 from curation.models import Repository
 from curation.services import sites
 from harness.environments import inventory
@@ -10,6 +12,7 @@ from harness.environments.toolchains import can_fetch
 from harness.errors import PatchmillError
 from harness.languages.registry import task_languages
 from harness.sandbox.choose import choose_sandbox
+from harness.space import has_space
 
 
 def languages() -> list[str]:
@@ -30,6 +33,11 @@ def repositories() -> list[int]:
     folders = sites.disk().environments.glob("*/")
     keys = {folder.name for folder in folders if any(map(inventory.read, inventory.folders(folder)))}
     return [pk for pk, location in Repository.objects.values_list("pk", "location") if sites.key_of(location) in keys]
+
+
+def has_room() -> bool:
+    """Outside team mode no other machine could take its jobs, so they are better started, to fail and say why."""
+    return not settings.TEAM_MODE or has_space(sites.home())
 
 
 def _runs_images() -> bool:

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from curation.crashes import explain_crash
+from curation.crashes import explain_crash, is_disk_full
+from curation.jobs import abilities
 from curation.jobs.claims import finish, requeue
 from curation.jobs.heartbeat import heartbeat
 from curation.models import Job
 from curation.services.progress import Progress
-from harness.errors import CancelledError, PatchmillError, RateLimitError
+from harness.errors import CancelledError, DiskError, PatchmillError, RateLimitError
 
 Item = TypeVar("Item")
 
@@ -19,7 +21,8 @@ Item = TypeVar("Item")
 def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progress) -> Generator[Item, None, None]:
     """Yields what `work` yields. Raises PatchmillError if the job failed, CancelledError if it was stopped.
 
-    Stopping the caller's Progress puts a worker's job back in the queue, and so does a rate limit.
+    Stopping the caller's Progress puts a worker's job back in the queue, and so does a rate limit. A job that is cut
+    off from the database, or from disk in team mode, is left running, to be recovered.
     """
     try:
         with heartbeat(job, caller) as progress:
@@ -43,15 +46,21 @@ def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progre
                 f"The database could not be reached ({' '.join(str(error).split())[:200]}). What was finished is kept."
             ) from error
         message = str(error) if isinstance(error, PatchmillError) else explain_crash(error)
-        finish(job, Job.State.FAILED, message)
+        # Another machine may have the room.
+        if not (settings.TEAM_MODE and not job.foreground and _is_for_want_of_disk(error)):
+            finish(job, Job.State.FAILED, message)
         raise PatchmillError(message) from error
     else:
         finish(job, Job.State.DONE)
 
 
 def _is_an_outage(error: Exception) -> bool:
-    """It is no fault of the job's. Its heartbeat stops, so a sweeper queues it again once the server is back."""
+    """It is no fault of the job's, which is queued again once the server is back."""
     return connection.vendor == "postgresql" and isinstance(error, OperationalError | InterfaceError)
+
+
+def _is_for_want_of_disk(error: Exception) -> bool:
+    return isinstance(error, DiskError) or is_disk_full(error) or not abilities.has_room()
 
 
 def _waiting_out_limits(work: Callable[[Progress], Iterator[Item]], progress: Progress) -> Iterator[Item]:

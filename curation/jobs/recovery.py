@@ -16,10 +16,11 @@ def recover_abandoned() -> None:
     deadline = timezone.now() - STALE_AFTER
     for job in list(Job.objects.filter(state=Job.State.RUNNING)):
         if job.heartbeat_at is None or job.heartbeat_at < deadline or has_ended(job.process):
-            _recover(job)
+            recover(job)
 
 
-def _recover(job: Job) -> None:
+def recover(job: Job) -> None:
+    """Does nothing unless the claim that `job` was read with still holds it."""
     if job.cancel_requested:
         finish(job, Job.State.CANCELLED)
     elif job.foreground:
@@ -27,8 +28,8 @@ def _recover(job: Job) -> None:
         finish(job, Job.State.FAILED, error)
     elif job.attempts >= MAX_ATTEMPTS:
         error = (
-            f"The worker died {job.attempts} times during this job, perhaps for want of memory. "
-            "Retry to go on from where it was."
+            f"This job was cut short {job.attempts} times: its worker died, perhaps for want of memory, or lost the "
+            "database, or filled its disk. Retry to go on from where it was."
         )
         finish(job, Job.State.FAILED, error)
     else:

@@ -54,7 +54,7 @@ def is_in_the_way(job: Job, worker: Worker) -> bool:
 def able(job: Job, workers: Iterable[Worker]) -> list[Worker]:
     """Those that have the job's main language, but for any that another outdoes in its other languages."""
     wanted = set(job.languages)
-    fits = [(each, wanted.intersection(each.languages)) for each in workers]
+    fits = [(each, wanted.intersection(each.languages)) for each in workers if each.slots]
     fits = [(each, fit) for each, fit in fits if not wanted or job.languages[0] in fit]
     distinct = {frozenset(fit) for _, fit in fits}
     return [each for each, fit in fits if not any(fit < other for other in distinct)]

@@ -1,20 +1,27 @@
-"""Makes up for dead workers and lost messages. Any number of sweepers can run at once."""
+"""Makes up for dead workers, lost messages and what they leave on disk. Any number of sweepers can run at once."""
 
+import logging
 import threading
 import time
+from contextlib import closing
 from datetime import timedelta
 
 from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
-from curation.jobs import broker, presence
+from curation.jobs import abilities, broker, presence
 from curation.jobs.claims import due
 from curation.jobs.logs import Chore
 from curation.jobs.recovery import STALE_AFTER, recover_abandoned
+from curation.services import disk, sites
 
 SWEEP_SECONDS = 2.0
 RESEND_AFTER = timedelta(seconds=4)
+TIDY_SECONDS = 3600
+FULL_DISK_SECONDS = 10
+
+log = logging.getLogger(__name__)
 
 
 def sweep_rows() -> None:
@@ -50,3 +57,16 @@ def sweep_until(stop: threading.Event) -> None:
             # The machine was asleep, so every heartbeat looks stale. Let the living speak first.
             stop.wait(2 * SWEEP_SECONDS)
     connection.close()
+
+
+def tidy_until(stop: threading.Event) -> None:
+    """Runs `gc` now and then. A worker that is short of disk starts no build, so nothing else would evict for it."""
+    tidying, last = Chore("free disk"), time.monotonic()
+    while not stop.wait(FULL_DISK_SECONDS):
+        with tidying.tried(), closing(connection):
+            if not abilities.has_room():
+                sites.disk().make_room(stop)
+            if time.monotonic() - last > TIDY_SECONDS:
+                last = time.monotonic()
+                if (collected := disk.collect()).removed:
+                    log.info(collected.summary)

@@ -14,11 +14,13 @@ from django import db
 from curation.jobs import abilities, presence, scheduling
 from curation.jobs.beat import beating
 from curation.jobs.broker import RUN_JOB, app
+from curation.jobs.claims import held
 from curation.jobs.execution import execute
 from curation.jobs.kinds import work
 from curation.jobs.logs import CURRENT_JOB, Chore
 from curation.jobs.needs import needs
-from curation.jobs.sweeper import sweep_until
+from curation.jobs.recovery import recover
+from curation.jobs.sweeper import sweep_until, tidy_until
 from curation.models import Job, Worker
 from curation.services.progress import Progress
 from harness.errors import CancelledError, PatchmillError
@@ -47,6 +49,7 @@ def run_worker(stop: threading.Event) -> None:
     # Celery takes seconds to shut down, only to put back messages that the sweeper sends again anyway.
     consumer = _started("consumer", controller.start)
     _started("sweeper", partial(sweep_until, stop))
+    _started("tidier", partial(tidy_until, stop))
     threads = [_started("presence", crew.stay_present), *(_started("slot", crew.fill_slot) for _ in range(SLOTS))]
     with beating():
         while consumer.is_alive() and not stop.is_set():
@@ -83,7 +86,8 @@ class _Crew:
         announcing = Chore("tell the database that this worker is alive")
         while not self.stop.is_set():
             with announcing.tried(), closing(db.connection):
-                earlier, self.row = self.row, presence.announce(SLOTS, self.languages, abilities.repositories())
+                slots = SLOTS if abilities.has_room() else 0
+                earlier, self.row = self.row, presence.announce(slots, self.languages, abilities.repositories())
                 if earlier is None:
                     self.wake_all()
             self.stop.wait(presence.ANNOUNCE_SECONDS)
@@ -91,21 +95,32 @@ class _Crew:
             presence.leave()
 
     def fill_slot(self) -> None:
+        job = None
         while not self.stop.is_set():
             with self.taking.tried():
-                while not self.stop.is_set() and self.row and (job := scheduling.take(self.row)):
-                    _run_job(job, self.row, self.stop)
+                # Left to a sweeper, it would wait until its heartbeat is stale.
+                if job and held(job).exists():
+                    recover(job)
+                if job := self._take():
+                    _run_job(job, self.stop, partial(self._is_in_the_way, job))
+                    continue
             with suppress(queue.Empty):
                 self.rings.get(timeout=LOOK_SECONDS)
         db.connection.close()
 
+    def _take(self) -> Job | None:
+        return scheduling.take(self.row) if self.row and abilities.has_room() else None
 
-def _run_job(job: Job, worker: Worker, stop: threading.Event) -> None:
-    """If the database is lost, the job stays running with no heartbeat, and so a sweeper queues it again."""
+    def _is_in_the_way(self, job: Job) -> bool:
+        return self.row is not None and scheduling.is_in_the_way(job, self.row)
+
+
+def _run_job(job: Job, stop: threading.Event, is_in_the_way: Callable[[], bool]) -> None:
+    """A job that was cut short is left running."""
     token = CURRENT_JOB.set(job.pk)
     try:
         log.info("Job %s started: %s %s", job.pk, job.kind, job.repository or "")
-        progress = Progress(stop, is_in_the_way=partial(scheduling.is_in_the_way, job, worker))
+        progress = Progress(stop, is_in_the_way=is_in_the_way)
         problem = ""
         try:
             for _ in execute(job, partial(work, job, {}), progress):
@@ -115,10 +130,9 @@ def _run_job(job: Job, worker: Worker, stop: threading.Event) -> None:
             Job.objects.filter(pk=job.pk).update(**needs(job.kind, job.repository, job.options))
         except PatchmillError as error:
             problem = str(error)
-        claim = job.claim
-        job.refresh_from_db()
-        is_abandoned = job.state == Job.State.RUNNING and job.claim == claim
-        log.info("Job %s is %s. %s", job.pk, "interrupted" if is_abandoned else job.state, job.error or problem)
+        ended = Job.objects.only("state", "error").get(pk=job.pk)
+        state = "cut short" if held(job).exists() else ended.state
+        log.info("Job %s is %s. %s", job.pk, state, ended.error or problem)
     except db.Error:
         log.warning("Job %s lost the database. If it was unfinished, it will be queued again.", job.pk)
         raise

@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
                 ('number', models.PositiveIntegerField()),
                 ('size', models.PositiveIntegerField()),
                 ('content', models.BinaryField()),
+                ('stored_at', models.DateTimeField(auto_now_add=True)),
             ],
             options={
                 'indexes': [models.Index(fields=['name'], name='chunk_folder', opclasses=['varchar_pattern_ops'])],

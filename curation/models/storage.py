@@ -8,6 +8,7 @@ class Chunk(models.Model):
     number = models.PositiveIntegerField()
     size = models.PositiveIntegerField()
     content = models.BinaryField()
+    stored_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "number"], name="one_chunk_a_number")]

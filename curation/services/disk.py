@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from django.contrib.sessions.backends.db import SessionStore
+
 from curation.models import Environment, Repository
-from curation.services import environments, sites
+from curation.services import environments, orphans, sites
 from harness import wording
 from harness.environments import inventory
 from harness.environments.disk import Disk
@@ -56,6 +58,10 @@ def collect(quota: int | None = None, *, everything: bool = False, dry_run: bool
     quota = disk.quota if quota is None else quota
     sweep, used = disk.collect(0 if everything else quota, dry_run=dry_run)
     collected = _collected(sweep, used, quota)
+    stored = _remove_orphans(dry_run)
+    collected = replace(
+        collected, removed=collected.removed + stored, freed=collected.freed + sum(each.freed for each in stored)
+    )
     # A home that has never run an image has no business with the engine.
     if not (disk.scratch / "docker.id").exists():
         return collected
@@ -63,6 +69,16 @@ def collect(quota: int | None = None, *, everything: bool = False, dry_run: bool
         return replace(collected, removed=collected.removed + _tidy_docker(disk, sweep))
     except SandboxError as error:
         return replace(collected, docker_problem=str(error))
+
+
+def _remove_orphans(dry_run: bool) -> list[Removed]:
+    if not dry_run:
+        SessionStore.clear_expired()
+    freed: dict[Kind, int] = {
+        "logs": orphans.remove_logs(dry_run=dry_run),
+        "uploads": orphans.remove_uploads(dry_run=dry_run),
+    }
+    return [Removed(kind, None, None, None, size) for kind, size in freed.items() if size]
 
 
 def _tidy_docker(disk: Disk, sweep: Sweep) -> list[Removed]:

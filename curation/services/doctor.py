@@ -13,12 +13,12 @@ from typing import Literal
 from curation.home import disk_of, open_home
 from curation.services import doctor_services
 from curation.startup import start
-from harness.environments.disk import LEAST_FREE
 from harness.environments.toolchains import can_fetch
 from harness.errors import PatchmillError
 from harness.host_packages import install_command
 from harness.languages.registry import LANGUAGES
 from harness.sandbox.choose import choose_sandbox
+from harness.space import LEAST_FREE
 from harness.wording import size
 
 Status = Literal["ok", "warning", "problem"]

@@ -1,6 +1,5 @@
 """Writing tasks, or a release, out as a dataset."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,7 +13,6 @@ from curation.services.failures import explain
 from curation.services.listings import text_for
 from curation.services.releases.documents import find_release, seal_export
 from curation.services.selecting import Choice, LeftOut
-from harness import serialise
 from harness.context import ContextFile
 from harness.errors import DiskError, PatchmillError
 from harness.formats import patchbench_writer
@@ -23,7 +21,7 @@ from harness.formats.replacing import replacing
 from harness.formats.writers import NATIVE, WRITERS
 from harness.git.process import GitError
 from harness.git.store import open_store
-from harness.records import Candidate, Gold, Setup
+from harness.records import Candidate, Gold
 from harness.stages.task_image import url_of
 from harness.states import States
 from harness.wording import count
@@ -166,8 +164,7 @@ def _opened(member: Member, repos: Repos, *, public: bool = False) -> Iterator[E
     verification = member.verification
     if verification.environment is None:
         raise PatchmillError("It has no environment. Verify it again.")
-    # PostgreSQL gives the keys of stored JSON in an order of its own.
-    setup = serialise.load(Setup, json.loads(json.dumps(verification.environment.data, sort_keys=True)))
+    setup = verification.environment.setup
     candidate = replace(member.revision.candidate, language=member.language)
     entry = member.task.entries.filter(outcome=Entry.Outcome.IMPORTED).order_by("pk").first() or Entry()
     kept, runs = Entry() if public else entry, verification.runs.filter(side="after", early=False)

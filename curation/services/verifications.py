@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 
 from curation.models import Environment, Repository, Run, Verification
 from curation.models.packing import pack
+from curation.services import orphans
 from curation.services.parallel import cores
 from harness import records, serialise
 
@@ -20,7 +21,7 @@ def store_log(log: bytes) -> str:
     key = records.digest(log)
     name = f"logs/{key[:2]}/{key[2:32]}.gz"
     content = gzip.compress(log, compresslevel=3, mtime=0)
-    if default_storage.exists(name) and default_storage.size(name) == len(content):
+    if orphans.renew(name) and default_storage.size(name) == len(content):
         return name
     return default_storage.save(name, ContentFile(content))
 

@@ -87,6 +87,8 @@ def why_waiting(job: Job, scene: Scene | None = None) -> str:
     if not workers:
         return "Waiting for a worker, and none is running. Start one with `patchmill worker`."
     if not able(job, workers):
+        if any(not each.slots and set(job.languages[:1]) <= set(each.languages) for each in workers):
+            return "Waiting for a worker with free disk. Free some, or start another."
         return (
             f"No live worker can run {job.languages[0]}. "
             "Start one on a machine that has its toolchain or micromamba, or cancel the job."

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from harness.environments import inventory, network, pool, shell, sizes
-from harness.environments.disk import Disk, require_space
+from harness.environments.disk import Disk
 from harness.environments.provision import toolchain_for
 from harness.errors import SetupError
 from harness.git.locations import without_credentials
@@ -23,6 +23,7 @@ from harness.locking import locked, remove_tree
 from harness.records import Component, digest
 from harness.sandbox.base import Command, Finished, Limits, Mount, Sandbox
 from harness.sandbox.unconfined import Unconfined
+from harness.space import require_space
 
 SHARING_PERIOD = timedelta(days=180)
 """A commit may use dependencies resolved this much earlier, but never later: they could hold its fix."""

@@ -1,4 +1,4 @@
-"""The quota on a home's environments and downloads, and the check for free space. See docs/disk.md."""
+"""The quota on a home's environments and downloads. See docs/disk.md."""
 
 import re
 import shutil
@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import wording
 from harness.environments import inventory, pool, sizes
 from harness.environments.eviction import Sweep
-from harness.errors import DiskError, PatchmillError
+from harness.errors import PatchmillError
 from harness.locking import locked
+from harness.space import LEAST_FREE
 
 DEFAULT_QUOTA = 20 << 30
-LEAST_FREE = 1 << 30
 
 
 def parse_size(text: str) -> int:
@@ -23,16 +22,6 @@ def parse_size(text: str) -> int:
     if not found:
         raise PatchmillError(f"{text!r} is not a size. Write a number and a unit, such as 20G or 500M.")
     return int(float(found[1] or 0) * (1 << 10 * " KMGT".index(found[2] or " ")))
-
-
-def require_space(folder: Path) -> None:
-    """Raises DiskError."""
-    if (free := shutil.disk_usage(folder).free) < LEAST_FREE:
-        raise DiskError(
-            f"Only {wording.size(free)} of disk is free, and a build needs {wording.size(LEAST_FREE)}. "
-            "Run `patchmill gc --all`, free other space, or set PATCHMILL_HOME to a larger disk. "
-            "Then try again; what was finished is kept."
-        )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Literal
 from harness.environments import inventory, pool, sizes
 from harness.locking import abandoned_scratch, if_unused, remove_tree, scratch_folder
 
-Kind = Literal["environment", "half_built", "pool", "scratch", "downloads", "image", "container"]
+Kind = Literal["environment", "half_built", "pool", "scratch", "downloads", "image", "container", "logs", "uploads"]
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from harness.errors import PatchError
 from harness.git.mirror import Mirror
 from harness.git.process import GitError, git, own_environment
 from harness.locking import scratch_folder
+from harness.space import distrust_if_full
 
 SUBMODULE = "160000"
 _NO_OBJECT = "0" * 40
@@ -82,7 +83,11 @@ class Store:
 
     def git(self, *arguments: str | Path, stdin: bytes = b"", index: Path | None = None) -> bytes:
         environment = self._environment | ({"GIT_INDEX_FILE": str(index)} if index else {})
-        return git(*arguments, environment=environment, stdin=stdin, cwd=self.folder)
+        try:
+            return git(*arguments, environment=environment, stdin=stdin, cwd=self.folder)
+        except GitError:
+            distrust_if_full(self.folder)
+            raise
 
     def read(self, entry: Entry | None) -> bytes:
         if entry is None:

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from harness.environments import services
-from harness.environments.disk import require_space
 from harness.errors import PatchError, PatchmillError
 from harness.git.store import open_store
 from harness.llm import Model, ModelError
@@ -23,6 +22,7 @@ from harness.solve.launch import Launch, check, prepare
 from harness.solve.records import Agent, Ending, Solution
 from harness.solve.transcript import transcript, without_secrets
 from harness.solve.workplace import Workplace
+from harness.space import require_space
 from harness.states import States
 from harness.workspace import Site
 

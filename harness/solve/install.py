@@ -8,7 +8,6 @@ from pathlib import Path
 
 from harness.environments import inventory, network, shell, sizes
 from harness.environments.cache import SETUP_LIMITS, Environments, setup_failure
-from harness.environments.disk import require_space
 from harness.errors import SetupError
 from harness.languages.base import Registry
 from harness.languages.javascript.nodes import host_nodes
@@ -16,6 +15,7 @@ from harness.languages.registry import language_named
 from harness.locking import locked, remove_tree, scratch_folder
 from harness.records import Component, digest
 from harness.sandbox.base import Command, Mount
+from harness.space import require_space
 
 TARGET = "/patchmill/agent"
 _FOLDER = "agents"

@@ -7,7 +7,6 @@ from pathlib import Path
 from harness.components import files_by_component
 from harness.environments import services, shell
 from harness.environments.cache import SETUP_LIMITS, setup_failure
-from harness.environments.disk import require_space
 from harness.git.snapshot import write_repository
 from harness.git.tree import Tree
 from harness.languages.base import Role
@@ -21,6 +20,7 @@ from harness.sandbox.base import Mount
 from harness.solve.changes import Baseline
 from harness.solve.environment import environment_for
 from harness.solve.recipe import without_files
+from harness.space import require_space
 from harness.states import States
 from harness.workspace import Site, Workspace
 

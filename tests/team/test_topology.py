@@ -8,23 +8,13 @@ import zipfile
 
 import psycopg
 import pytest
-import requests
 
 from tests.lab import OLD_TEST, PROJECT
 from tests.program import Program, eventually
 from tests.servers import free_port
+from tests.team.machines import Api
 
 FIXES = 5
-
-
-class Api(requests.Session):
-    def __init__(self, port, token):
-        super().__init__()
-        self.trust_env, self.base = False, f"http://127.0.0.1:{port}"
-        self.headers.update({"Authorization": f"Bearer {token}", "Connection": "close"})
-
-    def request(self, method, url, **options):
-        return super().request(method, self.base + (url if url.startswith("/") else f"/api/v1/{url}"), **options)
 
 
 def add_fix(repo, number):

@@ -3,15 +3,12 @@
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 
 from django.core.files.uploadedfile import UploadedFile
-from django.utils import timezone
 
-from curation.models import Job
 from curation.services import sharing, sites
 from curation.services.datasets.options import ImportOptions
 from curation.services.progress import Progress
@@ -21,7 +18,6 @@ from harness.locking import scratch_folder
 from harness.records import printable
 
 LARGEST_UPLOAD = 500 << 20
-_KEPT_FOR = timedelta(days=7)
 _SUFFIX = re.compile(r"(?i)(\.(jsonl|ndjson|json|parquet|csv|tsv|txt))?(\.gz)?$")
 # Many datasets have files of these names.
 _SAYS_NOTHING = re.compile(r"(?i)(test|train|dev|validation|data|dataset|tasks|gold|results)(-\d+-of-\d+.*)?")
@@ -70,7 +66,6 @@ def keep_upload(files: Sequence[UploadedFile]) -> str:
         raise PatchmillError(
             f"An upload can be at most {LARGEST_UPLOAD >> 20:,} MiB. Compress it with gzip, or use `patchmill import`."
         )
-    _forget_old_uploads()
     folder = _uploads() / uuid.uuid4().hex
     folder.mkdir(parents=True)
     for number, file in enumerate(files):
@@ -83,16 +78,6 @@ def keep_upload(files: Sequence[UploadedFile]) -> str:
 
 def _uploads() -> Path:
     return sites.home() / "uploads"
-
-
-def _forget_old_uploads() -> None:
-    """That of a job which failed is kept for a while, so that it can be tried again."""
-    active = Job.objects.filter(kind=Job.Kind.IMPORT, state__in=(Job.State.QUEUED, Job.State.RUNNING))
-    wanted, oldest = {job.options.get("upload") for job in active}, (timezone.now() - _KEPT_FOR).timestamp()
-    for folder in _uploads().glob("*"):
-        with suppress(FileNotFoundError):  # Its job has just ended.
-            if folder.name not in wanted and folder.stat().st_mtime < oldest:
-                sharing.forget(folder)
 
 
 def _stem(path: Path) -> str:

@@ -124,7 +124,7 @@ def test_a_job_that_keeps_killing_its_worker_fails(repository):
         recover_abandoned()
     job.refresh_from_db()
     assert job.state == "failed"
-    assert f"died {MAX_ATTEMPTS} times" in job.error
+    assert f"cut short {MAX_ATTEMPTS} times" in job.error
 
 
 def test_an_abandoned_job_is_not_resumed_if_it_was_cancelled_or_a_commands(repository):

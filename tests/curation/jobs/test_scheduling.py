@@ -178,3 +178,12 @@ def test_metrics_need_a_token_and_come_from_the_database(monkeypatch):
     assert figure("tasks", language="rust", verified="true") == 1
     assert (figure("jobs", kind="mine", state="failed"), figure("worker_slots", worker='a "name"')) == (0, 2)
     assert figure("queue_wait_seconds") >= 100
+
+
+def test_a_worker_with_a_full_disk_keeps_no_job_from_one_with_fewer_languages():
+    job, full = mine(repository("mixed", "python", "python", "go"), 5), worker("full")
+    Worker.objects.update(slots=0)
+    assert "free disk" in workers.why_waiting(job)
+    assert "Disk full" in seeds.browser_of("reviewer").get("/jobs/workers/").text
+    assert scheduling.take(Worker.objects.get(pk=full.pk)) is None
+    assert scheduling.take(worker("plain", ["python"])) == job

@@ -11,6 +11,8 @@ from curation.services.repositories import add_repository, set_override
 from curation.services.scoring import score
 from curation.services.verifying import verify
 from harness.errors import DiskError
+from harness.git import store
+from harness.git.process import GitError
 from harness.workspace import Workspace
 from tests.lab import FIX, FIXED, PROJECT
 
@@ -73,3 +75,24 @@ def test_a_full_disk_ends_the_job_and_is_no_verdict(repo, mined, fix, monkeypatc
         mined()
     assert not Commit.objects.filter(sha=fix).exists()
     assert not any(sites.disk().environments.glob("*/*/files"))
+
+
+@pytest.mark.parametrize("victim", ["tests", "git"])
+def test_what_fails_on_a_disk_that_has_just_filled_is_no_verdict(repo, mined, fix, monkeypatch, victim):
+    def fill():
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+
+    def run(*arguments, real=Workspace.run, **options):
+        fill()
+        return real(*arguments, **options)
+
+    def git(*arguments, real=store.git, **options):
+        if arguments[0] == "apply":
+            fill()
+            raise GitError("unable to create backing store for newly created file")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(*((Workspace, "run", run) if victim == "tests" else (store, "git", git)))
+    with pytest.raises(DiskError, match="The disk is full"):
+        mined()
+    assert not Commit.objects.filter(sha=fix).exists()

@@ -8,10 +8,11 @@ import pytest
 
 from harness import wording
 from harness.environments import inventory, pool, sizes
-from harness.environments.disk import LEAST_FREE, Disk, parse_size
+from harness.environments.disk import Disk, parse_size
 from harness.errors import PatchmillError
 from harness.locking import locked, scratch_folder
 from harness.records import Component
+from harness.space import LEAST_FREE
 
 MIB = 1 << 20
 HOLDER = """
