@@ -16,7 +16,8 @@ from pathlib import Path
 
 from benchmarks.program import patchmill
 from harness.builder.records import Spent
-from harness.llm import ModelError, require_model
+from harness.llm.errors import ModelError
+from harness.llm.settings import require_model
 
 SWE_FACTORY = {"model": "GPT-4.1 mini", "valid_percent": 50.2, "minutes_an_attempt": 26.3, "dollars_an_attempt": 0.047}
 """From arxiv.org/abs/2506.10954: 671 issues of 12 other repositories, with 5 rounds and Docker builds."""

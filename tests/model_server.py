@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from harness.llm import Model
+from harness.llm.client import Model
 
 KEY = "sk-scripted-0123456789"
 

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import codecs
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from harness.errors import PatchmillError
+from harness.text import decoded
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -73,9 +73,7 @@ def pass_sandbox_on(sandbox: Sandbox) -> None:
 
 def read_text(path: Path) -> str:
     try:
-        content = path.read_bytes()
-        is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return content.decode("utf-16" if is_utf_16 else "utf-8-sig")
+        return decoded(path.read_bytes())
     except OSError as error:
         raise PatchmillError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeError as error:

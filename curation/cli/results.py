@@ -8,13 +8,12 @@ from dataclasses import asdict, dataclass, field
 
 from curation.cli.comparisons import describe
 from curation.cli.output import Part, emit, say, shorten
+from curation.services.funnel import NOT_CANDIDATES
 from curation.services.results import NOT_AT_HAND, Result, RowResult
 from harness.records import Outcome, Reason
 from harness.wording import count
 
 STYLES = {Outcome.VERIFIED: "green", Outcome.REJECTED: "yellow", Outcome.ERROR: "red"}
-# Told from the diff alone. They are most of any history, so they are counted and not listed.
-NOT_CANDIDATES = (Reason.NO_TEST_CHANGE, Reason.NO_SOURCE_CHANGE, Reason.NO_PARENT)
 INDENT = " " * 10
 
 
@@ -54,6 +53,7 @@ def show_results(results: Generator[Result, None, None], *, json: bool) -> Tally
             tally.add(result)
             if json:
                 emit(asdict(result))
+            # Commits that are no candidates are most of any history, so they are counted and not listed.
             elif result.cause != NOT_AT_HAND and (result.id or result.reason not in NOT_CANDIDATES):
                 _show(result)
     return tally

@@ -29,7 +29,7 @@ def screen(
     json: JsonOption = False,
 ) -> None:
     """Find the statements in a dataset that give their fix away. Needs no repository."""
-    from harness.llm import require_model
+    from harness.llm.settings import require_model
     from harness.screening.files import screen_file
 
     verdicts: Counter[str] = Counter()

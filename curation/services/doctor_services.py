@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from curation.home import disk_of, open_home
 from harness.github import host
-from harness.llm import check_prices, require_model
+from harness.llm.settings import check_prices, require_model
 
 _SECONDS = 60
 

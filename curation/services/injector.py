@@ -25,7 +25,7 @@ from harness.injection.schedule import Feedback, Schedule
 from harness.injection.suite import Suite
 from harness.injection.symptoms import describe
 from harness.injection.trying import Tried, try_bug
-from harness.llm import Model
+from harness.llm.client import Model
 from harness.records import Candidate, Reason, digest
 from harness.sources.history import change_hash
 from harness.states import States

@@ -9,7 +9,7 @@ from curation.models import Job, Repository, User
 from curation.services import sites
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
-from harness.llm import require_model
+from harness.llm.settings import require_model
 
 
 def submit_mine(repository: Repository, options: MineOptions, user: User | None, *, afresh: bool = False) -> Job:

@@ -3,9 +3,9 @@
 import posixpath
 import re
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
 
 from harness.github.host import NAME
@@ -31,6 +31,14 @@ def _folder(path: str) -> str:
     raise PydanticCustomError("folder", message, {"fault": fault, "path": repr(path)})
 
 
+def _from_the_root(paths: tuple[str, ...]) -> tuple[str, ...]:
+    folders = sorted(set(map(_folder, paths)))
+    return () if "." in folders else tuple(folders)
+
+
+Folders = Annotated[tuple[str, ...], AfterValidator(_from_the_root)]
+
+
 class RunOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -52,7 +60,7 @@ class MineOptions(ContractOptions):
     commits: tuple[str, ...] = ()
     since: datetime | None = None
     retry: bool = False
-    paths: tuple[str, ...] = Field(default=(), description="Only commits that change tests under these folders.")
+    paths: Folders = Field(default=(), description="Only commits that change tests under these folders.")
     draft: Literal["tests", "model"] | None = Field(
         default=None, description="Replace statements that leak or are thin with a draft from the tests or a model."
     )
@@ -84,18 +92,12 @@ class MineOptions(ContractOptions):
             raise PydanticCustomError("statements", "A commit or its statement is empty")
         return {printable(commit).strip(): printable(text) for commit, text in statements.items()}
 
-    @field_validator("paths")
-    @classmethod
-    def _from_the_root(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
-        folders = sorted(set(map(_folder, paths)))
-        return () if "." in folders else tuple(folders)
-
 
 class InjectOptions(ContractOptions):
     count: int = Field(default=20, ge=1, le=100_000, description="Verified tasks wanted. Stored ones count.")
     seed: int = Field(default=0, ge=0, le=10**18, description="The same seed gives the same tasks.")
     kinds: tuple[str, ...] = Field(default=(), description="Default: all but `rewrite`, which asks a model.")
-    paths: tuple[str, ...] = Field(default=(), description="Only edit these files, or those in these folders.")
+    paths: Folders = Field(default=(), description="Only edit these files, or those in these folders.")
     retry: bool = Field(default=False, description="Try again the bugs that ran and were not verified.")
 
     @field_validator("kinds")
@@ -105,12 +107,6 @@ class InjectOptions(ContractOptions):
             names = {"kind": repr(unknown[0]), "known": ", ".join(KINDS)}
             raise PydanticCustomError("kind", "{kind} is not a kind of bug. Choose from: {known}", names)
         return tuple(kind for kind in KINDS if kind in kinds)
-
-    @field_validator("paths")
-    @classmethod
-    def _from_the_root(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
-        folders = sorted(set(map(_folder, paths)))
-        return () if "." in folders else tuple(folders)
 
 
 class VerifyOptions(ContractOptions):

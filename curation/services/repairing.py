@@ -15,7 +15,8 @@ from curation.services.review.decisions import require_curator
 from curation.services.review.settling import lock
 from curation.services.tasks import find_task
 from harness.errors import CancelledError, PatchmillError
-from harness.llm import ModelError, require_model
+from harness.llm.errors import ModelError
+from harness.llm.settings import require_model
 from harness.wording import count
 
 _MOST_MODEL_FAILURES = 3

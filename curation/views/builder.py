@@ -7,7 +7,7 @@ from curation.models import BuilderSession, Commit, Repository
 from curation.services import listings
 from curation.services.builder import sessions, settings
 from curation.views.common import given, page_of, render, require_curator
-from harness.llm import configured_model
+from harness.llm.settings import configured_model
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -14,7 +14,7 @@ from curation.services.options import RunOptions
 from curation.services.texts import validated
 from curation.views.common import download, filter_of, form_of, given, page_of, render, require_curator, signed_in
 from harness.errors import PatchmillError
-from harness.llm import configured_model
+from harness.llm.settings import configured_model
 from harness.records import printable
 
 _RUNS_A_PAGE = 25

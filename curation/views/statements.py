@@ -14,7 +14,7 @@ from curation.views import spans
 from curation.views.common import form_of, render, signed_in, task_named
 from curation.views.reviews import back_to, scope_query
 from harness.errors import PatchmillError
-from harness.llm import configured_model
+from harness.llm.settings import configured_model
 from harness.statements.anchors import Piece, compare
 
 

@@ -10,7 +10,7 @@ from curation.services.texts import validated
 from curation.views.common import filter_of, given, page_of, render, require_curator, signed_in
 from curation.views.reviews import scope_query
 from harness.errors import PatchmillError
-from harness.llm import configured_model
+from harness.llm.settings import configured_model
 from harness.wording import count
 
 

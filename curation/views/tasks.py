@@ -20,7 +20,7 @@ from curation.views.common import download, render, require_curator, signed_in, 
 from curation.views.reviews import back_to, scope_query
 from curation.views.runs import grid_context
 from harness.errors import PatchmillError
-from harness.llm import configured_model
+from harness.llm.settings import configured_model
 from harness.statements.thin import thinness
 
 _PATCHES = {"gold": "Gold patch", "test": "Test patch", "bug": "Bug patch"}

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from harness.llm import Reply
+from harness.llm.client import Reply
 from harness.records import Recipe
 
 Role = Literal["explorer", "environment manager", "test manager", "analyst"]

@@ -13,7 +13,8 @@ from harness.builder.records import Role, Round
 from harness.environments.anonymous import SECRET_NAME
 from harness.environments.overrides import describe
 from harness.git.tree import Tree
-from harness.llm import Answer, quoted
+from harness.llm.answers import Answer
+from harness.llm.client import quoted
 from harness.records import Component, Recipe
 
 _MOST_STEPS = 6

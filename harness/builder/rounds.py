@@ -12,7 +12,9 @@ from harness.builder.roles import Guidance, Team
 from harness.environments.overrides import describe
 from harness.errors import CancelledError, SetupError
 from harness.git.locations import without_credentials
-from harness.llm import Answer, LateError, Model, ModelError, Reply
+from harness.llm.answers import Answer
+from harness.llm.client import Model, Reply
+from harness.llm.errors import LateError, ModelError
 from harness.records import Component, Recipe, Verification, printable
 from harness.states import States
 from harness.verify.contract import verify

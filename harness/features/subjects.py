@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from harness.features.survey import Survey
 from harness.features.units import Unit
 from harness.git.tree import text
-from harness.llm import Model, quoted
+from harness.llm.client import Model, quoted
 from harness.runners.base import file_of
 
 _MOST_OFFERED = 80

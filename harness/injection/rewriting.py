@@ -8,7 +8,7 @@ from tree_sitter import Node
 from harness.injection.bugs import Bug
 from harness.injection.kinds import REWRITE
 from harness.languages.parsing import lines_of, parse
-from harness.llm import Model, quoted
+from harness.llm.client import Model, quoted
 from harness.mutation.edits import Edit, applied, product_nodes
 from harness.mutation.grammars import COMMENTS, grammar_of
 from harness.mutation.nodes import bare, parts, raw, statements_of, walk

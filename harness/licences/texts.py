@@ -9,6 +9,7 @@ from harness.licences import expressions
 from harness.licences.records import Statement
 from harness.licences.templates import phrases, templates, words
 from harness.records import digest, printable
+from harness.text import decoded
 from harness.wording import count
 
 LARGEST = 200_000
@@ -76,7 +77,7 @@ def read(path: str, content: bytes) -> Statement:
     if len(content) > LARGEST:
         return Statement(printable(path), doubt="is too long to be compared", key=digest(content))
     try:
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        text = decoded(content)
     except UnicodeError:
         text = content.decode("latin-1")  # No byte may vanish: it could be a condition in another script.
     return replace(_read(text), path=printable(path))

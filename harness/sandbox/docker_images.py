@@ -20,6 +20,7 @@ from harness.records import digest
 from harness.sandbox.base import Image, SandboxError
 from harness.sandbox.docker_engine import ENGINE_ERRORS, HOME_LABEL, Engine, Reader, reported
 from harness.sandbox.instructions import BASE_IMAGE
+from harness.text import without_colours
 
 USE_LOCK = "docker-images.use"
 """In the scratch folder. Shared by all who run the home's images, and taken alone to remove any."""
@@ -134,6 +135,6 @@ def _telling(log: bytes, failure: str) -> str:
         lines = log.decode(errors="replace").rpartition("\nStep ")[2].splitlines()[1:]
         for mark in marks:
             if said := [line for line in lines if mark in line]:
-                failure = said[0].replace("\x1b[91m", "").replace("\x1b[0m", "")
+                failure = without_colours(said[0])
                 break
     return " ".join(failure.split())[:400].strip(". └├─")

@@ -15,7 +15,8 @@ from harness.formats.readers.cells import test_ids
 from harness.formats.row import GOLD_PATCH_FIELDS, STATEMENT_FIELDS, Row, RowError
 from harness.formats.rows import LARGEST_ROW, read_rows
 from harness.git.tree import Tree
-from harness.llm import Model, ModelError
+from harness.llm.client import Model
+from harness.llm.errors import ModelError
 from harness.records import Finding
 from harness.screening.judge import judge_changes
 from harness.screening.leaks import screen_changes, verdict

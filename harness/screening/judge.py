@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from harness import diffs
-from harness.llm import Model, quoted
+from harness.llm.client import Model, quoted
 from harness.records import Finding, printable
 
 _LONGEST_STATEMENT = 24_000

@@ -8,7 +8,8 @@ from dataclasses import replace
 from harness.environments import services
 from harness.errors import PatchError, PatchmillError
 from harness.git.store import open_store
-from harness.llm import Model, ModelError
+from harness.llm.client import Model
+from harness.llm.errors import ModelError
 from harness.locking import read_left
 from harness.records import Gold, printable
 from harness.runners.base import last_words

@@ -14,7 +14,8 @@ from harness.errors import PatchmillError
 from harness.formats.patchbench import TASKS_FILE
 from harness.formats.rows import read_rows
 from harness.grade.patches import without_fences
-from harness.llm import BeyondModelError, LateError, Model, Reply, quoted
+from harness.llm.client import Model, Reply, quoted
+from harness.llm.errors import BeyondModelError, LateError
 from harness.records import printable
 from harness.solve.edits import Edit, patch_of
 from harness.solve.records import Ending, Solution, Usage

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 from urllib.error import HTTPError
 
-from harness.llm import Model
+from harness.llm.client import Model
 from harness.sandbox.base import Door
 from harness.solve.exchanges import Exchanges
 from harness.solve.policy import ROUTES, RefusedError, checked

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from harness.llm import BUSY, TOO_LONG
+from harness.llm.client import BUSY, TOO_LONG
 
 Blame = Literal["server", "request", "length"]
 

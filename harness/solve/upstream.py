@@ -10,7 +10,8 @@ from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from harness.llm import Model, ModelError
+from harness.llm.client import Model
+from harness.llm.errors import ModelError
 
 _SHORTEST_SECRET = 8
 """A shorter one, such as the `none` that a local server is given, would also match ordinary words."""

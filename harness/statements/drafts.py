@@ -8,7 +8,7 @@ from itertools import islice
 from pydantic import BaseModel, Field
 
 from harness import diffs
-from harness.llm import Model, quoted
+from harness.llm.client import Model, quoted
 from harness.records import Finding, printable
 from harness.statements.cases import Case, failure_cases, name_line, wanted_names
 from harness.statements.examples import Examples

@@ -4,8 +4,9 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+from harness.text import without_colours
+
 _LONGEST = 8000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SOURCE = r"[\w./@+-]{1,300}\.(?:py|[cm]?[jt]sx?|go|rs|java)"
 _PLACE = re.compile(rf"(?<![\w./@+-])({_SOURCE})(?::\[?|\(|\", line )(\d{{1,9}})")
 _NOISE = re.compile(
@@ -58,7 +59,7 @@ class Observation:
 
 
 def plain(message: str) -> str:
-    return _COLOUR.sub("", message[:_LONGEST]).replace("\r\n", "\n").replace("\r", "\n")
+    return without_colours(message[:_LONGEST]).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def places(message: str) -> list[tuple[str, int]]:

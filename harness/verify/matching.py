@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 
+from harness.languages.java.paths import JVM_SOURCES
+
 _SEPARATORS = re.compile(r"(\[[^\[\]]*\])|(?:::|[\s>›|#/.$])+")
 _QUOTES = re.compile(r"""["'`]""")
 _REPEAT = re.compile(r" #\d+$")
@@ -18,7 +20,6 @@ _METHOD_FIRST = re.compile(r"([^\s()]+) ?\(([\w$]+(?:\.[\w$]+)+)\)")
 _RUST_EXAMPLE = re.compile(r"(\S+\.rs) - (?:(\S.*?) )?\(line \d+\)(?: - [a-z ]+)?")
 _GO_TEST = re.compile(r"(?:^|[\s./:])((?:Test|Example|Fuzz|Benchmark)\w*(?:/.*)?)$")
 _DECORATION = re.compile(r"(?: - should panic| \(\d[\d.]{0,12} ?m?s\)|(?<=\w)\([\w$.,\[\] ]*\))$")
-_JVM = (".java", ".kt", ".groovy", ".scala")
 _LONGEST = 4000
 _ROOT_PACKAGE = "\0"
 
@@ -76,14 +77,14 @@ def _spellings(test: str) -> Iterator[tuple[_Rank, str]]:
     path, _, name = _REPEAT.sub("", test).partition("::")
     stem, suffix = posixpath.splitext(path)
     steps, module = path.split("/"), stem.split("/")
-    parts = name.split("::" if suffix in (".py", ".rs", ".go", *_JVM) else " > ")
+    parts = name.split("::" if suffix in (".py", ".rs", ".go", *JVM_SOURCES) else " > ")
     if suffix == ".rs":
         module = _rust_module(module)
         yield _Rank.AS_PRINTED, "::".join([*_within_crate(module), *parts])
         if parts[0] == "doc":
             item = [*_within_crate(module), *parts[1:]]
             yield from ((_Rank.WHOLE_NAME, _loose(" ".join([*each, *item]))) for each in _endings(steps))
-    elif suffix in (".go", *_JVM):
+    elif suffix in (".go", *JVM_SOURCES):
         module = module[:-1]  # The package. A class is a part of the name.
     if suffix == ".go" and not module:
         module = [_ROOT_PACKAGE]
@@ -93,8 +94,8 @@ def _spellings(test: str) -> Iterator[tuple[_Rank, str]]:
     yield from ((_Rank.WHOLE_NAME, _loose(" ".join([*place, name]))) for place in places)
     if suffix == ".py" and len(words := name.split()) > 1:
         yield from ((_Rank.CUT, f"{'/'.join(place)}::{words[0]}") for place in _endings(steps))
-    groups = [parts[:size] for size in range(1, len(parts))] if suffix in (".py", *_JVM) else []
-    if suffix in (".py", *_JVM) and name.endswith("]"):
+    groups = [parts[:size] for size in range(1, len(parts))] if suffix in (".py", *JVM_SOURCES) else []
+    if suffix in (".py", *JVM_SOURCES) and name.endswith("]"):
         groups.append([name.partition("[")[0]])
     yield from ((_Rank.GROUP, _loose(" ".join([*place, *group]))) for place in places for group in groups)
     yield from ((_Rank.GROUP, _loose(" ".join(place))) for place in _endings(steps))

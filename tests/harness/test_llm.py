@@ -1,7 +1,9 @@
 import pytest
 from pydantic import BaseModel
 
-from harness.llm import LONGEST_PROMPT, ModelError, configured_model, require_model
+from harness.llm.client import LONGEST_PROMPT
+from harness.llm.errors import ModelError
+from harness.llm.settings import configured_model, require_model
 from tests.model_server import KEY, Reply, model_server
 
 

@@ -21,7 +21,8 @@ from harness.builder.start import starting_point
 from harness.environments.overrides import Override
 from harness.environments.planning import plan
 from harness.errors import PatchmillError, SetupError
-from harness.llm import Model, check_prices, configured_model
+from harness.llm.client import Model
+from harness.llm.settings import check_prices, configured_model
 from harness.records import Reason, Recipe, Verification
 from harness.sandbox.unconfined import Unconfined
 from harness.states import States

@@ -7,7 +7,7 @@ from curation.services import jobs
 from curation.services.builder.settings import model_for
 from curation.services.options import MineOptions
 from harness.errors import PatchmillError
-from harness.llm import check_prices
+from harness.llm.settings import check_prices
 
 
 def sessions_of(repository: Repository) -> QuerySet[BuilderSession]:

@@ -9,7 +9,8 @@ from curation.services import trail
 from curation.services.texts import validated
 from harness import serialise
 from harness.builder.records import Limits, Spent
-from harness.llm import Model, require_model
+from harness.llm.client import Model
+from harness.llm.settings import require_model
 
 
 class Settings(Limits):

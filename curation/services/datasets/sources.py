@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from curation.services import sharing, sites
 from curation.services.datasets.options import ImportOptions
 from curation.services.progress import Progress
+from curation.services.uploads import save_upload
 from harness.errors import PatchmillError
 from harness.formats.datasets import data_files
 from harness.locking import scratch_folder
@@ -68,10 +69,8 @@ def keep_upload(files: Sequence[UploadedFile]) -> str:
         )
     folder = _uploads() / uuid.uuid4().hex
     folder.mkdir(parents=True)
-    for number, file in enumerate(files):
-        name = re.sub(r"[^\w.-]+", "-", file.name or "").lstrip(".-")[-60:] or "upload"
-        with (folder / (f"{number}-{name}" if (folder / name).exists() else name)).open("wb") as copy:
-            copy.writelines(file.chunks())
+    for file in files:
+        save_upload(file, folder)
     sharing.share(folder)
     return folder.name
 

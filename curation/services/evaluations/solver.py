@@ -23,7 +23,9 @@ from harness.formats.exported import Exported
 from harness.formats.predictions import Method
 from harness.git.mirror import Mirror
 from harness.git.store import open_store
-from harness.llm import BadRequestError, Model, ModelError, check_prices, configured_model, require_model
+from harness.llm.client import Model
+from harness.llm.errors import BadRequestError, ModelError
+from harness.llm.settings import check_prices, configured_model, require_model
 from harness.records import Gold
 from harness.solve import programs
 from harness.solve.agent import check_agent, solve_with_agent

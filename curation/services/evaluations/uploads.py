@@ -1,6 +1,5 @@
 """A file of predictions, as the attempts of a named run."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from curation.services.evaluations import runs
 from curation.services.evaluations.options import UploadRequest
 from curation.services.releases.documents import find_release
 from curation.services.tasks import find_task
+from curation.services.uploads import save_upload
 from harness.errors import PatchmillError
 from harness.formats.predictions import MOST_ATTEMPTS, Prediction, read_predictions
 from harness.locking import scratch_folder
@@ -40,9 +40,7 @@ def add_upload(asked: UploadRequest, file: UploadedFile | None, user: User | Non
     if (file.size or 0) > LARGEST_UPLOAD:
         raise PatchmillError(f"An upload can be at most {LARGEST_UPLOAD >> 20} MiB. Use `patchmill score --run`.")
     with scratch_folder(sites.scratch()) as folder:
-        path = folder / (re.sub(r"[^\w.-]+", "-", file.name or "").lstrip(".-")[-60:] or "upload")
-        with path.open("wb") as copy:
-            copy.writelines(file.chunks())
+        path = save_upload(file, folder)
         try:
             rows = list(read_predictions(path))
         except PatchmillError as error:

@@ -26,7 +26,7 @@ from curation.services.verifications import store_log
 from harness.distance import far_from_gold
 from harness.errors import PatchmillError
 from harness.formats.predictions import Method, Prediction
-from harness.llm import ModelError
+from harness.llm.errors import ModelError
 from harness.records import Grade, Verdict, printable
 from harness.solve.records import Ending, Solution, Usage
 

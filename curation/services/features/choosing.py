@@ -9,7 +9,8 @@ from curation.services.features.folder import Folder
 from harness.features.ground import Ground
 from harness.features.subjects import by_graph, by_model, candidates
 from harness.features.units import Unit
-from harness.llm import Model, ModelError
+from harness.llm.client import Model
+from harness.llm.errors import ModelError
 
 
 def allowed_model(repository: Repository) -> Model | None:

@@ -1,6 +1,5 @@
 """Requirements as projects write them: PEP 508 lines, requirements files, and Poetry's own notation."""
 
-import codecs
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from harness.git.tree import Tree
 from harness.languages.config import items, strings
+from harness.text import decoded
 
 THIS_PROJECT = "this-project"
 """Stands for `.` in `.[test]`."""
@@ -45,9 +45,7 @@ def _parse(lines: Iterable[str], tree: Tree, folder: str, seen: set[str]) -> Ite
 
 
 def _lines(content: bytes) -> list[str]:
-    # PowerShell's `pip freeze > requirements.txt` writes UTF-16.
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    text = decoded(content, errors="replace")
     return re.sub(r"\\\r?\n", " ", text).splitlines()
 
 

@@ -25,9 +25,9 @@ from harness.runners.base import (
     numbered,
     within,
 )
+from harness.text import without_colours
 
 SEPARATOR = " > "
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _Text = Annotated[str, BeforeValidator(lambda value: printable(str(value)))]
 
 
@@ -107,7 +107,7 @@ def _parsed(line: bytes) -> _Event | None:
 
 
 def plain(message: str) -> str:
-    return _COLOURS.sub("", message)
+    return without_colours(message)
 
 
 def run(

@@ -14,7 +14,8 @@ from curation.services.evaluations.solver import Attempts, Solver
 from curation.services.options import RunOptions
 from curation.services.parallel import Pool
 from curation.services.progress import Progress
-from harness.llm import BadRequestError, Model, ModelError
+from harness.llm.client import Model
+from harness.llm.errors import BadRequestError, ModelError
 from harness.solve.records import Solution, Usage
 from tests.curation.evaluations.graded import graded_run
 from tests.curation.views import seeds

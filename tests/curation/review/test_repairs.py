@@ -4,7 +4,7 @@ from curation.models import Job, Task
 from curation.services.options import RepairOptions
 from curation.services.progress import Progress
 from curation.services.repairing import repair
-from harness.llm import ModelError
+from harness.llm.errors import ModelError
 from tests.curation.views import seeds
 from tests.model_server import model_server
 

@@ -9,7 +9,7 @@ from harness.builder.records import Spent
 from harness.environments.anonymous import without_secrets
 from harness.errors import SetupError
 from harness.languages.base import Registry
-from harness.llm import Reply
+from harness.llm.client import Reply
 from harness.records import Component, Recipe
 
 TREE = {"README.md": b"Run Make first\n", "docs/setup.md": b"a\nmake all\n", "logo.png": b"\0make"}

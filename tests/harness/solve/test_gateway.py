@@ -8,7 +8,7 @@ from http.client import HTTPConnection, IncompleteRead
 
 import pytest
 
-from harness.llm import ModelError
+from harness.llm.errors import ModelError
 from harness.solve.gateway import Gateway
 from harness.solve.records import Usage
 from tests.model_server import KEY, Reply, model_server, streamed

@@ -1,32 +1,26 @@
 """Asks any OpenAI-compatible server for an answer of a given shape."""
 
 import json
-import os
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ValidationError
-
-from harness.errors import PatchmillError
+from harness.llm.answers import FORMATS, Answer, parse, response_format, without_thinking
+from harness.llm.errors import BadRequestError, BeyondModelError, LateError, ModelError
 from harness.records import digest, printable
 
 if TYPE_CHECKING:
     from openai import APIStatusError, OpenAI
 
-Answer = TypeVar("Answer", bound=BaseModel)
 
 LONGEST_PROMPT = 60_000
 """In characters."""
 
-_HOSTED = "https://api.openai.com/v1"
+HOSTED = "https://api.openai.com/v1"
 _TRIES = 3
-_FORMATS = ("json_schema", "json_object", "text")
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 TOO_LONG = re.compile(r"context.(?:length|window|size)|too (?:long|large|many tokens)", re.IGNORECASE)
 BUSY = (408, 429, 502, 503, 504)
 """With these, a server or its proxy may say "too long" of time, not of the prompt."""
@@ -36,28 +30,12 @@ _ABOUT_DATA = (
 )
 
 
-class ModelError(PatchmillError):
-    """No model is configured, or it gave no usable answer."""
-
-
-class BeyondModelError(ModelError):
-    """The server works, and the question is too long or too hard for its model."""
-
-
-class LateError(ModelError):
-    """The time for a question ran out."""
-
-
 class _PassingError(ModelError):
     """A failure that waiting may cure."""
 
     def __init__(self, message: str, wait: float = 0.0) -> None:
         super().__init__(message)
         self.wait = wait
-
-
-class BadRequestError(ModelError):
-    """A refusal of this request, perhaps of its response format. Servers word that in too many ways to tell."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +52,7 @@ class Reply:
 @dataclass(frozen=True)
 class Model:
     name: str
-    base_url: str = field(default=_HOSTED, repr=False)
+    base_url: str = field(default=HOSTED, repr=False)
     key: str = field(default="", repr=False)
     seconds: float = 180.0
     """For one question, retries included."""
@@ -109,9 +87,9 @@ class Model:
                 heard(whole := self._reply(client, messages, schema, deadline))
                 reply, cut_off = whole.text, whole.cut_off
                 try:
-                    return _parse(reply, shape)
+                    return parse(reply, shape)
                 except ValueError as error:
-                    if not cut_off and (salvaged := salvage(_THINKING.sub("", reply))):
+                    if not cut_off and (salvaged := salvage(without_thinking(reply))):
                         return salvaged
                     fault = "it was cut off" if cut_off else str(error)
                 again = f"That answer cannot be used: {fault}. Answer again, briefly, with the JSON object alone."
@@ -141,11 +119,11 @@ class Model:
         self, client: "OpenAI", messages: list[dict[str, str]], schema: dict[str, Any], deadline: float
     ) -> Reply:
         """In the strictest format that the server takes."""
-        formats = [each for each in _FORMATS if each not in self._refused]
+        formats = [each for each in FORMATS if each not in self._refused]
         at = failures = 0
         while True:
             try:
-                reply = self._send(client, {"messages": messages, **_format(formats[at], schema)}, deadline)
+                reply = self._send(client, {"messages": messages, **response_format(formats[at], schema)}, deadline)
             except BadRequestError:
                 at += 1
                 if at == len(formats):
@@ -232,87 +210,9 @@ class Model:
         return f"The model server at {urlsplit(self.base_url).netloc.rpartition('@')[2]}"
 
 
-def configured_model(name: str = "") -> Model | None:
-    """None unless `name` or PATCHMILL_MODEL is set, with OPENAI_API_KEY or OPENAI_BASE_URL."""
-    usual, url, key = map(_variable, ("PATCHMILL_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"))
-    name = name or usual
-    # They are the prices of PATCHMILL_MODEL, where that is set.
-    listed = _variable("PATCHMILL_MODEL_PRICES") if usual in ("", name) else ""
-    prices = re.fullmatch(r"(\d*\.?\d+) *, *(\d*\.?\d+)", listed)
-    if not (name and (url or key)):
-        return None
-    return Model(name, url or _HOSTED, key, prices=(float(prices[1]), float(prices[2])) if prices else None)
-
-
-def check_prices() -> None:
-    """A price that cannot be read would switch the limit on money off. Raises ModelError."""
-    model = configured_model()
-    if model and not model.prices and _variable("PATCHMILL_MODEL_PRICES"):
-        raise ModelError(
-            "PATCHMILL_MODEL_PRICES cannot be read. Give dollars for a million tokens in and out, such as 0.40,1.60."
-        )
-
-
-def require_model(name: str = "") -> Model:
-    """Raises ModelError, which says what to set."""
-    if model := configured_model(name):
-        return model
-    missing = [] if name or _variable("PATCHMILL_MODEL") else ["PATCHMILL_MODEL to the model's name"]
-    if not (_variable("OPENAI_API_KEY") or _variable("OPENAI_BASE_URL")):
-        missing.append("OPENAI_API_KEY to your key or OPENAI_BASE_URL to a compatible server")
-    raise ModelError(f"No model is configured. Set {', and '.join(missing)}.")
-
-
 def quoted(label: str, text: str, longest: int) -> str:
     """Untrusted text for a prompt. The mark is the text's own hash, so the text cannot end its block early."""
     if len(text) > longest:
         text = f"{text[:longest]}\n[{len(text) - longest:,} more characters are left out]"
     mark = digest(text)[:12]
     return f"BEGIN {label} {mark}\n{text}\nEND {label} {mark}\n\n"
-
-
-def _variable(name: str) -> str:
-    return os.environ.get(name, "").strip()
-
-
-def _format(kind: str, schema: dict[str, Any]) -> dict[str, Any]:
-    if kind == "json_schema":
-        strict = {"name": "answer", "strict": True, "schema": _strict(schema)}
-        return {"response_format": {"type": kind, "json_schema": strict}}
-    return {"response_format": {"type": kind}} if kind == "json_object" else {}
-
-
-def _strict(schema: Any) -> Any:
-    """Strict mode wants every field required, no others allowed, and no defaults."""
-    if isinstance(schema, list):
-        return [_strict(each) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    strict = {key: _strict(value) for key, value in schema.items() if key not in ("default", "properties")}
-    if "properties" in schema:
-        fields = {name: _strict(each) for name, each in schema["properties"].items()}
-        strict |= {"properties": fields, "required": list(fields), "additionalProperties": False}
-    return strict
-
-
-def _parse(reply: str, shape: type[Answer]) -> Answer:
-    """Raises ValueError, with the fault in words."""
-    fault = ""
-    for value in _objects(_THINKING.sub("", reply)):
-        try:
-            return shape.model_validate(value)
-        except ValidationError as error:
-            first = error.errors()[0]
-            fault = fault or f"{'.'.join(map(str, first['loc']))} is wrong ({first['msg']})"
-    raise ValueError(fault or "it holds no JSON object")
-
-
-def _objects(text: str) -> Iterator[object]:
-    """The JSON objects in the text, whatever fences or prose are around them."""
-    decoder = json.JSONDecoder(strict=False)
-    end = 0
-    for opening in re.finditer(r'\{\s*"', text):
-        if opening.start() >= end:
-            with suppress(json.JSONDecodeError, RecursionError):
-                value, end = decoder.raw_decode(text, opening.start())
-                yield value
