@@ -1,6 +1,8 @@
 """The `patchmill` program. Commands import what is heavy inside their bodies, so that `--help` is instant."""
 
+import atexit
 import signal
+from gc import freeze, set_threshold
 from typing import Annotated
 
 import typer
@@ -106,6 +108,9 @@ def _program(
 
 
 def main() -> None:
+    # Imports and test results make many objects and little garbage. At the exit there is no use in looking for any.
+    set_threshold(50_000)
+    atexit.register(freeze)
     # SIGTERM cleans up as Ctrl-C does. SIGINT too must be set: a script's background jobs start with it ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

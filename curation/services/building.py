@@ -1,7 +1,7 @@
 """The build stage: an environment record or a failure for each repository, in a run folder and as rows."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -50,7 +50,7 @@ class _Attempt:
     log: bytearray = field(default_factory=bytearray)
 
 
-def work(job: Job, progress: Progress) -> Iterator[Build | Skipped]:
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Build | Skipped]:
     options = BuildOptions.model_validate(job.options)
     wanted = [wanted_at(job.repository.location)] if job.repository else read_listing(Path(options.listing))
     source, wanted = options.listing or wanted[0].url, wanted[: options.limit]

@@ -1,7 +1,7 @@
 """Searching GitHub for repositories, and mining the ones that are picked."""
 
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -55,7 +55,7 @@ def job_of(discovery: Discovery) -> Job | None:
     return listings.jobs().filter(kind=Job.Kind.DISCOVER, options__discovery=discovery.pk).first()
 
 
-def work(job: Job, progress: Progress) -> Iterator[dict[str, Any]]:
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[dict[str, Any]]:
     """The records that are new. Each is stored, with the search's place, before it is yielded."""
     discovery = Discovery.objects.get(pk=DiscoverOptions.model_validate(job.options).discovery)
     search = Search.model_validate(discovery.search)

@@ -1,7 +1,7 @@
 """The generate stage: feature tasks from each environment, in a run folder and as rows."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
@@ -38,7 +38,7 @@ def submit(repository: Repository, request: GenerateRequest, user: User | None) 
     return jobs.submit(Job.Kind.GENERATE, repository, options.model_dump(mode="json"), user)
 
 
-def work(job: Job, progress: Progress) -> Iterator[Generated]:
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Generated]:
     """A result for each feature that is tried, and one for each environment that gives no task."""
     options = GenerateOptions.model_validate(job.options)
     wanted = [wanted_at(job.repository.location)] if job.repository else read_environments(Path(options.listing))

@@ -1,6 +1,6 @@
 """Making tasks by injecting bugs into a repository's newest commit."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -53,7 +53,7 @@ def submit(repository: Repository, options: InjectOptions, user: User | None) ->
     return jobs.submit(Job.Kind.INJECT, repository, options.model_dump(mode="json"), user)
 
 
-def work(job: Job, progress: Progress) -> Iterator[Result | Remark]:
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result | Remark]:
     """One result for each bug tried, in the seed's order, until enough are verified. Stored ones are not run again."""
     remarks = []
     with closing(_inject(job, progress)) as items:

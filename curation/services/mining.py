@@ -1,6 +1,6 @@
 """Mining a repository's history, or its pull requests."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import Q
 
-from curation.models import Commit, Repository, Task
+from curation.models import Commit, Job, Repository, Task
 from curation.services import folders, sites
 from curation.services.builder.attempts import Builder, Plan
 from curation.services.choosing import Choice, choose
@@ -34,6 +34,11 @@ from harness.sources.history import Unsuitable, candidate_from, change_hash, on_
 from harness.states import States
 from harness.verify.trial import Terms
 from harness.workspace import Site
+
+
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result]:
+    assert job.repository is not None
+    return mine(job.repository, MineOptions.model_validate(job.options), progress)
 
 
 def mine(repository: Repository, options: MineOptions, progress: Progress) -> Iterator[Result]:

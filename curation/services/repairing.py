@@ -1,11 +1,11 @@
 """Repairing or judging many statements, with nobody looking at each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
 
-from curation.models import Task, User
+from curation.models import Job, Task, User
 from curation.services import statements
 from curation.services.failures import explain
 from curation.services.leaks.screening import ask_the_judge
@@ -85,6 +85,10 @@ def _require_untouched(task: Task) -> None:
     is_edited = task.revisions.exclude(author=None).exists()
     if task.opinions or task.known_answer or task.review != Task.Review.PENDING or is_edited:
         raise PatchmillError("Someone has decided on it or edited it, so it is repaired only from its own page.")
+
+
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Repaired]:
+    return repair(RepairOptions.model_validate(job.options), progress, job.created_by)
 
 
 def repair(options: RepairOptions, progress: Progress, user: User | None = None) -> Iterator[Repaired]:

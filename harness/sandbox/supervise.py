@@ -86,6 +86,8 @@ def _watch(
     pipe = process.stdout.fileno()
     poller = select.poll()
     poller.register(pipe)
+    closing, lingering = select.poll(), 0.0005
+    closing.register(pipe, select.POLLHUP)
     deadline = time.monotonic() + limits.seconds
     next_check = time.monotonic() + _CHECK_SECONDS
     while True:
@@ -98,7 +100,11 @@ def _watch(
         if exited and not chunk:
             return None
         if ready and len(chunk) < 4096 and not exited:
-            time.sleep(0.01)  # Runners print a dot a test; waking for each would slow them.
+            # Runners print a dot a test; waking for each would slow them. A closed pipe cuts the pause short.
+            closing.poll(10)
+        if ready and not chunk:
+            # The exit is a moment away, unless the command has only closed its output.
+            time.sleep(lingering := min(2 * lingering, 0.05))
         now = time.monotonic()
         if stop and stop.is_set():
             raise CancelledError

@@ -1,6 +1,6 @@
 """Choosing where a test is investigated, running that, and storing what it finds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -72,9 +72,9 @@ def jobs_about(test: FlakyTest) -> list[Job]:
     return list(dict.fromkeys([*latest, *own.filter(pk__in=active), *mining, *verifying]))
 
 
-def investigate(job: Job, options: InvestigateOptions, progress: Progress) -> Iterator[Investigation]:
-    """`options` are settled ones."""
-    repository = job.repository
+def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Investigation]:
+    """The job's options are settled ones."""
+    options, repository = InvestigateOptions.model_validate(job.options), job.repository
     assert repository is not None
     commit = find_commit(repository, options.commit)
     verification, setup = _built(commit)

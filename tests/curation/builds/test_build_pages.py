@@ -53,7 +53,7 @@ def test_a_build_from_the_page_ends_in_a_row_and_a_run_folder(curator, repo):
     repo.commit("Only words", {"README.md": "Words."})
     assert curator.post("/builds/", {"location": repo.path, "ref": "main"}).status_code == 302
     job = Job.objects.get()
-    (row,) = building.work(job, Progress())
+    (row,) = building.work(job, {}, Progress())
     assert "no code in a supported language" in curator.get(f"/builds/{row.pk}/").text
     assert curator.get(f"/builds/{row.pk}/dockerfile").status_code == 404
     assert featurebench.check(sites.home() / f"builds/job-{job.pk}")["failures.jsonl"] == [row.record]

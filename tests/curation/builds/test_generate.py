@@ -112,7 +112,7 @@ def test_a_job_on_another_language_leaves_a_failure_to_download(repo):
     repository = add_repository(str(repo.path))
     job = generating.submit(repository, generating.GenerateRequest(count=2), None)
     with pytest.raises(PatchmillError, match="this is go"):
-        list(generating.work(Job.objects.get(), Progress()))
+        list(generating.work(Job.objects.get(), {}, Progress()))
     assert repository.attempts.get().cause == "not_python"
     failures = featurebench.check(sites.home() / f"features/job-{job.pk}")["failures.jsonl"]
     assert [json.loads(generating.records_of(repository, "failures"))] == failures

@@ -1,8 +1,11 @@
 """How each way that work can end is recorded."""
 
+from importlib import import_module
+from inspect import signature
+
 import pytest
 
-from curation.jobs import claims
+from curation.jobs import claims, kinds
 from curation.jobs.execution import execute
 from curation.models import Job
 from curation.services import jobs
@@ -94,3 +97,9 @@ def test_an_error_fails_the_job_with_a_message_for_people(job, error, message):
         list(execute(job, failing(error), Progress()))
     assert stored().state == "failed"
     assert stored().error.startswith(message)
+
+
+@pytest.mark.parametrize("kind", Job.Kind)
+def test_every_kind_of_job_has_a_service(kind):
+    service = import_module(f"curation.services.{kinds.SERVICES[kind]}")
+    assert signature(service.work).parameters == signature(kinds.work).parameters

@@ -109,7 +109,7 @@ def test_a_release_with_a_task_out_of_reach_is_not_written_in_part(stock, tmp_pa
         export(tmp_path / "out", ExportOptions(release="v1", format="harbor"))
     assert contents(tmp_path / "out") == before
     refused = seeds.caller_of("reviewer").get("/api/v1/export?release=v1").text
-    assert ("Cannot fetch shop" in refused, stock.repository.location in refused) == (True, False)
+    assert ("only a curator" in refused, stock.repository.location in refused) == (True, False)
     export(tmp_path / "again", ExportOptions(release="v1"), {"shop": str(moved)})
     assert contents(tmp_path / "again") == before
 
@@ -129,7 +129,7 @@ def test_a_reviewer_gets_neither_the_whole_of_a_repository_nor_its_location(stoc
     with zipfile.ZipFile(io.BytesIO(caller.get("/api/v1/export?status=verified&format=harbor").getvalue())) as archive:
         assert not any(name.endswith(".pack") for name in archive.namelist())
         left_out = archive.read(downloads.LEFT_OUT_FILE).decode()
-    assert ("Cannot fetch acme/lost" in left_out, stock.repository.location in left_out) == (True, False)
+    assert ("only a curator" in left_out, stock.repository.location in left_out) == (True, False)
 
 
 @pytest.mark.parametrize(

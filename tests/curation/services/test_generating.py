@@ -60,7 +60,7 @@ def generate(hosted, faults, tmp_path):
         job = Job.objects.create(repository=add_repository("acme/shop"), options=options)
         endings = []
         try:
-            for each in generating.work(job, Progress()):
+            for each in generating.work(job, {}, Progress()):
                 endings.append(each.cause or each.outcome)
         except PatchmillError:
             endings.append("job failed")
@@ -91,7 +91,7 @@ def test_inject_sends_no_private_repository_to_a_model(hosted, model):
     hosted.rest["private"] = True
     job = Job.objects.create(repository=add_repository("acme/shop"), options={"kinds": ["rewrite"], "sandbox": "none"})
     with pytest.raises(NotAllowedError, match="is private"):
-        list(injecting.work(job, Progress()))
+        list(injecting.work(job, {}, Progress()))
     assert not model.requests
 
 

@@ -20,7 +20,7 @@ def test_a_test_that_fails_on_the_untouched_commit_undoes_its_tasks_and_makes_no
 
     def inject(count):
         options = {"count": count, "kinds": ["constant"], "jobs": 1}
-        found = injecting.work(Job.objects.create(repository=repository, options=options), Progress())
+        found = injecting.work(Job.objects.create(repository=repository, options=options), {}, Progress())
         return [each for each in found if not isinstance(each, injecting.Remark)]
 
     [first] = inject(1)
