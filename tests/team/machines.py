@@ -38,9 +38,15 @@ class Service:
         self.process.wait()
 
     def crash_and_restart(self):
-        assert self.process.poll() is None, self.log.read_text()
+        self.keep_up()
         self.__exit__()
         self.__enter__()
+
+    def keep_up(self):
+        """Only one that was starting when the database went down may end by itself."""
+        if self.process.poll() is not None:
+            assert "Cannot use the database" in self.log.read_text().splitlines()[-1], self.log.read_text()[-2000:]
+            self.__enter__()
 
 
 class SmallDisk:

@@ -24,26 +24,27 @@ COMPARED = ("outcome", "reason", "fail_to_pass", "pass_to_pass", "flaky", "label
 
 
 def histories(folder):
-    """For each job, what it is to mine. One commit has a test that hangs."""
-    work = []
+    """The repositories, and a job for each commit, in turns. One commit has a test that hangs."""
+    repos, commits = [], []
     for number in range(REPOSITORIES):
         shape = made_up.Shape(commits=JOBS // REPOSITORIES, package=f"shop{number}")
-        repo = Repo(made_up.create(folder / shape.package, shape))
-        shas = repo.git("rev-list", "--reverse", "HEAD").decode().split()[1:]
-        work += [(repo.path, {"commits": [sha]}) for sha in shas]
-    hung = repo.commit("Wait for ever", made_up.fix(shape, 0) | {"tests/test_endless.py": HUNG_TEST})
-    work.insert(len(work) // 2, (repo.path, {"commits": [hung], "timeout": 2}))
-    return work
+        repos.append(Repo(made_up.create(folder / shape.package, shape)))
+        commits.append(repos[-1].git("rev-list", "--reverse", "HEAD").decode().split()[1:])
+    work = [
+        {"repository": pk, "commits": [sha]} for turn in zip(*commits, strict=True) for pk, sha in enumerate(turn, 1)
+    ]
+    hung = repos[0].commit("Wait for ever", {"shop0/wait.py": "", "tests/test_endless.py": HUNG_TEST})
+    work.insert(len(work) // 2, {"repository": 1, "commits": [hung], "timeout": 2})
+    return [str(repo.path) for repo in repos], work
 
 
-def queue(program, work):
+def set_up(program, paths, work=()):
     program.python(
         "from curation.services import accounts, jobs, options, repositories\n"
         "accounts.add_user('ada', 'admin')\n"
-        f"for path, asked in {[(str(path), asked) for path, asked in work]!r}:\n"
-        "    repository = repositories.add_repository(path)\n"
-        f"    repositories.set_override(repository, {made_up.QUICK_RECIPE!r})\n"
-        "    jobs.submit_mine(repository, options.MineOptions(**asked), None)"
+        f"added = list(map(repositories.add_repository, {paths!r}))\n"
+        f"for each in added: repositories.set_override(each, {made_up.QUICK_RECIPE!r})\n"
+        f"for job in {work!r}: jobs.submit_mine(added[job.pop('repository') - 1], options.MineOptions(**job), None)"
     )
 
 
@@ -72,7 +73,15 @@ class Storm:
             stack.enter_context(Service(team.machine(name, PATCHMILL_WORKER_NAME=name), "worker", within=within))
             for name, within in (("roomy", ()), (disk.folder.name, disk.within))
         ]
-        self.acknowledged = {}
+        self.acknowledged, self.struck = {}, []
+
+    def until(self, condition):
+        def met():
+            for service in (self.web, *self.workers):
+                service.keep_up()
+            return condition() or time.sleep(0.2)
+
+        eventually(met)
 
     def kill_a_worker(self):
         self.chance.choice(self.workers).crash_and_restart()
@@ -97,12 +106,8 @@ class Storm:
         )
 
     def fill_a_disk(self):
-        def slots():
-            return [row["slots"] for row in self.team.rows("worker") if row["name"] == self.disk.folder.name]
-
-        eventually(lambda: slots() == [2])
         with self.disk.full():
-            eventually(lambda: slots() == [0])
+            self.until(lambda: self.slots() == [0])
 
     def review(self):
         """A decision counts once the server has said yes to it."""
@@ -112,23 +117,36 @@ class Storm:
                 if self.api.post(f"tasks/{task}/decisions", json=decision).ok:
                     self.acknowledged[task] = f"{decision['verdict']}ed"
 
-    def blow(self):
-        """Each fault comes at a random moment, after its share of the jobs has ended."""
+    def submit(self, job):
+        """Until the server says yes, as a client would."""
+
+        def accepted():
+            with suppress(requests.RequestException):
+                return self.api.post("jobs", json={"kind": "mine", **job}).ok
+
+        self.until(accepted)
+
+    def blow(self, work):
+        """Each fault comes at a random moment of its share of the work."""
         kinds = [self.fill_a_disk, self.kill_a_worker, self.restart_postgres, self.kill_the_web_server]
         kinds += [self.restart_redis, self.deliver_twice, self.kill_a_worker]
         faults = (kinds * FAULTS)[:FAULTS]
         self.chance.shuffle(faults)
-        at_work = 0
         for number, fault in enumerate(faults):
-            eventually(lambda due=1 + number * JOBS // (FAULTS + 2): self.ended() >= due)
-            time.sleep(self.chance.random() / 2)
+            self.until(lambda: self.slots() == [2] and len(self.unfinished()) <= REPOSITORIES)
             self.review()
-            at_work += self.ended() <= JOBS
+            for job in work[number * len(work) // FAULTS : (number + 1) * len(work) // FAULTS]:
+                self.submit(job)
+            time.sleep(self.chance.random())
+            self.struck.append([job["state"] for job in self.unfinished()].count("running"))
             fault()
-        print(f"{at_work} of {FAULTS} faults came while there was work left.")
 
-    def ended(self):
-        return sum(job["state"] not in ("queued", "running") for job in self.team.rows("job"))
+    def unfinished(self):
+        return [job for job in self.team.rows("job") if job["state"] in ("queued", "running")]
+
+    def slots(self):
+        """Of the worker on the small disk."""
+        return [row["slots"] for row in self.team.rows("worker") if row["name"] == self.disk.folder.name]
 
 
 @pytest.fixture
@@ -139,27 +157,27 @@ def own_team(tmp_path):
 
 
 def test_faults_change_no_task_and_lose_no_review(own_team, tmp_path, native_sandbox):
-    team, work, calm = own_team, histories(tmp_path), Program(tmp_path / "calm")
-    queue(calm, work)
+    team, (paths, work), calm = own_team, histories(tmp_path), Program(tmp_path / "calm")
+    set_up(calm, paths, work)
     with Service(calm, "worker"):
         for ended in range(len(work)):
             eventually(lambda ended=ended: calm.job_states().count("done") > ended)
     expected = results(calm, tmp_path)
     assert Counter(row["reason"] for row in expected.values()) == {None: JOBS, "timeout": 1}
 
-    queue(team.machine("web"), work)
+    set_up(team.machine("web"), paths)
     with small_disk(tmp_path / "cramped") as disk, ExitStack() as stack:
         storm = Storm(team, disk, stack)
-        storm.blow()
-        eventually(lambda: storm.ended() == len(work))
+        storm.blow(work)
+        storm.until(lambda: not storm.unfinished())
         # A job that three faults happened to strike gives up, and says to retry it.
         for job in (job for job in team.rows("job") if job["state"] != "done"):
             assert "cut short 3 times" in job["error"]
-            eventually(lambda: storm.review() or len(storm.acknowledged) == len(team.rows("task")))
+            storm.until(lambda: storm.review() or len(storm.acknowledged) == len(team.rows("task")))
             assert storm.api.post(f"jobs/{job['id']}/retry").ok
-        eventually(lambda: storm.ended() == len(team.rows("job")))
-        eventually(lambda: storm.review() or len(storm.acknowledged) == len(team.rows("task")))
-        assert [each.process.poll() for each in (storm.web, *storm.workers)] == [None] * 3
+        storm.until(lambda: not storm.unfinished())
+        storm.until(lambda: storm.review() or len(storm.acknowledged) == len(team.rows("task")))
+    print("Faults by the jobs that were running:", Counter(storm.struck))
     print("Jobs by their attempts:", Counter((job["state"], job["attempts"]) for job in team.rows("job")))
 
     assert results(team.machine("web"), tmp_path) == expected
