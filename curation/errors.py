@@ -2,6 +2,8 @@
 
 from harness.errors import PatchmillError
 
+UNSTORABLE = "The database cannot take one of the values. Remove any NUL character, and shorten long text and numbers."
+
 
 class NotAllowedError(PatchmillError):
     """The user's role does not allow it."""

@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 
@@ -13,12 +14,22 @@ from tests.repos import Repo
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+gc.set_threshold(50_000)  # As in the program.
 
 # No test may reach the user's own engine, GitHub, hub or model.
 for _name in ("GITHUB_TOKEN", "GITHUB_API_URL", "HF_TOKEN", "PATCHMILL_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(_name, None)
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["DOCKER_HOST"] = f"unix://{os.path.dirname(__file__)}/no-engine.sock"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & {*item.fixturenames} or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+        if {"repo", "native_sandbox"} & {*item.fixturenames}:
+            item.add_marker("repository")
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
@@ -30,7 +31,7 @@ from curation.api import (
     watch,
     workers,
 )
-from curation.errors import status_of
+from curation.errors import UNSTORABLE, status_of
 from harness.errors import PatchmillError
 
 api = NinjaAPI(
@@ -53,3 +54,8 @@ api.add_exception_handler(AuthenticationError, access.unauthorised)
 @api.exception_handler(PatchmillError)
 def refused(request: HttpRequest, error: object) -> HttpResponse:
     return JsonResponse({"detail": str(error)}, status=status_of(error))
+
+
+@api.exception_handler(DataError)
+def unstorable(request: HttpRequest, error: object) -> HttpResponse:
+    return refused(request, UNSTORABLE)

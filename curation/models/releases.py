@@ -1,6 +1,8 @@
 from django.db import models
 from django.db.models.functions import Lower
 
+from curation.models.fields import OrderedJSONField
+
 
 class Release(models.Model):
     """A named selection of tasks. It never changes once it is cut."""
@@ -8,10 +10,10 @@ class Release(models.Model):
     name = models.CharField(max_length=100, unique=True)
     public = models.BooleanField(default=False, help_text="It passed the licence gate.")
     bundled = models.BooleanField(default=False, help_text="Its export holds each starting state.")
-    options = models.JSONField(default=dict, help_text="How its tasks were chosen.")
+    options = OrderedJSONField(default=dict, help_text="How its tasks were chosen.")
     size = models.PositiveIntegerField(default=0, help_text="How many members it has.")
     digest = models.CharField(max_length=64, blank=True, help_text="The hash of its whole manifest.")
-    summary = models.JSONField(default=dict, help_text="The figures on its card.")
+    summary = OrderedJSONField(default=dict, help_text="The figures on its card.")
     card = models.TextField(blank=True, help_text="Markdown. Kept as written, so that no upgrade rewords it.")
     job = models.OneToOneField("Job", models.SET_NULL, null=True, related_name="release", help_text="That cut it.")
     created_by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")

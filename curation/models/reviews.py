@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from curation.models.fields import OrderedJSONField
+
 
 class Verdict(models.TextChoices):
     ACCEPT = "accept"
@@ -76,7 +78,7 @@ class Unfinished(models.Model):
 class PolicyVersion(models.Model):
     """How the team reviews. The latest row holds."""
 
-    data = models.JSONField()
+    data = OrderedJSONField()  # Targets are shown in the order in which they were set.
 
     def __str__(self) -> str:
         return f"policy {self.pk}"

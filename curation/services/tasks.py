@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.core.management.color import no_style
 from django.db import connection
 from django.db.models import Q
 
@@ -98,9 +97,7 @@ def store_tasks(drafts: Sequence[Draft]) -> None:
     numbered, others = [task for task in tasks if task.pk], [task for task in tasks if not task.pk]
     if numbered:
         Task.objects.bulk_create(numbered)
-        with connection.cursor() as cursor:
-            for statement in connection.ops.sequence_reset_sql(no_style(), [Task]):
-                cursor.execute(statement)
+        _number_from(max(task.pk for task in numbered))
     Task.objects.bulk_create(others)
     for draft in drafts:
         draft.revision.task = draft.task
@@ -114,6 +111,17 @@ def store_tasks(drafts: Sequence[Draft]) -> None:
         cursor.executemany("UPDATE curation_task SET public_id = %s, revision_id = %s WHERE id = %s", named)
     Finding.objects.bulk_create(row for draft in drafts for row in screening.rows(draft.revision, draft.findings))
     ranking.place([(draft.task, draft.sketch) for draft in drafts])
+
+
+def _number_from(last: int) -> None:
+    """Never back, as Django's own reset could: another job may hold higher numbers that it has not committed."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT setval(name, %s) FROM CAST(pg_get_serial_sequence('curation_task', 'id') AS regclass) AS name "
+                "WHERE COALESCE(pg_sequence_last_value(name), 0) < %s",
+                [last, last],
+            )
 
 
 def public_id(language: str, source: str, number: int) -> str:

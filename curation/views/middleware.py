@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from curation.errors import status_of
+from curation.errors import UNSTORABLE, status_of
 from curation.views.errors import error_page
 from harness.errors import PatchmillError
 
@@ -50,6 +51,8 @@ class SignInRequired(LoginRequiredMiddleware):
 
 class ShowRefusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, DataError):
+            exception = PatchmillError(UNSTORABLE)
         if isinstance(exception, PatchmillError):
             return error_page(request, status_of(exception), "That could not be done", str(exception))
         return None

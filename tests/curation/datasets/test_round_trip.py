@@ -85,8 +85,7 @@ def test_an_id_that_this_home_has_used_is_not_given_again(tmp_path):
         exported = Shop(tmp_path / "shop").task()
         export(tmp_path / "out", ExportOptions())
         transaction.set_rollback(True)
-    own = changed(seeds.task(seeds.repository()), public_id=exported.public_id)
-    assert own.pk == exported.pk
+    own = changed(seeds.task(seeds.repository(), pk=exported.pk), public_id=exported.public_id)
 
     (result,) = run(tmp_path / "out")
 

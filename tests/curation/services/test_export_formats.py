@@ -125,6 +125,7 @@ def test_a_reviewer_gets_neither_the_whole_of_a_repository_nor_its_location(stoc
         assert browser.get(f"/export/download/?{query}").status_code == 403
         assert downloads.CURATORS_ONLY in browser.get(f"/export/?{query}").text
 
+    sites.fetched(stock.repository)
     Repository.objects.filter(name="shop").update(name="acme/shop")
     with zipfile.ZipFile(io.BytesIO(caller.get("/api/v1/export?status=verified&format=harbor").getvalue())) as archive:
         assert not any(name.endswith(".pack") for name in archive.namelist())

@@ -161,3 +161,8 @@ def test_a_crash_shows_a_page_and_no_traceback(repository):
     assert response.status_code == 500
     assert "Something went wrong" in response.text
     assert "Traceback" not in response.text
+
+
+@pytest.mark.parametrize("path", ["/tasks/?q=%00", "/tasks/?language=%00", "/tasks/%00/", "/releases/%00/"])
+def test_text_that_postgresql_refuses_is_no_crash(admin, path):
+    assert admin.get(path).status_code in (200, 400, 404)
