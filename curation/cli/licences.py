@@ -4,6 +4,7 @@ import typer
 
 from curation.cli.options import JsonOption, RepoOption, repo_paths
 from curation.cli.output import emit, note, progress_display, say
+from curation.exclusion import writing
 
 if TYPE_CHECKING:
     from curation.services.licences.reports import Report, Tally, Use
@@ -37,14 +38,13 @@ def licences(
     if both := set(public or ()) & set(private or ()):
         raise typer.BadParameter(f"{min(both)} is also given with --private.", param_hint="'--public'")
     start()
-    from django.db import transaction
 
     from curation.jobs.foreground import run_here
     from curation.models import Job
     from curation.services.licences import auditing, settings
 
     repos = repo_paths(repo)
-    with transaction.atomic():
+    with writing():
         if allow:
             settings.set_allowed(allow, None)
         for names, word in ((undeclare, None), (public, True), (private, False)):

@@ -22,7 +22,8 @@ def languages() -> list[str]:
         if unknown := [name for name in named if name not in known]:
             raise PatchmillError(f"PATCHMILL_WORKER_LANGUAGES has {unknown[0]!r}. Choose from: {', '.join(known)}.")
         return [name for name in known if name in named]
-    if can_fetch():
+    # Alone, it had better try: the job then says what is missing, or finds what has been installed since.
+    if can_fetch() or not settings.TEAM_MODE:
         return list(known)
     found = [name for name, language in known.items() if language.describe_toolchains()]
     return list(known) if len(found) < len(known) and _runs_images() else found

@@ -56,7 +56,10 @@ def execute(job: Job, work: Callable[[Progress], Iterator[Item]], caller: Progre
 
 def _is_an_outage(error: Exception) -> bool:
     """It is no fault of the job's, which is queued again once the server is back."""
-    return connection.vendor == "postgresql" and isinstance(error, OperationalError | InterfaceError)
+    if connection.vendor != "postgresql" or not isinstance(error, OperationalError | InterfaceError):
+        return False
+    # With no code, the server did not answer. The classes are: connection, deadlock, resources and shutdown.
+    return (getattr(error.__cause__, "sqlstate", None) or "08").startswith(("08", "40", "53", "57P"))
 
 
 def _is_for_want_of_disk(error: Exception) -> bool:

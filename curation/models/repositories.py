@@ -77,6 +77,7 @@ class Commit(models.Model):
     )
     verification = models.ForeignKey("Verification", models.SET_NULL, null=True, related_name="+")
     task = models.OneToOneField("Task", models.SET_NULL, null=True, related_name="commit")
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+", db_index=False)
     mined_at = models.DateTimeField(auto_now=True)
 
     class Meta:

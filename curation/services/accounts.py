@@ -3,11 +3,11 @@
 import secrets
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from curation.errors import NotAllowedError, ThrottledError
+from curation.exclusion import writing
 from curation.models import FailedSignIn, Invitation, Lease, SignInLink, User
 from curation.services import trail
 from curation.services.review.settling import settle_open_tasks
@@ -34,7 +34,7 @@ def find_user(name: str) -> User:
     return user
 
 
-@transaction.atomic
+@writing()
 def add_user(name: str, role: str, by: User | None = None) -> User:
     """Adds the user, or gives an existing one this role and their access back."""
     require_admin(by)
@@ -46,7 +46,7 @@ def add_user(name: str, role: str, by: User | None = None) -> User:
     return change_user(user, by, role=role, active=True)
 
 
-@transaction.atomic
+@writing()
 def change_user(user: User, by: User | None, *, role: str | None = None, active: bool | None = None) -> User:
     require_admin(by)
     user.refresh_from_db()
@@ -86,13 +86,13 @@ def _admins() -> QuerySet[User]:
     return User.objects.filter(role=User.Role.ADMIN, is_active=True).order_by("pk")
 
 
-@transaction.atomic
+@writing()
 def owner() -> User:
     """The first admin, created when there is none."""
     return _admins().first() or add_user("admin", User.Role.ADMIN)
 
 
-@transaction.atomic
+@writing()
 def sign_in_path(user: User, by: User | None = None) -> str:
     """The path of a link that signs the user in once."""
     require_admin(by)
@@ -124,7 +124,7 @@ def _check_throttle(address: str) -> None:
         raise ThrottledError(f"Too many wrong links were tried from your address. Try again in {minutes} minutes.")
 
 
-@transaction.atomic
+@writing()
 def invite(role: str, by: User | None) -> tuple[Invitation, str]:
     """The invitation, and the path of its link."""
     require_admin(by)
@@ -141,7 +141,7 @@ def invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires_at__gt=timezone.now()).select_related("created_by").order_by("pk")
 
 
-@transaction.atomic
+@writing()
 def revoke_invitation(invitation: Invitation, by: User | None) -> None:
     require_admin(by)
     trail.record(by, "invitation", f"revoked {invitation}")
@@ -157,7 +157,7 @@ def find_invitation(secret: str, address: str) -> Invitation | None:
     return None
 
 
-@transaction.atomic
+@writing()
 def join(invitation: Invitation, name: str) -> User:
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise PatchmillError("That invitation has just been used. Ask for another.")

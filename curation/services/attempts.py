@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Attempt, Repository, Revision, Task
 from curation.services.results import Result, result_of
 from curation.services.tasks import create_task
@@ -29,7 +28,7 @@ def stored(repository: Repository, method: Attempt.Method, key: str, conditions:
     return row if row and (row.task or row.conditions == conditions) else None
 
 
-@transaction.atomic
+@writing()
 def save(row: Attempt, proof: Proof | None = None) -> Result:
     """Stores an unsaved row in place of an earlier try. A `reason` that is set overrules the proof's."""
     rows = row.repository.attempts.filter(method=row.method, key=row.key)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from django.db import transaction
 from pydantic import Field
 
+from curation.exclusion import writing
 from curation.models import Audit, Job, Repository, Task, User
 from curation.models.packing import pack
 from curation.services import audits, jobs, sites
@@ -124,7 +124,7 @@ def _needs(plan: _Plan) -> tuple[Need, ...]:
         return find(store.files(store.apply(candidate.base_commit, candidate.bug_patch)))
 
 
-@transaction.atomic
+@writing()
 def _save(plan: _Plan, needs: tuple[Need, ...] | None, strength: Strength | None, failed: bool, error: str) -> Report:
     task = plan.task
     lock(task)

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Job, Repository
 from curation.models.builds import Build
 from curation.models.packing import pack
@@ -161,7 +160,7 @@ class _Run:
             "packed_record": pack(record),
             "packed_log": pack(printable(attempt.log[-_STORED_LOG:].decode(errors="replace"))),
         }
-        with transaction.atomic():
+        with writing():
             row, _ = Build.objects.update_or_create(run_id=self.folder.run_id, url=url, defaults=fields)
         self.folder.append(FAILURES if isinstance(result, Failure) else ENVIRONMENTS, record)
         del self.unfinished[url]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count, QuerySet
 from pydantic import BaseModel
 
+from curation.exclusion import writing
 from curation.models import Job, Repository, User
 from curation.models.github import Discovered, Discovery
 from curation.services import hosting, jobs, listings, repositories
@@ -39,7 +39,7 @@ def begin(search: Search, run_id: str, user: User | None = None) -> Discovery:
     return Discovery.objects.get_or_create(run_id=run_id, defaults=fields)[0]
 
 
-@transaction.atomic
+@writing()
 def submit(search: Search, user: User) -> Discovery:
     host.token()  # A fault in the settings is told now, and not by a failed job.
     discovery = begin(search, uuid.uuid4().hex[:12], user)
@@ -74,7 +74,7 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[dic
                 break
 
 
-@transaction.atomic
+@writing()
 def _store(discovery: Discovery, step: Step, most: int) -> list[dict[str, Any]]:
     new = keep(discovery, step.found, most)
     is_full = most and discovery.results.count() >= most
@@ -103,7 +103,7 @@ def keep(discovery: Discovery, records: Iterable[dict[str, Any]], most: int = 0)
     return new
 
 
-@transaction.atomic
+@writing()
 def mine(discovery: Discovery, names: Sequence[str], options: MineOptions, user: User) -> list[tuple[Repository, Job]]:
     """Adds these results as repositories, and queues a mining of each."""
     if not 0 < len(names) <= MOST_PICKED:

@@ -6,8 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.jobs.foreground import run_here
 from curation.models import Job
 from curation.models.github import Discovery
@@ -42,7 +41,7 @@ class Run:
                     f"{folder.path / FILE} has a line with no github_id. Mend it, or use a new folder."
                 )
             (folder.path / FILE).touch()
-            with transaction.atomic():
+            with writing():
                 # The folder may come from another home, and a kill may have left the home ahead of the folder.
                 discovery = discovering.begin(self.search, self.run_id)
                 discovering.keep(discovery, earlier)

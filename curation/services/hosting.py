@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Repository
 from curation.models.github import GitHubLink
 from curation.services import cloning
@@ -45,7 +44,7 @@ def known_repository(record: Mapping[str, Any]) -> Repository | None:
     return linked.first() or Repository.objects.filter(location__in=(address, f"{address}.git"), github=None).first()
 
 
-@transaction.atomic
+@writing()
 def link(repository: Repository, record: Mapping[str, Any]) -> GitHubLink:
     """Stores what GitHub says. Only a fetch can show that a repository is public: see `note_access`."""
     identity = {"web_url": host.web_url(), "github_id": record["github_id"]}

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from curation.exclusion import writing
 from curation.models import Job, Repository, User
 from curation.services import sites
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
@@ -35,7 +36,7 @@ def submit_repair(options: RepairOptions, user: User | None) -> Job:
 def cancel(job: Job) -> None:
     """A queued job ends at once and a running one at its next heartbeat. A finished job is left alone."""
     row = Job.objects.filter(pk=job.pk)
-    with transaction.atomic():
+    with writing():
         row.filter(state=Job.State.QUEUED).update(
             state=Job.State.CANCELLED, cancel_requested=True, finished_at=timezone.now()
         )
@@ -63,7 +64,7 @@ def submit(
     if repository:
         sites.share_if_local(repository)
     needed = needs(kind, repository, options)
-    with transaction.atomic():
+    with writing():
         active = Job.objects.filter(
             kind=kind,
             repository=repository,

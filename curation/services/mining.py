@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from django.db import transaction
 from django.db.models import Q
 
+from curation.exclusion import writing
 from curation.models import Commit, Job, Repository, Task
 from curation.services import folders, sites
 from curation.services.builder.attempts import Builder, Plan
@@ -38,10 +38,10 @@ from harness.workspace import Site
 
 def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result]:
     assert job.repository is not None
-    return mine(job.repository, MineOptions.model_validate(job.options), progress)
+    return mine(job.repository, MineOptions.model_validate(job.options), progress, job)
 
 
-def mine(repository: Repository, options: MineOptions, progress: Progress) -> Iterator[Result]:
+def mine(repository: Repository, options: MineOptions, progress: Progress, job: Job | None = None) -> Iterator[Result]:
     """One result for each commit, stored before it is yielded. What is already stored is not run again."""
     repairer = Repairer(options.draft) if options.draft else None
     pool = Pool(options.jobs, progress)
@@ -64,11 +64,11 @@ def mine(repository: Repository, options: MineOptions, progress: Progress) -> It
         progress.report(done, total, activity)
 
     pool.progress = replace(progress, report=report)
-    # A retry would run the same commits again in each turn, and a model would draft for the same tasks.
-    turn = Turn(progress, endless=options.retry or options.draft == "model")
+    # A model would draft for the same tasks in each turn.
+    turn = Turn(progress, endless=options.draft == "model")
     try:
         while commits:
-            miner = _Miner(repository, options, choice, builder, terms, conditions, site)
+            miner = _Miner(repository, options, choice, builder, terms, conditions, site, job)
             with closing(pool.run(turn.of(miner.items(commits)))) as results:
                 for result in map(choice.settle, results):
                     yield _repaired(result, repairer) if repairer and result.id else result
@@ -94,6 +94,7 @@ class _Miner:
     terms: Terms
     conditions: str
     site: Site
+    job: Job | None
     started: set[str] = field(default_factory=set)
     postponed: list[git.Commit] = field(default_factory=list)
     """Twins of a change that was under way. They are duplicates only if that one verifies."""
@@ -144,6 +145,8 @@ class _Miner:
             return True
         if row.reason == Reason.DUPLICATE and row.sha in self.choice.offers:
             return False  # Its twin may be due the statement.
+        if self.job and row.job_id == self.job.pk:
+            return True  # From an earlier turn, perhaps on a machine with other toolchains.
         # A shallow clone may have been deepened since.
         return row.conditions == self._conditions(row.sha) and not self.options.retry and row.reason != Reason.NO_PARENT
 
@@ -195,7 +198,7 @@ class _Miner:
             found = could_not_verify(error)
         return partial(self._save, commit, candidate, change, Unsaved.of(candidate, found), findings)
 
-    @transaction.atomic
+    @writing()
     def _save(
         self,
         commit: git.Commit,
@@ -228,7 +231,7 @@ class _Miner:
             return self._record(commit, Reason.DUPLICATE, f"It makes the same change as {twin}.", candidate.language)
         return None
 
-    @transaction.atomic
+    @writing()
     def _record(self, commit: git.Commit, reason: Reason | None, detail: str, language: str, **links: object) -> Result:
         row = self.repository.commits.filter(sha=commit.sha).first()
         if row and row.task:
@@ -244,6 +247,7 @@ class _Miner:
             reason=reason.value if reason else "",
             detail=records.printable(detail),
             conditions=self._conditions(commit.sha),
+            job=self.job,
             **links,
         )
         row.save()

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Commit, Revision, Task
 from curation.models.github import PullRequest
 from curation.services import statements
@@ -43,7 +42,7 @@ def apply(offer: Offer, task_id: str, result: Result) -> Result:
         return result
     number, source = task.current.number, "the issue" if offer.origin == Revision.Origin.ISSUE else "the file"
     proposal = statements.propose(task, offer.statement, offer.origin)
-    with transaction.atomic():
+    with writing():
         lock(task)
         if task.current.number != number or _is_worked_on(task):
             return replace(result, statement=f"Someone has edited or decided on {task}, so {source} is not used.")

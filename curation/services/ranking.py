@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Count, Q, QuerySet
 
+from curation.exclusion import writing
 from curation.models import Answer, Task, Trait
 from harness import difficulty, likeness
 from harness.formats.predictions import Method, Prediction
@@ -64,11 +65,6 @@ def rated_answers(task: Task) -> QuerySet[Answer]:
     return task.answers.filter(method=next((each for each in get_args(Method) if each in present), ""))
 
 
-def hold(task: int) -> None:
-    """Until the transaction ends. Two jobs would else each sum up the task without the other's result."""
-    list(Task.objects.select_for_update().filter(pk=task).values_list("pk"))
-
-
 def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -> None:
     """Towards the solve rate, if this home has the task. Checks with the gold or the empty patch do not count."""
     if is_check(candidate, prediction):
@@ -80,8 +76,7 @@ def count_answer(candidate: Candidate, prediction: Prediction, resolved: bool) -
         return
     spread, method = difficulty.spread_of(candidate.gold_patch), prediction.method
     key = digest(prediction.model or prediction.agent, prediction.patch, *([] if method == "unstated" else [method]))
-    with transaction.atomic():
-        hold(task.pk)
+    with writing():
         Answer.objects.update_or_create(task=task, key=key, defaults={"resolved": resolved, "method": method})
         counts = rated_answers(task).aggregate(every=Count("pk"), solved=Count("pk", filter=Q(resolved=True)))
         task.solve_rate = counts["solved"] / counts["every"]

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Job, Task, User
 from curation.services import statements
 from curation.services.failures import explain
@@ -74,7 +73,7 @@ class Repairer:
             self._model_failures = 0
         if (proposal.leaks or proposal.thin) and self._how != "interface":
             return False, "The new statement would leak too." if proposal.leaks else f"Not saved. {proposal.thin}"
-        with transaction.atomic():
+        with writing():
             lock(task, number)
             _require_untouched(task)
             saved = statements.save(task, self._user, proposal, revision=number, by_hand=False)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Q
 
+from curation.exclusion import writing
 from curation.models import Repository, User
 from curation.services import cloning, sites, trail
 from harness import records
@@ -25,7 +25,7 @@ def _is_restricted(by: User | None) -> bool:
     return bool(settings.TEAM_MODE and by)
 
 
-@transaction.atomic
+@writing()
 def _stored(address: str, name: str, by: User | None) -> Repository:
     values = {"name": name, "restricted": _is_restricted(by)}
     repository, is_new = Repository.objects.get_or_create(location=address, defaults=values)
@@ -62,7 +62,7 @@ def look_at(location: str) -> Repository:
     return known or Repository(location=found.address, name=found.name)
 
 
-@transaction.atomic
+@writing()
 def set_override(repository: Repository, text: str, by: User | None = None) -> None:
     parse_override(text)
     repository.override = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()

@@ -55,6 +55,8 @@ def share_mirror(mirror: Mirror) -> None:
         state, earlier = _state(mirror), _versions(mirror)
         if earlier and _stored_state(earlier[-1]) == state:
             return
+        # Another machine may have shared more during our fetch, and the stamp will say that we have it.
+        bring(mirror.path / "objects")
         share(mirror.path / "objects")
         version = default_storage.save(f"{_folder(mirror)}/{get_random_string(20)}", ContentFile(state))
         _stamp(mirror).write_text(version)

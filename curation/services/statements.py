@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from curation.errors import NotAllowedError
+from curation.exclusion import writing
 from curation.models import Finding, Revision, Task, User
 from curation.services import audits, sites, trail
 from curation.services.builder.settings import model_for
@@ -127,7 +127,7 @@ def _failures(task: Task) -> dict[str, str]:
     return {test: run.record.result(test).message for test in evidence.fail_to_pass if test not in dragged_down}
 
 
-@transaction.atomic
+@writing()
 def save(
     task: Task, author: User | None, proposal: Proposal, *, revision: int | None, by_hand: bool = True
 ) -> Revision:

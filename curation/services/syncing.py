@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import TypedDict
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Repository
 from curation.models.github import GitHubLink, PullRequest
 from curation.services import hosting
@@ -51,7 +50,7 @@ def sync(
             met, *older = older
             if met["bottom"] < span["bottom"]:
                 span = {"top": span["top"], "bottom": met["bottom"], "after": met["after"]}
-        with transaction.atomic():
+        with writing():
             for pull in page.pulls:
                 _store(link, pull)
             link.spans = [span, *older]

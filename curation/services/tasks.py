@@ -114,7 +114,7 @@ def store_tasks(drafts: Sequence[Draft]) -> None:
 
 
 def _number_from(last: int) -> None:
-    """Never back, as Django's own reset could: another job may hold higher numbers that it has not committed."""
+    """Never back, as Django's own reset could go: a number is not to be used twice."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(

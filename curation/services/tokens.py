@@ -3,10 +3,10 @@
 import secrets
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from curation.exclusion import writing
 from curation.models import ApiToken, User
 from curation.services import trail
 from curation.services.texts import typed
@@ -17,7 +17,7 @@ from harness.records import digest
 _NOTED_EVERY = timedelta(hours=1)
 
 
-@transaction.atomic
+@writing()
 def create(user: User, label: str = "", by: User | None = None) -> tuple[ApiToken, str]:
     """The token has its user's role. Its secret cannot be shown again."""
     if not user.is_active:
@@ -33,7 +33,7 @@ def managed_by(user: User) -> QuerySet[ApiToken]:
     return (ApiToken.objects.all() if user.is_admin else user.api_tokens.all()).select_related("user").order_by("pk")
 
 
-@transaction.atomic
+@writing()
 def revoke(token: ApiToken, by: User | None) -> None:
     trail.record(by, "token", f"revoked {token}")
     token.delete()

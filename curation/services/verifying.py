@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from django.db import transaction
 from django.db.models import F
 
+from curation.exclusion import writing
 from curation.models import Attempt, Commit, Dataset, Entry, Job, Repository, Task, Verification
 from curation.services import audits, sites
 from curation.services.datasets import comparing, reverifying
@@ -205,7 +205,7 @@ def _stored_setup(task: Task, entry: Entry | None) -> Setup | None:
     return setup_of(task) if entry is None or _has_setup(task) else None
 
 
-@transaction.atomic
+@writing()
 def record(task: Task, found: Unsaved) -> Result:
     verification = found.save(task.repository)
     decay.note(task, verification)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.locking import remove_tree
+from harness.space import distrust_if_full
 
 
 @contextmanager
@@ -18,6 +19,7 @@ def restored_afterwards(folder: Path) -> Iterator[None]:
     try:
         shutil.copytree(original, folder, symlinks=True, ignore=_special_files)
         yield
+        distrust_if_full(folder.parent)  # Removing the copy would hide it.
     finally:
         remove_tree(folder)
         original.rename(folder)

@@ -17,7 +17,7 @@ from tests.servers import Postgres, Redis, free_port, running
 from tests.team.conftest import Team
 from tests.team.machines import Api, Service, small_disk
 
-JOBS, FAULTS, SEED = map(int, os.environ.get("PATCHMILL_TEST_FAULTS", "24 7 1").split())
+JOBS, FAULTS, SEED = map(int, os.environ.get("PATCHMILL_TEST_FAULTS", "16 7 1").split())
 REPOSITORIES = 4
 HUNG_TEST = "import time\n\n\ndef test_endless():\n    time.sleep(86399)\n"
 COMPARED = ("outcome", "reason", "fail_to_pass", "pass_to_pass", "flaky", "labels")

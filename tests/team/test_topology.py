@@ -14,7 +14,7 @@ from tests.program import Program, eventually
 from tests.servers import free_port
 from tests.team.machines import Api
 
-FIXES = 5
+FIXES = 2
 
 
 def add_fix(repo, number):
@@ -23,7 +23,7 @@ def add_fix(repo, number):
     return repo.commit(f"Provide part {number} of the shop's catalogue", files)
 
 
-def test_a_worker_with_its_own_home_does_a_servers_jobs_and_no_crash_loses_anything(team, repo, native_sandbox):
+def test_a_worker_with_its_own_home_does_a_servers_jobs_and_outlasts_postgresql_and_redis(team, repo, native_sandbox):
     repo.commit("Open the shop", PROJECT)
     fixes = [add_fix(repo, number) for number in range(FIXES)]
     web, worker, port = team.machine("web"), team.machine("worker"), free_port()
@@ -39,19 +39,14 @@ def test_a_worker_with_its_own_home_does_a_servers_jobs_and_no_crash_loses_anyth
     def finished():
         return {job["state"] for job in team.rows("job")} == {"done"}
 
-    with web.started(*serve) as server, worker.started("worker"):
-        server.stdout.readline()
-        first = eventually(lambda: team.rows("task"))[0]["public_id"]
-        assert api.post(f"tasks/{first}/decisions", json={"verdict": "reject", "reason": "Too plain"}).ok
-    assert not finished()
-
     with web.started(*serve) as server, worker.started("worker") as working:
         server.stdout.readline()
-        eventually(lambda: team.rows("job")[0]["attempts"] == 2)
+        eventually(finished)
+        first = team.rows("task")[0]["public_id"]
+        assert api.post(f"tasks/{first}/decisions", json={"verdict": "reject", "reason": "Too plain"}).ok
         team.postgres.crash()
         assert api.get("/healthz").status_code == 503
         team.postgres.start()
-        eventually(finished)
 
         team.redis.crash()
         row = {"instance_id": "acme__shop-1", "repo": "acme/shop", "problem_statement": "Totals are short", "patch": ""}

@@ -1,9 +1,9 @@
 """Whether a repository may go to a model, and how much the agents may spend on it."""
 
-from django.db import transaction
 from pydantic import Field
 
 from curation.errors import NotAllowedError
+from curation.exclusion import writing
 from curation.models import Repository, User
 from curation.services import trail
 from curation.services.texts import validated
@@ -21,7 +21,7 @@ def settings_of(repository: Repository) -> Settings:
     return Settings(model_allowed=repository.may_go_to_model, **repository.builder_limits)
 
 
-@transaction.atomic
+@writing()
 def change(repository: Repository, changes: dict[str, object], by: User | None = None) -> Settings:
     """Only what differs is stored: a form that repeats "allowed" must not outrank a later "private"."""
     repository.refresh_from_db()

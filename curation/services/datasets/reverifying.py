@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from django.db import transaction
 from django.db.models import Q
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.models import Entry, Repository, Revision, Task
 from curation.services import audits, sites, trail
 from curation.services.leaks import screening
@@ -52,7 +52,7 @@ def find_mirror(task: Task, repos: Mapping[str, str]) -> Mirror:
     return mirror
 
 
-@transaction.atomic
+@writing()
 def _remember(task: Task, address: str, *, is_fetched: bool) -> None:
     old = task.repository
     if not is_fetched and not Repository.objects.filter(location=address).exists():
@@ -77,7 +77,7 @@ def prepare(task: Task, mirror: Mirror) -> Prepared:
     return Prepared(replace(mended.candidate, date=date), mended.repairs)
 
 
-@transaction.atomic
+@writing()
 def _revise(task: Task, mended: Mended) -> None:
     """Reviews and runs go stale, as they were of other code. Findings are about the statement, and stay."""
     lock(task)
@@ -115,7 +115,7 @@ def screen_again(task: Task) -> None:
     with screening.screen_of(task) as screen:
         findings = screen(revision.statement)
     # An edit meanwhile has been screened in this way itself.
-    with suppress(ConflictError), transaction.atomic():
+    with suppress(ConflictError), writing():
         lock(task, revision.number)
         screening.carry_over(revision, revision, findings)
         settle(task)

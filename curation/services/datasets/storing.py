@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from django.conf import settings
-from django.db import transaction
 
+from curation.exclusion import writing
 from curation.models import Dataset, Entry, Repository, Task, User
 from curation.services import sites, trail
 from curation.services.datasets.arrivals import Arrival
@@ -56,9 +56,7 @@ def store(batch: Sequence[Arrival], dataset: Dataset, repositories: Repositories
     judge(batch, dataset)
     for row in batch:
         row.prepare()
-    with transaction.atomic():
-        # On PostgreSQL, two imports of one file would otherwise both find its rows new.
-        Dataset.objects.select_for_update().get(pk=dataset.pk)
+    with writing():
         judge(batch, dataset)
         # A row whose twin has just failed is new after all, and can fail in its turn.
         while any(row.task and not row.prepare() for row in batch):

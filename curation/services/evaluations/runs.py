@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.jobs.recovery import recover_abandoned
 from curation.models import Evaluation, Job, Release, Sample, Task, User
 from curation.services import jobs, selecting, trail
@@ -116,7 +117,7 @@ def require_same(run: Evaluation, **asked: object) -> None:
             )
 
 
-@transaction.atomic
+@writing()
 def start_solving(asked: SolveRequest, solver: Solver, user: User | None) -> Evaluation:
     """A new run, or the one of that name if it is asked to be the same."""
     if asked.release and asked.tasks:
@@ -167,7 +168,7 @@ def resume(run: Evaluation, user: User | None) -> Job:
 
 def delete(run: Evaluation, user: User | None) -> None:
     recover_abandoned()
-    with transaction.atomic():
+    with writing():
         if job := jobs_of(run).filter(state__in=(Job.State.QUEUED, Job.State.RUNNING)).first():
             raise ConflictError(f"Job {job.pk} is working on {run}. Cancel it first, or wait until it ends.")
         doubted = list(run.samples.exclude(packed_grade=None).values_list("task", "revision").distinct())

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from django.db import transaction
 from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
 from pydantic import BaseModel
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.models import Revision, Sample, Suspect, Task, User, Verdict
-from curation.services import ranking, trail
+from curation.services import trail
 from curation.services.evaluations.options import Label
 from curation.services.review.decisions import require_curator
 from curation.services.review.policy import Rules
@@ -50,10 +50,9 @@ def suspects(wanted: SuspectFilter, viewer: User | None = None) -> QuerySet[Susp
     return whole.order_by(gravity, "pk")
 
 
-@transaction.atomic
+@writing()
 def reconsider(task: int, revision: int) -> None:
     """After its attempts have changed."""
-    ranking.hold(task)
     found = dict(_doubts(Sample.objects.filter(revision=revision, is_check=False)))
     stored = Suspect.objects.filter(revision=revision)
     stored.filter(state=Suspect.State.OPEN).exclude(kind__in=found).delete()
@@ -93,7 +92,7 @@ def _always_failing(samples: QuerySet[Sample]) -> str:
     return f" Every patch that was tested fails {printable(always[0])[:300]}{more}."
 
 
-@transaction.atomic
+@writing()
 def rule(task: Task, curator: User, ruling: str, reason: str) -> None:
     """On all the open doubts about it. A rejection stands over every review, and releases that have it keep it."""
     require_curator(curator, "rule on a suspect")

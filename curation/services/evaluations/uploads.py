@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.models import Evaluation, Release, Sample, Task, User
 from curation.services import sites
 from curation.services.evaluations import runs
@@ -52,7 +52,7 @@ def add(asked: UploadRequest, rows: Sequence[Prediction], user: User | None) -> 
     """All or nothing. Adding the same again changes nothing, and another file may fill what is missing."""
     rows = _of_one_model(rows, asked.model)
     tasks = _tasks(row.instance_id for row in rows)
-    with transaction.atomic():
+    with writing():
         run, release = runs.existing(asked.name), find_release(asked.release) if asked.release else None
         pins = _pins(run, release, tasks.values())
         held = {pin.task for pin in pins}

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from functools import partial
 from typing import cast
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from curation.exclusion import exclusively
+from curation.exclusion import exclusively, writing
 from curation.jobs.claims import held
 from curation.models import Evaluation, Job, Sample
 from curation.models.packing import read_log
@@ -138,7 +137,7 @@ def store_grade(sample: Sample, grade: Grade) -> Scored:
         "packed_grade": packed(grade),
         "log": store_log(grade.log),
     }
-    with transaction.atomic():
+    with writing():
         Sample.objects.filter(pk=sample.pk).update(**columns)
         if grade.verdict is not Verdict.ERROR:
             ranking.count_answer(candidate, prediction, is_resolved)

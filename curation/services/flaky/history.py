@@ -6,9 +6,9 @@ in the same way as new results.
 
 from collections.abc import Iterable, Sequence
 
-from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
+from curation.exclusion import writing
 from curation.models import Commit, FlakyTest, Observation, Reading, Repository, Run, Verification
 from curation.services.flaky import excused
 from curation.services.progress import Progress
@@ -75,7 +75,7 @@ def _first(most: int | None, *groups: QuerySet[Verification] | list[int]) -> lis
 def _read(verification: Verification, tests: Sequence[FlakyTest], last: int) -> None:
     runs = list(verification.runs.filter(early=False, side__in=("before", "after")).order_by("-side", "pk"))
     seen = [_observe(test, verification, runs) for test in tests if any(test.test in r.record.results for r in runs)]
-    with transaction.atomic():
+    with writing():
         Observation.objects.bulk_create(seen, ignore_conflicts=True)
         Reading.objects.update_or_create(verification=verification, defaults={"last_test": last})
 

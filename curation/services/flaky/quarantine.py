@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import Q
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.models import Commit, FlakyTest, Job, Quarantine, Task, User
 from curation.services import jobs, trail
 from curation.services.flaky import excused, history, reports
@@ -63,7 +63,7 @@ def impose(test: FlakyTest, reason: str, user: User) -> Affected:
     unmined = test.repository.tasks.filter(commit=None, verification__in=repairing).order_by("pk")
     unexcused = (*map(name_of, reports.commits_with(test, repaired=True)), *map(str, unmined))
     affected = _affected(test, Q(outcome=Outcome.REJECTED, pk__in=reports.commits_with(test, blamed=True)), unexcused)
-    with transaction.atomic():
+    with writing():
         values = {"reason": reason, "created_by": user}
         if not Quarantine.objects.get_or_create(repository=test.repository, test=test.test, defaults=values)[1]:
             raise ConflictError("This test is already quarantined.")
@@ -81,7 +81,7 @@ def lift(test: FlakyTest, user: User) -> Affected:
     history.catch_up(test.repository)
     since = reports.commits_with(test, pairs__gt=0, repaired=False, verification__created_at__gte=row.created_at)
     affected = _affected(test, Q(pk__in=since))
-    with transaction.atomic():
+    with writing():
         if not Quarantine.objects.filter(pk=row.pk).delete()[0]:
             raise ConflictError("This test is not quarantined.")
         _record(user, f"lifted the quarantine of {test} in {test.repository}", affected)

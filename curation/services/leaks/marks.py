@@ -3,10 +3,10 @@
 from itertools import takewhile
 from typing import Literal
 
-from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.errors import NotAllowedError
+from curation.exclusion import writing
 from curation.models import Finding, Task, User
 from curation.services import trail
 from curation.services.leaks.seen import NEVER_LEAKS, SAME_FINDING, state_by
@@ -36,7 +36,7 @@ class Mark(BaseModel):
     revision: int | None = Field(default=None, description="If given, it is refused for any other revision.")
 
 
-@transaction.atomic
+@writing()
 def mark(task: Task, author: User, wanted: Mark) -> Finding:
     lock(task, wanted.revision)
     in_patch = wanted.target != "statement"
@@ -95,7 +95,7 @@ def _patch_text(task: Task, wanted: Mark) -> str:
     raise PatchmillError(f"The {_TITLES[wanted.target]} shows no {wanted.side} line {wanted.line} of {wanted.path!r}.")
 
 
-@transaction.atomic
+@writing()
 def unmark(finding: Finding, user: User) -> None:
     task = finding.revision.task
     lock(task)
@@ -108,7 +108,7 @@ def unmark(finding: Finding, user: User) -> None:
     settle(task)
 
 
-@transaction.atomic
+@writing()
 def rule(finding: Finding, reviewer: User, state: str, *, overrule: bool = False) -> None:
     """On the finding and its repeats. `open` takes the ruling back. A curator can `overrule` all the others."""
     task = finding.revision.task

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Commit, Entry, Finding, Revision, Task, User
 from curation.services import sites, trail
 from curation.services.builder.settings import model_for
@@ -110,7 +109,7 @@ def ask_the_judge(task: Task, user: User | None) -> int:
     """Adds the configured model's findings, and returns how many were new. Raises ModelError."""
     model, revision = model_for(task.repository), task.current
     findings = judge(model, revision.statement, bytes(revision.gold_patch))
-    with transaction.atomic():
+    with writing():
         lock(task, revision.number)
         machine = revision.findings.filter(orphaned=False).exclude(origin=Finding.Origin.PERSON)
         known = set(machine.values_list("start", "end", "severity"))

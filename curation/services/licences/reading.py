@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import Licence, Repository, Task, TaskLicence
 from curation.services import sites
 from curation.services.failures import explain
@@ -56,7 +55,7 @@ def read_missing(tasks: Iterable[Task], repos: Mapping[str, str], progress: Prog
         progress.report(len(missing), len(missing), "")
 
 
-@transaction.atomic
+@writing()
 def _save(task: Task, code_hash: str, verdicts: tuple[Verdict, Verdict] | None, error: str = "") -> None:
     licence, whole = (_stored(task.repository, each) for each in verdicts) if verdicts else (None, None)
     values = {"version": LICENCE_VERSION, "licence": licence, "whole": whole, "error": error}

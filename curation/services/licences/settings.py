@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from django.db import transaction
-
+from curation.exclusion import writing
 from curation.models import AllowList, Dataset, Licence, Repository, User
 from curation.services import hosting, trail
 from curation.services.licences.visibility import visibility_of
@@ -18,7 +17,7 @@ def allowed() -> tuple[str, ...]:
     return tuple(newest.licences) if newest else expressions.PERMISSIVE
 
 
-@transaction.atomic
+@writing()
 def set_allowed(given: Sequence[str], by: User | None) -> None:
     """Each may hold several, between commas or on lines. `default` stands for the permissive licences."""
     licences: set[str] = set()
@@ -35,7 +34,7 @@ def set_allowed(given: Sequence[str], by: User | None) -> None:
     trail.record(by, "policy", f"licences allowed in a public release: {row}")
 
 
-@transaction.atomic
+@writing()
 def declare(repository: Repository, public: bool | None, by: User | None) -> None:
     """None takes the curator's word back. It never outranks a host which says that the repository is private."""
     repository.declared_public = public
@@ -48,7 +47,7 @@ def declare(repository: Repository, public: bool | None, by: User | None) -> Non
     trail.record(by, "repository", f"{repository}: {word}")
 
 
-@transaction.atomic
+@writing()
 def rule(licence: Licence, text: str, by: User | None) -> None:
     """Holds for these very texts, so a repository that changes its terms is in doubt again. Blank takes it back."""
     licence.ruling = expressions.checked(text) if text.strip() else ""
@@ -56,7 +55,7 @@ def rule(licence: Licence, text: str, by: User | None) -> None:
     trail.record(by, "repository", f"{licence.repository}: {licence} is {licence.ruling or 'as its files say'}")
 
 
-@transaction.atomic
+@writing()
 def set_terms(dataset: Dataset, text: str, by: User | None) -> None:
     dataset.licence = expressions.checked(text) if text.strip() else ""
     dataset.save(update_fields=["licence"])

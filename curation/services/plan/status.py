@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db import transaction
 from django.db.models import Count, QuerySet
 
+from curation.exclusion import writing
 from curation.models import Task, User
 from curation.services import selecting
 from curation.services.plan.filling import allot, tally
@@ -58,7 +58,7 @@ class Plan:
     """Verified and accepted tasks that are not ready, by the reason."""
 
 
-@transaction.atomic
+@writing()
 def set_targets(changes: Mapping[str, int], admin: User, *, version: int | None = None) -> None:
     """Those that are not named stay. 0 removes one."""
     set_policy(changed(Rules.now().policy.targets, changes), admin, version=version)

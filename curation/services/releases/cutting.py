@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.models import Job, Member, Release, Task, User
 from curation.services import jobs, trail
 from curation.services.licences.gate import PublicGate
@@ -79,7 +80,7 @@ def cut(
     if progress.stop.is_set():
         raise CancelledError
     try:
-        with transaction.atomic():
+        with writing():
             release.save()
             _store_members(release, chosen.tasks, frozen.lines)
             trail.record(release.created_by, "release", f"Cut {release}, with {count(release.size, 'task')}.")

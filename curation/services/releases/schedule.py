@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
+from curation.exclusion import writing
 from curation.models import Job, Member, User, Watch
 from curation.services import jobs, trail
 from curation.services.options import RunOptions
@@ -58,7 +58,7 @@ def schedule() -> Schedule:
     return Schedule(_written(watch.every), next_at, options.jobs, options.timeout)
 
 
-@transaction.atomic
+@writing()
 def set_schedule(every: str | None, curator: User, options: RunOptions | None = None) -> None:
     """None turns it off, and lets a round that has begun finish. Options that are not given stay."""
     require_curator(curator, "change the decay watch")
@@ -78,7 +78,7 @@ def queue_if_due() -> Job | None:
         return None
     if rounds().filter(state__in=(Job.State.QUEUED, Job.State.RUNNING)).exists() or not Member.objects.exists():
         return None
-    with transaction.atomic():
+    with writing():
         if not Watch.objects.filter(pk=_ONLY, every=watch.every, last_at=watch.last_at).update(last_at=now):
             return None
         return jobs.submit(Job.Kind.WATCH, None, RoundOptions(**watch.options, due=now).model_dump(mode="json"), None)

@@ -8,11 +8,10 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from curation.jobs.claims import due, held
+from curation.exclusion import writing
+from curation.jobs.claims import held
 from curation.models import Job, Member, Recheck, Repository, Task, Verification
 from curation.services import sites, verifying
 from curation.services.datasets.reverifying import entry_of
@@ -36,7 +35,6 @@ from harness.wording import count
 from harness.workspace import Site
 
 RESUMED_WITHIN = timedelta(days=1)
-KEPT_WAITING = timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -139,16 +137,12 @@ class _Round:
             # Downloads start empty too: a cache would hide that a dependency is no longer to be had.
             with scratch_folder(sites.scratch()) as downloads:
                 for _, chosen in groupby(of_repository, lambda alike: _place(alike[0])):
-                    if begun and self._is_in_the_way():
+                    if begun and self.pool.progress.is_in_the_way():
                         raise CancelledError  # Back to the queue, behind the others.
                     begun = True
                     with scratch_folder(sites.scratch()) as folder:
                         built = _Rebuilt(self, folder, downloads / "downloads")
                         yield from self.pool.run(self._plan(alike, built) for alike in chosen)
-
-    def _is_in_the_way(self) -> bool:
-        waiting = due().filter(created_at__lt=timezone.now() - KEPT_WAITING).exclude(kind=Job.Kind.WATCH)
-        return not self.job.foreground and waiting.exists()
 
     def _plan(self, alike: Alike, built: "_Rebuilt") -> list[Recheck] | Slow[list[Recheck]]:
         whole = Member.objects.select_related("task__repository", "revision", "verification__environment")
@@ -176,9 +170,9 @@ class _Round:
                 self.unreachable[repository.pk, commit] = error
         raise self.unreachable[repository.pk, commit]
 
-    @transaction.atomic
+    @writing()
     def _store(self, members: Alike, unsaved: Unsaved) -> list[Recheck]:
-        task = Task.objects.select_for_update().get(pk=members[0].task_id)
+        task = Task.objects.get(pk=members[0].task_id)
         found = unsaved.save(task.repository)
         checks = [decay.store(self.job, task, member.verification, found) for member in members]
         if _supersedes(found, task.verification, decayed=any(each.state == Recheck.State.DECAYED for each in checks)):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from django.db import transaction
 from django.db.models import QuerySet
 
+from curation.exclusion import writing
 from curation.models import Event, Finding, Settlement, SpotMember, SpotReview, Task, User, Verdict
 from curation.services.review.decisions import check_verdict, require_curator
 from curation.services.review.settling import REVIEW_OF, settle
@@ -23,7 +23,7 @@ def untouched(tasks: QuerySet[Task]) -> QuerySet[Task]:
     return tasks.filter(review=Task.Review.PENDING, opinions=0, known_answer="")
 
 
-@transaction.atomic
+@writing()
 def settle_unseen(tasks: QuerySet[Task], curator: User, verdict: str, reason: str, basis: str = Task.Basis.BULK) -> int:
     """Returns how many it settled. It passes over a task that anyone has decided on, and a later decision wins."""
     require_curator(curator)
@@ -43,7 +43,7 @@ def settle_unseen(tasks: QuerySet[Task], curator: User, verdict: str, reason: st
     return len(chosen)
 
 
-@transaction.atomic
+@writing()
 def reopen(tasks: QuerySet[Task], curator: User) -> int:
     """Puts those that were settled unseen back in the queue, and returns how many."""
     require_curator(curator)

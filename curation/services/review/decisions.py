@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from curation.errors import ConflictError, NotAllowedError
+from curation.exclusion import writing
 from curation.models import Decision, Lease, Settlement, Task, Unfinished, User, Verdict
 from curation.services import trail
 from curation.services.leaks.seen import findings_of
@@ -43,7 +42,7 @@ def opinions(task: Task, viewer: User) -> Opinions:
     )
 
 
-@transaction.atomic
+@writing()
 def decide(
     task: Task,
     reviewer: User,
@@ -89,7 +88,7 @@ def _require_a_marked_leak(task: Task, reviewer: User, rules: Rules) -> None:
         raise PatchmillError("You rated it as leaking, yet it would be exported. Mark the leak first, or reject it.")
 
 
-@transaction.atomic
+@writing()
 def undo(task: Task, reviewer: User) -> None:
     """Takes back the reviewer's skip or decision. Its ratings and reason become their draft."""
     lock(task)
@@ -115,7 +114,7 @@ def _retire(task: Task, reviewer: User) -> Decision | None:
     return decision
 
 
-@transaction.atomic
+@writing()
 def adjudicate(
     task: Task, curator: User, verdict: str, reason: str, *, revision: int | None = None, replaces: int | None = None
 ) -> Settlement:

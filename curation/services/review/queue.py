@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from curation.exclusion import writing
 from curation.models import Decision, Lease, SpotMember, Task, Unfinished, User
 from curation.services import trail
 from curation.services.review import rubric
@@ -42,7 +42,7 @@ class Hold:
     """Those who hold them."""
 
 
-@transaction.atomic
+@writing()
 def take_next(reviewer: User, scope: Scope) -> Task | None:
     """Leases it. Asking again gives the same task until it is decided or skipped."""
     rules = Rules.now()
@@ -110,7 +110,7 @@ def _lease(task: Task, reviewer: User) -> datetime:
     return until
 
 
-@transaction.atomic
+@writing()
 def hold(task: Task, reviewer: User) -> Hold:
     """Takes or renews the lease on a task that the reviewer has open."""
     lock(task)
@@ -121,7 +121,7 @@ def hold(task: Task, reviewer: User) -> Hold:
     return Hold(None, others) if len(others) >= _places(task, Rules.now()) else Hold(_lease(task, reviewer), [])
 
 
-@transaction.atomic
+@writing()
 def save_draft(task: Task, reviewer: User, ratings: Mapping[str, int], reason: str) -> None:
     """A page's last autosave can arrive after its verdict, which is then left alone."""
     lock(task)
@@ -130,7 +130,7 @@ def save_draft(task: Task, reviewer: User, ratings: Mapping[str, int], reason: s
         Unfinished.objects.update_or_create(task=task, reviewer=reviewer, defaults=draft)
 
 
-@transaction.atomic
+@writing()
 def skip(task: Task, reviewer: User, reason: str) -> None:
     """The task goes to someone else."""
     lock(task)

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from django.db import transaction
-
 from curation.errors import ConflictError, NotAllowedError
+from curation.exclusion import writing
 from curation.models import PolicyVersion, Task, User, Verdict
 from curation.services import trail
 from curation.services.review.bulk import open_samples
@@ -15,7 +14,7 @@ from curation.services.texts import typed, validated
 from harness.errors import PatchmillError
 
 
-@transaction.atomic
+@writing()
 def set_policy(values: Mapping[str, object], admin: User, *, version: int | None = None) -> Rules:
     """`version` is the one that the admin saw."""
     if not admin.is_admin:
@@ -31,7 +30,7 @@ def set_policy(values: Mapping[str, object], admin: User, *, version: int | None
     return Rules.now()
 
 
-@transaction.atomic
+@writing()
 def set_known_answer(task: Task, curator: User, verdict: str, reason: str = "") -> None:
     """Makes it a calibration task, which is never settled or exported. An empty verdict ends that."""
     require_curator(curator)

@@ -15,8 +15,8 @@ REVIEW_OF: dict[str, str] = {Verdict.ACCEPT: Task.Review.ACCEPTED, Verdict.REJEC
 
 
 def lock(task: Task, revision: int | None = None) -> None:
-    """Reads the task again, and holds it until the transaction ends. `revision` is the number that the user saw."""
-    task.refresh_from_db(from_queryset=Task.objects.select_for_update())
+    """Reads the task again. Inside `writing`, it then stays as read. `revision` is the number that the user saw."""
+    task.refresh_from_db()
     if revision not in (None, task.current.number):
         raise ConflictError("The task has changed since you opened it. Load it again.")
 
@@ -67,5 +67,9 @@ def _outcome(task: Task, verdicts: Sequence[str], settlement: Settlement | None,
 
 
 def _worst_scale(decisions: Sequence[Decision]) -> str:
-    ratings = [each for decision in decisions for each in decision.ratings.items() if each[1] >= rubric.FAULT]
-    return str(max(ratings, key=lambda each: each[1], default=("other", 0))[0])
+    """Of equals, the first in the rubric."""
+    worst = {
+        scale.key: max((each.ratings.get(scale.key, 0) for each in decisions), default=0) for scale in rubric.SCALES
+    }
+    key = max(worst, key=worst.__getitem__)
+    return key if worst[key] >= rubric.FAULT else "other"

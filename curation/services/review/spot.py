@@ -4,11 +4,11 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from pydantic import BaseModel, ConfigDict, Field
 
 from curation.errors import ConflictError
+from curation.exclusion import writing
 from curation.models import Decision, Repository, Revision, SpotMember, SpotReview, Task, User, Verdict
 from curation.services import trail
 from curation.services.review import bulk, rubric
@@ -47,7 +47,7 @@ class Standing:
     """Why the rest cannot be accepted now. Empty when it can."""
 
 
-@transaction.atomic
+@writing()
 def draw(wanted: Draw, curator: User) -> SpotReview:
     """The batch is the verified tasks, neither leaking nor thin, that nobody has decided on and no open one holds."""
     require_curator(curator)
@@ -148,7 +148,7 @@ def _result(member: SpotMember, faulted: set[int]) -> Result:
     return "faulted" if task.basis == Task.Basis.REVIEW and member.revision_id in faulted else "sound"
 
 
-@transaction.atomic
+@writing()
 def accept_rest(spot: SpotReview, curator: User) -> None:
     """Passes over the tasks that have been edited, marked as leaking or decided on since the draw."""
     require_curator(curator)
@@ -165,7 +165,7 @@ def accept_rest(spot: SpotReview, curator: User) -> None:
     trail.record(curator, "spot_review", f"accepted {count(spot.accepted, 'task')} unseen. {reason}")
 
 
-@transaction.atomic
+@writing()
 def abandon(spot: SpotReview, curator: User) -> None:
     """What it accepted unseen, if anything, goes back in the queue."""
     require_curator(curator)
@@ -191,7 +191,7 @@ def _accepted_by(spot: SpotReview) -> QuerySet[Task]:
 
 
 def _lock(spot: SpotReview, *also: str) -> None:
-    spot.refresh_from_db(from_queryset=SpotReview.objects.select_for_update())
+    spot.refresh_from_db()
     if spot.state not in (SpotReview.State.OPEN, *also):
         raise ConflictError(f"Spot review {spot.pk} is {spot.state} already.")
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from curation.models import Repository
+from curation.models import Job, Repository
 from curation.services.mining import mine
 from curation.services.options import MineOptions
 from curation.services.progress import Progress
@@ -40,3 +40,13 @@ def test_mining_that_gives_way_keeps_what_it_began_and_goes_on(repo, transaction
     assert repository.tasks.count() == 1
     assert [result.stored for result in mine(repository, MineOptions(last=2), crowded)] == [True, False]
     assert repository.tasks.count() == 2
+
+
+def test_a_job_does_not_repeat_its_own_rejections_under_other_conditions(repo, transactional_db):
+    repo.commit("Start", {"parts.py": ""})
+    repo.commit("Tidy", {"parts.py": "# Tidy.\n"})
+    repository = Repository.objects.create(name="parts", location=str(repo.path))
+    first, second = (Job.objects.create(repository=repository) for _ in range(2))
+    turns = ((first, 100), (first, 200), (second, 200))
+    found = [each for job, s in turns for each in mine(repository, MineOptions(last=1, timeout=s), Progress(), job)]
+    assert [each.stored for each in found] == [False, True, False]

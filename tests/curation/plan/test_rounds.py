@@ -6,13 +6,12 @@ from datetime import timedelta
 
 import pytest
 from django.db.models import F
-from django.utils import timezone
 
 from curation.jobs import beat, claims
 from curation.jobs.execution import execute
 from curation.jobs.foreground import run_here
 from curation.models import Dataset, Job, Member, Recheck, Release, Task, Verification, Watch
-from curation.services import accounts, jobs, sites
+from curation.services import accounts, sites
 from curation.services.mining import mine
 from curation.services.options import MineOptions, VerifyOptions
 from curation.services.progress import Progress
@@ -123,18 +122,17 @@ def test_a_round_runs_an_imported_task_only_in_a_sandbox(lost):
 
 def test_a_round_gives_way_to_work_that_is_kept_waiting_and_still_gets_on(lost):
     pk = schedule.submit(schedule.RoundOptions(), accounts.owner()).pk
-    other = jobs.submit_verify(VerifyOptions(), None)
-    Job.objects.filter(pk=other.pk).update(created_at=timezone.now() - timedelta(minutes=1))
 
-    def work():
+    def work(is_crowded):
         job = claims.claim(pk)
-        return list(execute(job, lambda progress: watching.work(job, {}, progress), Progress()))
+        return list(
+            execute(job, lambda progress: watching.work(job, {}, progress), Progress(is_in_the_way=lambda: is_crowded))
+        )
 
     with pytest.raises(CancelledError):
-        work()
+        work(is_crowded=True)
     assert (Job.objects.values_list("state", "attempts").get(pk=pk), Recheck.objects.count()) == (("queued", 0), 1)
-    jobs.cancel(other)
-    work()
+    work(is_crowded=False)
     assert (Job.objects.values_list("state", "done").get(pk=pk), Recheck.objects.count()) == (("done", 3), 3)
 
 
