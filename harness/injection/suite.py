@@ -13,7 +13,7 @@ from harness.reach.measure import MOST_GROUPS, Reach, measure_reach
 from harness.records import Candidate, Reason, Recipe, Run, Status
 from harness.runners.base import last_words
 from harness.states import States
-from harness.verify.editable import editable_tests
+from harness.verify.excluded import editable_tests
 from harness.verify.trial import Terms
 from harness.workspace import Site, Workspace
 

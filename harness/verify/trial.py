@@ -1,10 +1,8 @@
 """One candidate against the contract, with one recipe."""
 
-import posixpath
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
 from harness.components import selects_files
 from harness.environments.cache import Environment
@@ -14,15 +12,13 @@ from harness.languages.base import Role
 from harness.records import Evidence, Reason, Recipe, Run, Setup, Side, Status, Verification
 from harness.runners.base import file_of
 from harness.states import States
-from harness.verify import judge
-from harness.verify.editable import editable_tests
+from harness.verify import judge, scope
+from harness.verify.excluded import quarantined, unfit_for_scoring
 from harness.verify.unchanged import unchanged_tests
 from harness.verify.wants import Wants
 from harness.wording import count
 from harness.workspace import Site, Workspace
 
-_NEAREST_FILES = 12
-_LARGE_TEST_BYTES = 8000
 _WHEN = {"base": "On the untouched base", "before": "Before the fix", "after": "With the fix"}
 
 
@@ -123,8 +119,8 @@ class Trial:
                 after,
                 early=early,
                 sound_at_base=sound_at_base,
-                excluded=self._unfit_for_scoring(fixed, after[0]),
-                quarantined=self._quarantined(before, after),
+                excluded=unfit_for_scoring(states, fixed, after[0], self.terms.timeout),
+                quarantined=quarantined(self.terms.quarantine, before, after),
             )
         if lucky := tuple(sorted(self.terms.flipped.intersection(self.evidence.fail_to_pass))):
             sound = tuple(test for test in self.evidence.fail_to_pass if test not in lucky)
@@ -183,22 +179,11 @@ class Trial:
 
     def _look_early(self, unfixed: Workspace) -> Run | None:
         """Most commits that change tests add none that fails, and this short run shows it."""
-        if not self.states.changed_tests or not self._selects_files or self._is_most_of_the_suite():
+        if not self.states.changed_tests or not self._selects_files or scope.changes_most_of_the_suite(self.states):
             return None
         run = self._keep(unfixed.run("before", self.states.changed_tests, self.terms.timeout, early=True))
         self._require_a_failure(run)
         return run
-
-    def _is_most_of_the_suite(self) -> bool:
-        """Then a run of the changed files would take nearly as long as one of all."""
-        tree, layout = self.states.layout.tree, self.states.layout
-        changed = sum(len(tree.get(path, b"")) for path in self.states.changed_tests)
-        if changed < _LARGE_TEST_BYTES:
-            return False
-        suffixes = tuple({posixpath.splitext(path)[1] for path in self.states.changed_tests})
-        others = (path for path in tree if path.endswith(suffixes) and path not in self.states.changed_tests)
-        sizes = accumulate(len(tree[path]) for path in others if layout.roles([path])[path] is Role.TEST)
-        return all(size < changed for size in sizes)
 
     def _require_a_failure(self, run: Run) -> None:
         statuses = [result.status for result in run.results.values()]
@@ -237,16 +222,10 @@ class Trial:
             run = unfixed.run("before", (), budget)
             if run.timed_out and not run.stalled:
                 self.site.slow_suites[suite] += 1
-            elif not run.timed_out and (run.problem or _covers(run, early)):
+            elif not run.timed_out and (run.problem or scope.covers(run, early)):
                 return self._keep(run)
-        paths = [change.path for change in self.states.test_changes + self.states.fix_changes]
-        nearest = [
-            path
-            for language, own in self.states.layout.by_language(paths).items()
-            for path in language.nearest_tests(own, unfixed.files)
-            if path not in changed
-        ]
-        self.targets = tuple(sorted({*changed, *nearest[:_NEAREST_FILES]}))
+        nearest = scope.nearest_unchanged(self.states)
+        self.targets = tuple(sorted({*changed, *nearest}))
         if changed and nearest:
             run = unfixed.run("before", self.targets, budget)
             if not run.timed_out:
@@ -266,30 +245,6 @@ class Trial:
         passing = (test for test, result in base.results.items() if result.status is Status.PASSED)
         return unchanged_tests(passing, start, self.states.store.files(self.states.before))
 
-    def _unfit_for_scoring(self, fixed: Workspace, after: Run) -> dict[str, str]:
-        """Tests that a patch could rewrite, and those that another day would not have."""
-        inside = editable_tests(after.results, self.states)
-        dated = fixed.dated_tests(list(after.results), self.terms.timeout)
-        unfit = dict.fromkeys(inside, "It is written in source or documentation, which a patch may edit.")
-        components = self.recipe.components
-        # A row's task that is judged by an exit code is labelled so, and exported only on request.
-        if any(each.by_model or (each.anonymous and each.runner != "exit-code") for each in components):
-            whose = "a model's" if any(each.by_model for each in components) else "the row's"
-            generated = (test for test in after.results if file_of(test) not in fixed.files)
-            unfit |= dict.fromkeys(generated, f"It is not in the repository, and {whose} recipe may have written it.")
-        return unfit | dict.fromkeys(dated, judge.UNSTABLE)
-
-    def _quarantined(self, before: list[Run], after: list[Run]) -> set[str]:
-        """Quarantine cannot excuse a test that the fix is meant to repair."""
-        listed = self.terms.quarantine & {test for run in before + after for test in run.results}
-        meant = {
-            test
-            for test in listed
-            if all(run.status(test).failing for run in before)
-            and any(run.status(test) is Status.PASSED for run in after)
-        }
-        return set(listed - meant)
-
     def _labels(self) -> tuple[str, ...]:
         before = [run for run in self.runs if run.side == "before" and not run.early]
         applies = {
@@ -304,12 +259,3 @@ class Trial:
             "quarantined_tests": not self.terms.quarantine.isdisjoint(self.evidence.set_aside),
         }
         return tuple(label for label, yes in applies.items() if yes)
-
-
-def _covers(whole: Run, early: Run | None) -> bool:
-    """False when the runner's settings leave the changed files' failing tests out of the whole suite."""
-    if early is None:
-        return True
-    failing = {*early.load_errors, *(file_of(test) for test, r in early.results.items() if r.status.failing)}
-    seen = set(map(file_of, whole.results))
-    return not failing or any(path in seen or whole.load_error(path) is not None for path in failing)
