@@ -4,7 +4,6 @@ import typer
 
 from curation.cli.options import JsonOption, RepoOption, repo_paths
 from curation.cli.output import emit, note, progress_display, say
-from curation.exclusion import writing
 
 if TYPE_CHECKING:
     from curation.services.licences.reports import Report, Tally, Use
@@ -39,6 +38,7 @@ def licences(
         raise typer.BadParameter(f"{min(both)} is also given with --private.", param_hint="'--public'")
     start()
 
+    from curation.exclusion import writing
     from curation.jobs.foreground import run_here
     from curation.models import Job
     from curation.services.licences import auditing, settings

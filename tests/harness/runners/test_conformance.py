@@ -20,6 +20,7 @@ from tests.machine import require
 MODULES = [import_module(f"tests.kits.{module.name}") for module in pkgutil.iter_modules(kits.__path__)]
 KITS = [kit for module in MODULES for kit in getattr(module, "KITS", ())]
 # Gradle is slow to start, and its reports and time-outs go through the same code as Maven's.
+# Its statuses are checked with its subprojects, in test_builds.
 BUT_GRADLE = [kit for kit in KITS if kit.runner != "gradle"]
 
 
@@ -63,6 +64,7 @@ def test_every_runner_that_reports_single_tests_is_covered():
     assert {kit.runner for kit in KITS} == RUNNERS.keys() - {"exit-code"}
 
 
+@pytest.mark.parametrize("kit", parameters(BUT_GRADLE), indirect=True)
 def test_every_kind_of_result_has_its_status_and_a_whole_id(kit, run):
     found = run(kit.statuses)
     assert_as_expected(found, kit.statuses)
