@@ -7,12 +7,14 @@ A dataset's growth is in `benchmarks.importing`.
 
 import argparse
 import json
+import os
+import subprocess
 import tempfile
 from pathlib import Path
 
 from benchmarks import made_up
 from benchmarks.made_up import Shape
-from benchmarks.program import Measured, measured, patchmill
+from benchmarks.program import Measured, command, measured
 
 SIZES = {
     "history": [Shape(commits=commits, fix_every=5, tests=500) for commits in (100, 1000)],
@@ -24,7 +26,8 @@ SIZES = {
 def steps(folder: Path, shape: Shape) -> dict[str, Measured]:
     home, repo, recipe = folder / "home", made_up.create(folder / "repo", shape), folder / "recipe.toml"
     recipe.write_text(made_up.QUICK_RECIPE)
-    patchmill(home, "recipe", repo, "--set", recipe)
+    environment = os.environ | {"PATCHMILL_HOME": str(home)}
+    subprocess.run(command("recipe", repo, "--set", recipe), env=environment, capture_output=True, check=True)
     mine = ("mine", repo, "--last", shape.commits)
     found = {"mine": measured(home, *mine), "mine again": measured(home, *mine)}
     if sum(line["outcome"] == "verified" for line in found["mine"].lines) != shape.commits // shape.fix_every:

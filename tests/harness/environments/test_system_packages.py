@@ -32,8 +32,8 @@ def test_without_micromamba_the_error_points_to_docker(native_sandbox, tmp_path,
 def test_a_library_that_the_host_lacks_comes_from_conda_forge_by_its_other_name(lab, monkeypatch):
     require("micromamba")
     monkeypatch.setattr(system_packages, "on_host", lambda _: False)
-    uses_it = "import ctypes\nctypes.CDLL('libzstd.so.1')\nassert '/system-' in open('/proc/self/maps').read()\n"
-    found = lab.try_fix(fix={"tests/test_new.py": uses_it + NEW_TEST}, override="system_packages = ['libzstd-dev']")
+    uses_it = "import ctypes\nctypes.CDLL('libyaml-0.so.2')\nassert '/system-' in open('/proc/self/maps').read()\n"
+    found = lab.try_fix(fix={"tests/test_new.py": uses_it + NEW_TEST}, override="system_packages = ['libyaml-dev']")
     assert found.reason is None, found.detail
 
 
