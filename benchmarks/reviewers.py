@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=100_000, metavar="N")
     parser.add_argument("--reviewers", type=int, default=20, metavar="N")
     parser.add_argument("--seconds", type=float, default=60, metavar="S")
-    parser.add_argument("--pause", type=float, default=5, metavar="S", help="the mean time that each takes for a task")
+    parser.add_argument("--pause", type=float, default=20, metavar="S", help="the mean time that each takes for a task")
     arguments = parser.parse_args()
     os.environ["PATCHMILL_HOME"] = str(arguments.home)
     start()

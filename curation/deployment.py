@@ -23,7 +23,8 @@ def database(home: Path) -> dict[str, Any]:
             "timeout": 30,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         }
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "patchmill.sqlite3", "OPTIONS": options}
+        name = home / "patchmill.sqlite3"
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options, "CONN_MAX_AGE": 60}
     import dj_database_url
 
     try:

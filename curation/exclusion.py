@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
@@ -11,6 +11,9 @@ from harness.errors import CancelledError
 from harness.locking import locked
 from harness.records import digest
 
+# SQLite sleeps ever longer between its tries for the lock, so a process's own threads had better queue here.
+_turn = threading.Lock()
+
 
 @contextmanager
 def writing() -> Iterator[None]:
@@ -18,7 +21,7 @@ def writing() -> Iterator[None]:
 
     SQLite makes every transaction so. PostgreSQL drops the lock of a machine that goes silent while it holds it.
     """
-    with transaction.atomic():
+    with nullcontext() if connection.in_atomic_block else _turn, transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 patience = "set_config('idle_in_transaction_session_timeout', '2min', true)"

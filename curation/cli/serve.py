@@ -1,4 +1,5 @@
 import os
+import sys
 from contextlib import nullcontext, suppress
 from typing import Annotated, Any
 
@@ -40,6 +41,7 @@ def serve(
     url = address.publish(host, listener)
     start()
 
+    from django.urls import reverse
     from waitress.server import create_server
 
     from curation import sample as sample_repository
@@ -58,6 +60,9 @@ def serve(
 
     # Behind a proxy, all would otherwise share its address, and one stranger's wrong links would throttle everyone.
     behind: dict[str, Any] = {"trusted_proxy": proxy, "trusted_proxy_headers": _FORWARDED} if proxy else {}
+    reverse("repositories")  # Imports every page, which the first requests would wait for.
+    # After each query a thread waits this long for another that is rendering. A page makes twenty.
+    sys.setswitchinterval(0.0005)
     server = create_server(application, sockets=[listener], threads=THREADS, ident="patchmill", **behind)
     with nullcontext() if no_worker else supervised_worker():
         with suppress(KeyboardInterrupt):

@@ -1,14 +1,14 @@
 """Source code as escaped, coloured HTML."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from html import escape
 from pathlib import PurePosixPath
 
-from django.utils.html import escape
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
 from pygments.lexers.special import TextLexer
-from pygments.token import Token
+from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
 
 LONGEST_LINE = 1000
@@ -39,13 +39,18 @@ def highlight(lines: Sequence[str], path: str) -> list[str]:
     shortened = [line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]} …" for line in lines]
     html = [""]
     for _, token, text in lexer.get_tokens_unprocessed("\n".join([opening, *shortened, ""])):
-        name = next((name for family, name in _CLASSES if family in token.split()), None)
+        name = _class_of(token)
         for index, piece in enumerate(text.split("\n")):
             if index:
                 html.append("")
             html[-1] += f'<span class="{name}">{escape(piece)}</span>' if name and piece else escape(piece)
     # Lexers that hand over to another do not all give back every line.
     return html[1:-1] if len(html) == len(lines) + 2 else [escape(line) for line in shortened]
+
+
+@cache
+def _class_of(token: _TokenType) -> str | None:
+    return next((name for family, name in _CLASSES if family in token.split()), None)
 
 
 def _starts_inside_docstring(lines: Sequence[str]) -> bool:
