@@ -30,7 +30,7 @@ def _work_until_told(seconds: float) -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     with patch.object(worker, "work", pause):
-        worker.run_worker(stop)
+        worker.run_worker(stop, [])
 
 
 def jobs_a_second(workers: int, seconds: float, rounds: int) -> float:

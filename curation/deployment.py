@@ -45,7 +45,7 @@ def redis_url() -> str:
     url = _variable("REDIS_URL") if is_team() else ""
     if is_team() and not url.startswith(("redis://", "rediss://")):
         raise PatchmillError(
-            "DATABASE_URL turns team mode on, which also needs REDIS_URL, such as redis://:PASSWORD@HOST:6379/0. "
+            "DATABASE_URL turns team mode on, which needs REDIS_URL in the form redis://:PASSWORD@HOST:6379/0. "
             "If DATABASE_URL is another project's, unset it for patchmill."
         )
     return url

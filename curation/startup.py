@@ -33,7 +33,8 @@ def start(*, migrate: bool = True) -> None:
             if is_team()
             else f"Restore it from a backup, or {_elsewhere()}"
         )
-        raise PatchmillError(f"Cannot use {_database()}: {' '.join(str(error).split())}. {step}.") from error
+        said = " ".join(str(error).split()).rstrip(".?")
+        raise PatchmillError(f"Cannot use {_database()}: {said}. {step}.") from error
 
 
 def _database() -> str:

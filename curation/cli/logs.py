@@ -61,3 +61,5 @@ def log_to_stderr() -> None:
     django = logging.getLogger("django")
     django.handlers.clear()
     django.setLevel(logging.ERROR)
+    # The answer tells the sender what is wrong. As a crash, each stranger's request would leave a report on disk.
+    logging.getLogger("django.security").setLevel(logging.CRITICAL)

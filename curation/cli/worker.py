@@ -32,11 +32,15 @@ def worker(
 
     start()
     log_to_stderr()
+    from curation.jobs import abilities
     from curation.jobs.worker import run_worker
 
+    languages = abilities.languages()
     if not supervised:
         note("Waiting for jobs. Ctrl-C stops the worker and puts its jobs back in the queue.")
-    run_worker(stop)
+    run_worker(stop, languages)
+    if not supervised:
+        note("Stopped, as asked.")
 
 
 def _check() -> None:

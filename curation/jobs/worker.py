@@ -34,9 +34,9 @@ GRACE_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-def run_worker(stop: threading.Event) -> None:
+def run_worker(stop: threading.Event, languages: list[str]) -> None:
     """Works until `stop` is set, then puts its running jobs back in the queue. Meant to own the process."""
-    crew = _Crew(stop)
+    crew = _Crew(stop, languages)
 
     @app.task(name=RUN_JOB, shared=False)
     def run_job(job_id: int) -> None:
@@ -63,9 +63,9 @@ def run_worker(stop: threading.Event) -> None:
 
 
 class _Crew:
-    def __init__(self, stop: threading.Event) -> None:
+    def __init__(self, stop: threading.Event, languages: list[str]) -> None:
         self.stop = stop
-        self.languages = abilities.languages()
+        self.languages = languages
         self.row: Worker | None = None
         self.rings: queue.Queue[None] = queue.Queue(SLOTS)
         self.taking = Chore("take or finish a job")
@@ -130,9 +130,9 @@ def _run_job(job: Job, stop: threading.Event, is_in_the_way: Callable[[], bool])
             Job.objects.filter(pk=job.pk).update(**needs(job.kind, job.repository, job.options))
         except PatchmillError as error:
             problem = str(error)
-        ended = Job.objects.only("state", "error").get(pk=job.pk)
+        ended = Job.objects.only("state", "error", "remarks").get(pk=job.pk)
         state = "cut short" if held(job).exists() else ended.state
-        log.info("Job %s is %s. %s", job.pk, state, ended.error or problem)
+        log.info("Job %s is %s. %s", job.pk, state, ended.error or problem or ended.remarks)
     except db.Error:
         log.warning("Job %s lost the database. If it was unfinished, it will be queued again.", job.pk)
         raise

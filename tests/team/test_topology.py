@@ -98,5 +98,7 @@ def test_behind_a_tls_proxy_the_deployment_check_is_clean_and_plain_http_is_redi
         api, host = Api(port, ""), {"Host": "patchmill.example.com"}
         assert api.get("/healthz").status_code == 200
         assert api.get(link, headers=host, allow_redirects=False).status_code == 301
+        assert api.get("/healthz", headers={"Host": "other.example.com"}).status_code == 400
         signed_in = api.get(link, headers=host | {"X-Forwarded-Proto": "https"}, allow_redirects=False)
+    assert not (program.home / "crashes").exists()
     assert (signed_in.status_code, "Secure" in signed_in.headers["Set-Cookie"]) == (302, True)

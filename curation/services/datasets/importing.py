@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Q
 
-from curation.models import Dataset, Entry, Job, User
+from curation.models import Dataset, Entry, Job, Repository, User
 from curation.services import jobs
 from curation.services.datasets import sources, storing
 from curation.services.datasets.arrivals import Arrival
@@ -82,8 +83,13 @@ def summary(name: str, outcomes: Counter[str]) -> str:
 
 def unused(repos: Mapping[str, str], dataset: str) -> list[str]:
     """The names given with `--repo` that no task of the dataset has."""
-    rows = Entry.objects.filter(dataset__name=dataset)
-    return [name for name in repos if not rows.filter(task__repository__name__iexact=printable(name)).exists()]
+    used = Repository.objects.filter(tasks__entries__dataset__name=dataset)
+    # A clone that the home already knew keeps its own name.
+    return [
+        name
+        for name, clone in repos.items()
+        if not used.filter(Q(name__iexact=printable(name)) | Q(location=printable(clone))).exists()
+    ]
 
 
 def import_dataset(
