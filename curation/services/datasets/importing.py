@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import Q
 
 from curation.models import Dataset, Entry, Job, Repository, User
 from curation.services import jobs
@@ -84,12 +83,10 @@ def summary(name: str, outcomes: Counter[str]) -> str:
 def unused(repos: Mapping[str, str], dataset: str) -> list[str]:
     """The names given with `--repo` that no task of the dataset has."""
     used = Repository.objects.filter(tasks__entries__dataset__name=dataset)
+    unnamed = [name for name in repos if not used.filter(name__iexact=printable(name)).exists()]
     # A clone that the home already knew keeps its own name.
-    return [
-        name
-        for name, clone in repos.items()
-        if not used.filter(Q(name__iexact=printable(name)) | Q(location=printable(clone))).exists()
-    ]
+    renamed = used.exclude(location__in=[clone for name, clone in repos.items() if name not in unnamed])
+    return [name for name in unnamed if not renamed.filter(location=repos[name]).exists()]
 
 
 def import_dataset(

@@ -184,6 +184,8 @@ def test_a_rows_repository_is_never_a_local_folder_unless_the_user_says_so(tmp_p
     assert {find_task(f"acme__shop-{number}").repository.location for number in (1, 3)} == {str(clone)}
     assert Repository.objects.filter(name="acme/shop").count() == 1
     assert unused({"ACME/shop": str(clone), "shop": str(clone)}, "theirs") == ["shop"]
+    Repository.objects.filter(location=str(clone)).update(name="my-clone")
+    assert unused({"acme/shop": str(clone), "other": "/elsewhere"}, "theirs") == ["other"]
 
 
 def test_queries_do_not_grow_with_the_rows_nor_searches_with_lines_that_all_fixes_share(tmp_path):
