@@ -79,11 +79,11 @@ class Progress:
         if key in self.finished or event.file in self.broken:
             return
         self.finished[key] = [
-            (f"{event.file}::{SEPARATOR.join(titles)}", TestResult(status, plain(message)))
+            (f"{event.file}::{SEPARATOR.join(titles)}", TestResult(status, without_colours(message)))
             for titles, status, message in event.tests
         ]
         if event.error:
-            self.load_errors[event.file] = plain(event.error)[:LONGEST_MESSAGE]
+            self.load_errors[event.file] = without_colours(event.error)[:LONGEST_MESSAGE]
 
     def blame(self, output: bytes) -> None:
         for file, test in self.unfinished.items():
@@ -91,7 +91,7 @@ class Progress:
                 self.culprits.setdefault(file, []).append(test)
             else:
                 self.broken.append(file)
-                said = plain(printable(output[-LONGEST_MESSAGE // 2 :].decode(errors="replace")))
+                said = without_colours(printable(output[-LONGEST_MESSAGE // 2 :].decode(errors="replace")))
                 self.load_errors[file] = f"The file ended the process outside any test.\n{said}".strip()
 
     @property
@@ -104,10 +104,6 @@ def _parsed(line: bytes) -> _Event | None:
         return _Event.model_validate(json.loads(line.decode(errors="replace")))
     except (ValueError, RecursionError):
         return None
-
-
-def plain(message: str) -> str:
-    return without_colours(message)
 
 
 def run(
@@ -150,7 +146,7 @@ def _problem(component: Component, progress: Progress, execution: Execution) -> 
         places = [f"{file}::{test}" if test else file for file, test in progress.unfinished.items()]
         detail = execution.cut_short.detail + (f" It was running {places[-1]}." if places else "")
         return Problem(execution.cut_short.reason, detail)
-    why = plain(progress.fault.strip().partition("\n")[0][:300] or last_words(execution.output))
+    why = without_colours(progress.fault.strip().partition("\n")[0][:300] or last_words(execution.output))
     if not progress.ended:
         if not progress.finished and re.search(rb"(?m)^(\x1b\[\d+m)*No tests? (files )?found", execution.output):
             return None

@@ -11,6 +11,7 @@ from harness.records import Component, Evidence, Problem, Reason, Status, TestRe
 from harness.runners import junit_xml, tap_stream
 from harness.runners.base import LONGEST_MESSAGE, Execute, Report, file_of, from_root, last_words, numbered
 from harness.runners.node import selection, session
+from harness.text import without_colours
 
 _TOOLS = ("tape", "ava", "tap")
 # AVA gives these as if they were tests.
@@ -98,7 +99,7 @@ def _read_tap(component: Component, files: Sequence[str], execute: Execute) -> R
             tests, error = _tests_of_file(component, file, stream, failed=status != b"0")
             results += [(f"{path}::{name}", result) for name, result in tests]
             if error:
-                load_errors[path] = printable(session.plain(f"{error}\n{said}".strip()))[:LONGEST_MESSAGE]
+                load_errors[path] = printable(without_colours(f"{error}\n{said}".strip()))[:LONGEST_MESSAGE]
     return Report(numbered(results), load_errors, execution.cut_short)
 
 
