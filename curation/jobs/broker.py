@@ -8,12 +8,9 @@ from urllib.parse import quote
 
 from celery import Celery
 from django.conf import settings
-from django.utils import timezone
 from kombu.exceptions import OperationalError
 from redis import RedisError
 from sqlalchemy.exc import SQLAlchemyError
-
-from curation.models import Job
 
 QUEUE = "jobs"
 RUN_JOB = "patchmill.run_job"
@@ -28,7 +25,7 @@ if settings.REDIS_URL:
         broker_url=settings.REDIS_URL,
         broker_transport_options={"global_keyprefix": "patchmill:", "socket_timeout": 10, "socket_connect_timeout": 3},
         broker_connection_max_retries=None,
-        # A page must not wait for a Redis that is down. The sweeper sends the message later.
+        # A page must not wait for a Redis that is down.
         task_publish_retry=False,
     )
 else:
@@ -49,32 +46,19 @@ app.conf.update(
 
 
 def ring(job_id: int) -> None:
-    """Tells the workers about a queued job. A message that is lost is made up for by the sweeper."""
+    """Tells the workers about a queued job. If the message is lost, they find the job at their next look."""
     try:
         with _connection() as connection:
             app.send_task(RUN_JOB, args=[job_id], ignore_result=True, connection=connection)
     except BROKER_ERRORS as error:
-        log.warning("Could not announce job %s, and will try again: %s", job_id, error)
-    else:
-        Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
-
-
-def waiting_messages() -> int:
-    with _channel() as channel:
-        return int(channel.queue_declare(QUEUE).message_count)
+        log.warning("Could not announce job %s, which workers will find without it: %s", job_id, error)
 
 
 def prune() -> None:
     """Deletes delivered messages, which the SQL transport would keep, and scan, for ever."""
     if not settings.REDIS_URL:
-        with _channel() as channel:
-            channel.delete_delivered()
-
-
-@contextmanager
-def _channel() -> Iterator[Any]:
-    with _connection() as connection:
-        yield connection.default_channel
+        with _connection() as connection:
+            connection.default_channel.delete_delivered()
 
 
 @contextmanager

@@ -59,7 +59,6 @@ def requeue(job: Job, *, count_attempt: bool, not_before: datetime | None = None
         claim="",
         process="",
         activity="",
-        sent_at=None,
         queued_at=job.queued_at if count_attempt else not_before or timezone.now(),
         not_before=not_before,
     )

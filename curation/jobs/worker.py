@@ -27,7 +27,7 @@ from harness.errors import CancelledError, PatchmillError
 
 # One job already uses every core. The second slot keeps a long job from holding up all others.
 SLOTS = 2
-# A message may reach a worker that is busy or unsuited, and none comes while the broker is down.
+# A message may be lost, or reach a worker that is busy or unsuited. None is sent for a job that is queued again.
 LOOK_SECONDS = 1
 GRACE_SECONDS = 10
 
@@ -46,7 +46,7 @@ def run_worker(stop: threading.Event, languages: list[str]) -> None:
     app.set_default()
     # Threads, because a pool of processes would outlive a `kill -9` of the worker.
     controller = app.WorkController(pool_cls="threads", concurrency=1, without_mingle=True, without_gossip=True)
-    # Celery takes seconds to shut down, only to put back messages that the sweeper sends again anyway.
+    # Celery takes seconds to shut down, only to put back messages that no job depends on.
     consumer = _started("consumer", controller.start)
     _started("sweeper", partial(sweep_until, stop))
     _started("tidier", partial(tidy_until, stop))

@@ -72,9 +72,9 @@ def submit(
             cancel_requested=False,
             foreground=False,
         )
-        for other in active:
-            if other.options == options:
-                return other
+        for pk, others in active.values_list("pk", "options"):
+            if others == options:
+                return Job.objects.get(pk=pk)
         job = Job.objects.create(kind=kind, repository=repository, options=options, created_by=user, **needed)
         transaction.on_commit(lambda: ring(job.pk))
     return job

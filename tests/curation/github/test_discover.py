@@ -6,11 +6,9 @@ import pytest
 import yaml
 from django.utils import timezone
 
-from curation.jobs import broker
 from curation.jobs.claims import claim
 from curation.jobs.execution import execute
 from curation.jobs.kinds import work
-from curation.jobs.sweeper import sweep_messages
 from curation.models import Job, Repository
 from curation.services.discovery_folder import Run
 from curation.services.progress import Progress
@@ -126,15 +124,11 @@ def test_a_rate_limit_frees_the_worker_and_costs_no_attempt(transactional_db, gi
     made = api.post("/api/v1/discoveries", {"limit": 0}, "application/json").json()
     with pytest.raises(RateLimitError):
         work_on(made["job"]["id"])
-    with broker.app.connection_for_write() as connection:
-        connection.default_channel.queue_purge(broker.QUEUE)
-    sweep_messages()
     job = Job.objects.get()
-    assert (job.state, job.attempts, claim(job.pk), broker.waiting_messages()) == ("queued", 0, None, 0)
+    assert (job.state, job.attempts, claim(job.pk)) == ("queued", 0, None)
     assert f"Rate limited until {job.not_before:%H:%M:%S}" in seeds.browser_of("reviewer").get("/jobs/").text
     Job.objects.update(not_before=timezone.now() - timedelta(seconds=1))
-    sweep_messages()
-    assert (broker.waiting_messages(), len(work_on(job.pk))) == (1, 1)
+    assert len(work_on(job.pk)) == 1
     done = api.get(f"/api/v1/discoveries/{made['id']}").json()
     assert (done["found"], done["finished"], done["job"]["not_before"]) == (101, True, None)
 

@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from curation.jobs import broker, claims
 from curation.jobs.recovery import MAX_ATTEMPTS, STALE_AFTER, recover_abandoned
-from curation.jobs.sweeper import sweep_messages
 from curation.models import Job, Repository
 from curation.services import jobs
 from curation.services.options import MineOptions, VerifyOptions
@@ -31,15 +30,22 @@ def fall_silent(job):
     Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now() - 2 * STALE_AFTER)
 
 
+def stored_messages(settings):
+    with closing(sqlite3.connect(settings.PATCHMILL_HOME / "broker.sqlite3")) as database:
+        return [
+            "waiting" if shown else "delivered" for (shown,) in database.execute("SELECT visible FROM kombu_message")
+        ]
+
+
 def take_message():
     with broker.app.connection_for_read() as link:
         link.default_channel.basic_get(broker.QUEUE, no_ack=True)
 
 
-def test_an_identical_active_job_is_not_queued_twice(repository):
+def test_an_identical_active_job_is_not_queued_twice(repository, settings):
     first = submit(repository, commits=("abc",))
     assert submit(repository, commits=("abc",)) == first
-    assert broker.waiting_messages() == 1
+    assert stored_messages(settings) == ["waiting"]
     claims.claim(first.pk)
     assert submit(repository, commits=("abc",)) == first
     assert submit(repository, last=5) != first
@@ -137,11 +143,10 @@ def test_an_abandoned_job_is_not_resumed_if_it_was_cancelled_or_a_commands(repos
     assert (state(cancelled), state(typed)) == ("cancelled", "failed")
 
 
-def test_a_lost_message_is_sent_again_once_and_delivered_ones_are_pruned(repository, settings):
+def test_only_delivered_messages_are_pruned(repository, settings):
     submit(repository)
+    submit(repository, last=5)
     take_message()
-    for _ in range(3):
-        Job.objects.update(sent_at=timezone.now() - STALE_AFTER)
-        sweep_messages()
-    with closing(sqlite3.connect(settings.PATCHMILL_HOME / "broker.sqlite3")) as database:
-        assert database.execute("SELECT visible FROM kombu_message").fetchall() == [(1,)]
+    assert sorted(stored_messages(settings)) == ["delivered", "waiting"]
+    broker.prune()
+    assert stored_messages(settings) == ["waiting"]

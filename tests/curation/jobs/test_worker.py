@@ -26,6 +26,15 @@ def test_a_worker_passes_its_check_and_logs_json(tmp_path):
     assert "No worker of this machine" in program.run("worker", "--check", status=1).stderr
 
 
+def test_an_idle_worker_finds_a_job_that_no_message_announced(tmp_path):
+    program = Program(tmp_path / "home")
+    program.run("user", "list")
+    with program.started("worker") as worker:
+        eventually(lambda: program.rows("worker") or worker.poll() is not None)
+        program.python("from curation.models import Job; Job.objects.create(kind='repair', options={'how': 'redact'})")
+        eventually(lambda: program.job_states() == ["done"])
+
+
 def test_mining_that_gives_way_keeps_what_it_began_and_goes_on(repo, transactional_db):
     repo.commit("Start", {"pyproject.toml": "[project]\nname = 'parts'\nversion = '1'\n", "parts/__init__.py": ""})
     for number in (1, 2):
