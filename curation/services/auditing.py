@@ -15,7 +15,7 @@ from curation.services.failures import explain
 from curation.services.options import RunOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
-from curation.services.review.settling import lock
+from curation.services.review.settling import reread
 from curation.services.tasks import find_task, gold_of
 from harness import serialise
 from harness.audit.fairness.check import find_needs
@@ -127,7 +127,7 @@ def _needs(plan: _Plan) -> tuple[Need, ...]:
 @writing()
 def _save(plan: _Plan, needs: tuple[Need, ...] | None, strength: Strength | None, failed: bool, error: str) -> Report:
     task = plan.task
-    lock(task)
+    reread(task)
     earlier = audits.report(task)
     row, _ = Audit.objects.get_or_create(task=task)
     # What the starting state showed is not given up for what the patches alone suggest.

@@ -9,7 +9,7 @@ from curation.models import Commit, Revision, Task
 from curation.models.github import PullRequest
 from curation.services import statements
 from curation.services.results import Result
-from curation.services.review.settling import lock
+from curation.services.review.settling import reread
 from curation.services.tasks import find_task
 
 
@@ -43,7 +43,7 @@ def apply(offer: Offer, task_id: str, result: Result) -> Result:
     number, source = task.current.number, "the issue" if offer.origin == Revision.Origin.ISSUE else "the file"
     proposal = statements.propose(task, offer.statement, offer.origin)
     with writing():
-        lock(task)
+        reread(task)
         if task.current.number != number or _is_worked_on(task):
             return replace(result, statement=f"Someone has edited or decided on {task}, so {source} is not used.")
         saved = statements.save(task, None, proposal, revision=number, by_hand=False)

@@ -11,7 +11,7 @@ from curation.services.leaks.screening import ask_the_judge
 from curation.services.options import Repair, RepairOptions
 from curation.services.progress import Progress
 from curation.services.review.decisions import require_curator
-from curation.services.review.settling import lock
+from curation.services.review.settling import reread
 from curation.services.tasks import find_task
 from harness.errors import CancelledError, PatchmillError
 from harness.llm.errors import ModelError
@@ -74,7 +74,7 @@ class Repairer:
         if (proposal.leaks or proposal.thin) and self._how != "interface":
             return False, "The new statement would leak too." if proposal.leaks else f"Not saved. {proposal.thin}"
         with writing():
-            lock(task, number)
+            reread(task, number)
             _require_untouched(task)
             saved = statements.save(task, self._user, proposal, revision=number, by_hand=False)
         return saved.number != number, f"{saved.get_origin_display()}.{proposal.caveat}"

@@ -14,7 +14,7 @@ from curation.services.builder.settings import model_for
 from curation.services.leaks import screening
 from curation.services.leaks.seen import findings_of
 from curation.services.review.policy import Rules
-from curation.services.review.settling import lock, settle
+from curation.services.review.settling import reread, settle
 from curation.services.texts import typed
 from harness import records
 from harness.audit.fairness.interface import with_interface
@@ -132,7 +132,7 @@ def save(
     task: Task, author: User | None, proposal: Proposal, *, revision: int | None, by_hand: bool = True
 ) -> Revision:
     """`revision` is the number that the author started from. Saving the same text changes nothing."""
-    lock(task, revision)
+    reread(task, revision)
     old = task.current
     if not proposal.statement:
         raise PatchmillError("The statement is empty. Write one, or reject the task.")

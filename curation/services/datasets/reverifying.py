@@ -11,7 +11,7 @@ from curation.exclusion import writing
 from curation.models import Entry, Repository, Revision, Task
 from curation.services import audits, sites, trail
 from curation.services.leaks import screening
-from curation.services.review.settling import lock, settle
+from curation.services.review.settling import reread, settle
 from harness import difficulty, diffs
 from harness.formats.published import NOWHERE
 from harness.git.locations import is_local
@@ -80,7 +80,7 @@ def prepare(task: Task, mirror: Mirror) -> Prepared:
 @writing()
 def _revise(task: Task, mended: Mended) -> None:
     """Reviews and runs go stale, as they were of other code. Findings are about the statement, and stay."""
-    lock(task)
+    reread(task)
     old, candidate = task.current, mended.candidate
     if old.code_hash == candidate.code_hash:
         return  # Another process got here first.
@@ -116,6 +116,6 @@ def screen_again(task: Task) -> None:
         findings = screen(revision.statement)
     # An edit meanwhile has been screened in this way itself.
     with suppress(ConflictError), writing():
-        lock(task, revision.number)
+        reread(task, revision.number)
         screening.carry_over(revision, revision, findings)
         settle(task)

@@ -15,7 +15,7 @@ from curation.services import trail
 from curation.services.evaluations.options import Label
 from curation.services.review.decisions import require_curator
 from curation.services.review.policy import Rules
-from curation.services.review.settling import lock, settle
+from curation.services.review.settling import reread, settle
 from curation.services.texts import typed
 from harness.errors import PatchmillError
 from harness.records import digest, printable
@@ -100,7 +100,7 @@ def rule(task: Task, curator: User, ruling: str, reason: str) -> None:
         raise PatchmillError("The ruling must be keep or reject.")
     if not (reason := typed(reason)):
         raise PatchmillError(f"Give a reason to {ruling} the task.")
-    lock(task)
+    reread(task)
     doubts = task.suspicions.filter(state=Suspect.State.OPEN)
     if not (kinds := [each.get_kind_display().lower() for each in doubts]):
         raise ConflictError(f"{task} is not in the queue of suspects. A ruling, or later results, may have cleared it.")

@@ -11,7 +11,7 @@ from curation.models import Finding, Task, User
 from curation.services import trail
 from curation.services.leaks.seen import NEVER_LEAKS, SAME_FINDING, state_by
 from curation.services.review.policy import Rules
-from curation.services.review.settling import lock, settle
+from curation.services.review.settling import reread, settle
 from curation.services.texts import typed
 from harness import diffs
 from harness.errors import PatchmillError
@@ -38,7 +38,7 @@ class Mark(BaseModel):
 
 @writing()
 def mark(task: Task, author: User, wanted: Mark) -> Finding:
-    lock(task, wanted.revision)
+    reread(task, wanted.revision)
     in_patch = wanted.target != "statement"
     source = _patch_text(task, wanted) if in_patch else task.current.statement
     start, end = _span(source, wanted)
@@ -98,7 +98,7 @@ def _patch_text(task: Task, wanted: Mark) -> str:
 @writing()
 def unmark(finding: Finding, user: User) -> None:
     task = finding.revision.task
-    lock(task)
+    reread(task)
     if finding.origin != Finding.Origin.PERSON:
         raise PatchmillError("Only a person's mark can be removed. Dismiss this finding instead.")
     if finding.author_id != user.pk and not user.may_curate:
@@ -112,7 +112,7 @@ def unmark(finding: Finding, user: User) -> None:
 def rule(finding: Finding, reviewer: User, state: str, *, overrule: bool = False) -> None:
     """On the finding and its repeats. `open` takes the ruling back. A curator can `overrule` all the others."""
     task = finding.revision.task
-    lock(task)
+    reread(task)
     if state not in Finding.State.values:
         raise PatchmillError(f"The state must be one of {', '.join(Finding.State.values)}.")
     if finding.origin == Finding.Origin.PERSON:

@@ -10,7 +10,7 @@ from curation.exclusion import writing
 from curation.models import Commit, Entry, Finding, Revision, Task, User
 from curation.services import sites, trail
 from curation.services.builder.settings import model_for
-from curation.services.review.settling import lock, settle
+from curation.services.review.settling import reread, settle
 from harness import records
 from harness.git.store import open_store
 from harness.git.tree import Tree
@@ -110,7 +110,7 @@ def ask_the_judge(task: Task, user: User | None) -> int:
     model, revision = model_for(task.repository), task.current
     findings = judge(model, revision.statement, bytes(revision.gold_patch))
     with writing():
-        lock(task, revision.number)
+        reread(task, revision.number)
         machine = revision.findings.filter(orphaned=False).exclude(origin=Finding.Origin.PERSON)
         known = set(machine.values_list("start", "end", "severity"))
         new = [each for each in findings if (each.start, each.end, each.severity) not in known]

@@ -10,7 +10,7 @@ from curation.services import trail
 from curation.services.leaks.seen import findings_of
 from curation.services.review import rubric
 from curation.services.review.policy import Rules
-from curation.services.review.settling import lock, settle
+from curation.services.review.settling import reread, settle
 from curation.services.texts import typed
 from harness.errors import PatchmillError
 
@@ -57,7 +57,7 @@ def decide(
 
     `revision` is the number that they saw, and `replaces` the id of their decision then, or 0 if they had none.
     """
-    lock(task, revision)
+    reread(task, revision)
     earlier = task.current.decisions.filter(reviewer=reviewer, stands=True).first()
     if earlier and replaces not in (None, earlier.pk):
         raise ConflictError(f"You {earlier.verdict}ed this task since this page was loaded. Load it again.")
@@ -91,7 +91,7 @@ def _require_a_marked_leak(task: Task, reviewer: User, rules: Rules) -> None:
 @writing()
 def undo(task: Task, reviewer: User) -> None:
     """Takes back the reviewer's skip or decision. Its ratings and reason become their draft."""
-    lock(task)
+    reread(task)
     if Unfinished.objects.filter(task=task, reviewer=reviewer, skipped=True).update(skipped=False):
         trail.record(reviewer, "withdrew", "skip", task)
         return
@@ -120,7 +120,7 @@ def adjudicate(
 ) -> Settlement:
     """Stands over every decision on this revision. `replaces` is the id of the adjudication that the curator saw."""
     require_curator(curator)
-    lock(task, revision)
+    reread(task, revision)
     check_verdict(verdict, task)
     seen = opinions(task, curator)
     if not (reason := typed(reason)):

@@ -13,7 +13,7 @@ from curation.models import Decision, Lease, SpotMember, Task, Unfinished, User
 from curation.services import trail
 from curation.services.review import rubric
 from curation.services.review.policy import Rules
-from curation.services.review.settling import lock
+from curation.services.review.settling import reread
 from curation.services.texts import typed
 from harness.errors import PatchmillError
 
@@ -113,7 +113,7 @@ def _lease(task: Task, reviewer: User) -> datetime:
 @writing()
 def hold(task: Task, reviewer: User) -> Hold:
     """Takes or renews the lease on a task that the reviewer has open."""
-    lock(task)
+    reread(task)
     if not _waiting(reviewer, Task.objects.filter(pk=task.pk)).exists():
         return Hold(None, [])
     leases = task.leases.filter(expires_at__gt=timezone.now()).exclude(reviewer=reviewer)
@@ -124,7 +124,7 @@ def hold(task: Task, reviewer: User) -> Hold:
 @writing()
 def save_draft(task: Task, reviewer: User, ratings: Mapping[str, int], reason: str) -> None:
     """A page's last autosave can arrive after its verdict, which is then left alone."""
-    lock(task)
+    reread(task)
     if not task.current.decisions.filter(reviewer=reviewer, stands=True).exists():
         draft = {"ratings": rubric.checked(ratings), "reason": typed(reason)}
         Unfinished.objects.update_or_create(task=task, reviewer=reviewer, defaults=draft)
@@ -133,7 +133,7 @@ def save_draft(task: Task, reviewer: User, ratings: Mapping[str, int], reason: s
 @writing()
 def skip(task: Task, reviewer: User, reason: str) -> None:
     """The task goes to someone else."""
-    lock(task)
+    reread(task)
     if not (reason := typed(reason)):
         raise PatchmillError("Give a reason for skipping the task.")
     if task.current.decisions.filter(reviewer=reviewer, stands=True).exists():

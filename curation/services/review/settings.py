@@ -9,7 +9,7 @@ from curation.services import trail
 from curation.services.review.bulk import open_samples
 from curation.services.review.decisions import require_curator
 from curation.services.review.policy import Policy, Rules
-from curation.services.review.settling import lock, settle, settle_open_tasks
+from curation.services.review.settling import reread, settle, settle_open_tasks
 from curation.services.texts import typed, validated
 from harness.errors import PatchmillError
 
@@ -34,7 +34,7 @@ def set_policy(values: Mapping[str, object], admin: User, *, version: int | None
 def set_known_answer(task: Task, curator: User, verdict: str, reason: str = "") -> None:
     """Makes it a calibration task, which is never settled or exported. An empty verdict ends that."""
     require_curator(curator)
-    lock(task)
+    reread(task)
     if verdict not in ("", *Verdict.values):
         raise PatchmillError("The known answer must be accept or reject, or empty to remove it.")
     if verdict and not typed(reason):

@@ -14,8 +14,8 @@ from curation.services.review.policy import Rules
 REVIEW_OF: dict[str, str] = {Verdict.ACCEPT: Task.Review.ACCEPTED, Verdict.REJECT: Task.Review.REJECTED}
 
 
-def lock(task: Task, revision: int | None = None) -> None:
-    """Reads the task again. Inside `writing`, it then stays as read. `revision` is the number that the user saw."""
+def reread(task: Task, revision: int | None = None) -> None:
+    """Inside `writing`, the task then stays as read. `revision` is the number that the user saw."""
     task.refresh_from_db()
     if revision not in (None, task.current.number):
         raise ConflictError("The task has changed since you opened it. Load it again.")
