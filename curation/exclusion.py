@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
@@ -21,12 +21,18 @@ def writing() -> Iterator[None]:
 
     SQLite makes every transaction so. PostgreSQL drops the lock of a machine that goes silent while it holds it.
     """
-    with nullcontext() if connection.in_atomic_block else _turn, transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                patience = "set_config('idle_in_transaction_session_timeout', '2min', true)"
-                cursor.execute(f"SELECT {patience}, pg_advisory_xact_lock(%s)", [_key("writing")])
-        yield
+    with ExitStack() as turn:
+        if is_outermost := not connection.in_atomic_block:
+            turn.enter_context(_turn)
+        with transaction.atomic():
+            if is_outermost:
+                # Before the caller's hooks, which may wait for Redis.
+                transaction.on_commit(turn.close)
+            if connection.vendor == "postgresql":
+                with connection.cursor() as cursor:
+                    patience = "set_config('idle_in_transaction_session_timeout', '2min', true)"
+                    cursor.execute(f"SELECT {patience}, pg_advisory_xact_lock(%s)", [_key("writing")])
+            yield
 
 
 @contextmanager
