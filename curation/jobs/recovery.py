@@ -14,7 +14,7 @@ MAX_ATTEMPTS = 3
 
 def recover_abandoned() -> None:
     deadline = timezone.now() - STALE_AFTER
-    for job in list(Job.objects.filter(state=Job.State.RUNNING)):
+    for job in list(Job.objects.filter(state=Job.State.RUNNING).defer("options")):
         if job.heartbeat_at is None or job.heartbeat_at < deadline or has_ended(job.process):
             recover(job)
 
