@@ -161,7 +161,7 @@ def _show(row: dict[str, Any], folder: Path) -> None:
     about = [f"attempt {row['attempt']}"] * (row["attempt"] > 1)
     about += [f"{row['seconds']:.0f} s"] if "seconds" in row else []
     about += [] if row.get("cost") is None else [f"${row['cost']:.4f}"]
-    about += [shorten(row["detail"], 300)] if row["detail"] else []
+    about += [shorten(row["detail"], 300).removesuffix(".")] if row["detail"] else []
     about += [f"see {folder / row['transcript']}"] if word != "patched" and "transcript" in row else []
     colour = {"patched": "green", "error": "red"}.get(word, "yellow")
     say((f"{word:<14}", colour), shorten(row["instance_id"], 120), (f"  {', '.join(about)}", "dim"))
