@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from harness.records import NOT_CANDIDATES
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -43,4 +45,4 @@ def patchmill(home: Path, *arguments: object) -> list[dict[str, Any]]:
 
 
 def candidates(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [each for each in results if each["reason"] not in ("no_test_change", "no_source_change", "no_parent")]
+    return [each for each in results if each["reason"] not in NOT_CANDIDATES]

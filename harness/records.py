@@ -66,6 +66,9 @@ class Reason(StrEnum):
         return Outcome.ERROR if self in could_not_tell else Outcome.REJECTED
 
 
+NOT_CANDIDATES = (Reason.NO_TEST_CHANGE, Reason.NO_SOURCE_CHANGE, Reason.NO_PARENT)
+
+
 class Verdict(StrEnum):
     RESOLVED = "resolved"
     UNRESOLVED = "unresolved"

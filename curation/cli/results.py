@@ -8,9 +8,8 @@ from dataclasses import asdict, dataclass, field
 
 from curation.cli.comparisons import describe
 from curation.cli.output import Part, emit, say, shorten
-from curation.services.funnel import NOT_CANDIDATES
 from curation.services.results import NOT_AT_HAND, Result, RowResult
-from harness.records import Outcome, Reason
+from harness.records import NOT_CANDIDATES, Outcome, Reason
 from harness.wording import count
 
 STYLES = {Outcome.VERIFIED: "green", Outcome.REJECTED: "yellow", Outcome.ERROR: "red"}

@@ -6,9 +6,8 @@ from django.db.models import Count, Q, QuerySet
 
 from curation.models import Commit, Entry, Repository, Task
 from harness.errors import PatchmillError
-from harness.records import Reason
+from harness.records import NOT_CANDIDATES, Reason
 
-NOT_CANDIDATES = (Reason.NO_TEST_CHANGE, Reason.NO_SOURCE_CHANGE, Reason.NO_PARENT)
 JUDGED_BY_TESTS = (Reason.NO_FAIL_TO_PASS, Reason.BREAKS_TESTS, Reason.FLAKY)
 NOT_RUN = tuple(reason for reason in Reason if reason not in NOT_CANDIDATES + JUDGED_BY_TESTS)
 _VERIFIED = Q(task__verified=True)

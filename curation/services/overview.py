@@ -10,9 +10,10 @@ from django.db.models import Count
 from django.utils import timezone
 
 from curation.models import Attempt, Commit, Decision, Entry, Task
-from curation.services.funnel import NOT_CANDIDATES, NOT_RUN
+from curation.services.funnel import NOT_RUN
 from curation.services.plan.targets import SOURCES, aims
 from curation.services.review.policy import Rules
+from harness.records import NOT_CANDIDATES
 
 DAYS = 14
 _SIZES = {"1–2": (0, 2), "3–10": (3, 10), "11–30": (11, 30), "31–100": (31, 100), "101–300": (101, 300)}
