@@ -8,6 +8,9 @@ import typer
 from curation.cli.options import Sandbox, SandboxOption, pass_sandbox_on
 from harness.errors import PatchmillError
 
+# A third of the server's share. Any less, and other work on the machine could make tests time out.
+NICENESS_BESIDE_SERVER = 5
+
 
 def worker(
     sandbox: SandboxOption = Sandbox.AUTO,
@@ -24,6 +27,9 @@ def worker(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     if supervised:
+        from harness.sandbox import priority
+
+        priority.lower(NICENESS_BESIDE_SERVER)
         _stop_when_stdin_closes(stop)
     pass_sandbox_on(sandbox)
 

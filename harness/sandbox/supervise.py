@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from harness.errors import CancelledError, SetupError
+from harness.sandbox import priority
 from harness.sandbox.base import Command, Finished, Limit, Limits, SandboxError
 
 _CHECK_SECONDS = 0.25
@@ -43,7 +44,7 @@ def supervise(
     output = bytearray()
     try:
         process = subprocess.Popen(
-            [*launcher, "bash", "-c", _WRAPPER, "bash", command.script],
+            [*launcher, "bash", "-c", priority.inheriting() + _WRAPPER, "bash", command.script],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -20,6 +20,8 @@ def test_it_serves_on_the_given_address_until_ctrl_c(program):
         assert program.run("user", "add", "ada", "--role", "reviewer").stdout.startswith(address)
 
         workers = eventually(lambda: descendants(server))
+        (worker,) = eventually(lambda: program.rows("worker"))
+        assert os.getpriority(os.PRIO_PROCESS, int(worker["name"].rpartition(":")[2])) == min(19, os.nice(0) + 5)
         os.killpg(server.pid, signal.SIGINT)
         assert "Traceback" not in server.communicate()[1]
         assert server.returncode == 0
