@@ -18,10 +18,11 @@ from benchmarks.program import patchmill
 from harness.builder.records import Spent
 from harness.llm.errors import ModelError
 from harness.llm.settings import require_model
+from harness.records import NOT_CANDIDATES
 
 SWE_FACTORY = {"model": "GPT-4.1 mini", "valid_percent": 50.2, "minutes_an_attempt": 26.3, "dollars_an_attempt": 0.047}
 """From arxiv.org/abs/2506.10954: 671 issues of 12 other repositories, with 5 rounds and Docker builds."""
-_NOT_ATTEMPTED = ("no_test_change", "no_source_change", "no_parent", "too_large", "duplicate", "unsupported")
+_NOT_ATTEMPTED = (*NOT_CANDIDATES, "too_large", "duplicate", "unsupported")
 _NO_TOTALS = [word for name in ("rounds", "minutes", "dollars") for word in ("--limit", f"total_{name}=1000000")]
 
 

@@ -31,6 +31,7 @@ def test_an_idle_worker_finds_a_job_that_no_message_announced(tmp_path):
     program.run("user", "list")
     with program.started("worker") as worker:
         eventually(lambda: program.rows("worker") or worker.poll() is not None)
+        assert worker.poll() is None
         program.python("from curation.models import Job; Job.objects.create(kind='repair', options={'how': 'redact'})")
         eventually(lambda: program.job_states() == ["done"])
 
