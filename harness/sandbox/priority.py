@@ -1,10 +1,10 @@
-"""CPU priority. Linux may share the CPU among sessions first, so a session of our own needs its niceness set too."""
+"""CPU priority. Linux may share the CPU among sessions first, and then only a session's own niceness counts."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-# Some kernels lack it, and without root it takes only ten changes a second. The process's own niceness then remains.
+# Best effort: some kernels lack it, and from sandboxes it takes only ten changes a second on the whole machine.
 _SESSION = "/proc/self/autogroup"
 
 

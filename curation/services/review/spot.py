@@ -152,7 +152,7 @@ def _result(member: SpotMember, faulted: set[int]) -> Result:
 def accept_rest(spot: SpotReview, curator: User) -> None:
     """Passes over the tasks that have been edited, marked as leaking or decided on since the draw."""
     require_curator(curator)
-    _reread(spot)
+    _reread_or_refuse(spot)
     found = standing(spot)
     if found.refusal:
         raise PatchmillError(found.refusal)
@@ -169,7 +169,7 @@ def accept_rest(spot: SpotReview, curator: User) -> None:
 def abandon(spot: SpotReview, curator: User) -> None:
     """What it accepted unseen, if anything, goes back in the queue."""
     require_curator(curator)
-    _reread(spot, SpotReview.State.ACCEPTED)
+    _reread_or_refuse(spot, SpotReview.State.ACCEPTED)
     if spot.state == SpotReview.State.ACCEPTED:
         bulk.reopen(_accepted_by(spot), curator)
     spot.state = SpotReview.State.ABANDONED
@@ -190,7 +190,7 @@ def _accepted_by(spot: SpotReview) -> QuerySet[Task]:
     return Task.objects.filter(basis=Task.Basis.SPOT, pk__in=spot.members.values("task")).exclude(pk__in=later)
 
 
-def _reread(spot: SpotReview, *also: str) -> None:
+def _reread_or_refuse(spot: SpotReview, *also: str) -> None:
     spot.refresh_from_db()
     if spot.state not in (SpotReview.State.OPEN, *also):
         raise ConflictError(f"Spot review {spot.pk} is {spot.state} already.")
