@@ -99,7 +99,13 @@ def _has_text(text: str) -> Q:
 
 
 def task_languages() -> list[str]:
-    return list(Task.objects.order_by("language").values_list("language", flat=True).distinct())
+    """Steps from one to the next in the index, as DISTINCT would read every task."""
+    names, found = Task.objects.order_by("language").values_list("language", flat=True), []
+    name = names.first()
+    while name is not None:
+        found.append(name)
+        name = names.filter(language__gt=name).first()
+    return found
 
 
 def jobs() -> QuerySet[Job]:

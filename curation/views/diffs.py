@@ -82,13 +82,14 @@ def _rows(diff: diffs.FileDiff, split: bool, notes: Notes) -> Iterator[str]:
 
 def _coloured(lines: Sequence[diffs.Line], path: str) -> list[_Line]:
     """Each side is lexed by itself, so that a changed string or comment does not run into the other side's."""
-    old = iter(highlight([line.text for line in lines if line.kind != "added"], path))
-    new = iter(highlight([line.text for line in lines if line.kind != "removed"], path))
-    coloured = []
-    for line in lines:
-        before = next(old) if line.kind != "added" else ""
-        coloured.append((line, next(new) if line.kind != "removed" else before))
-    return coloured
+
+    def side(without: str) -> dict[int, str]:
+        places = [place for place, line in enumerate(lines) if line.kind != without]
+        return dict(zip(places, highlight([lines[place].text for place in places], path), strict=True))
+
+    old = side(without="added") if any(line.kind == "removed" for line in lines) else {}
+    code = old | side(without="removed")
+    return [(line, code[place]) for place, line in enumerate(lines)]
 
 
 def _one_by_one(lines: Sequence[_Line]) -> Iterator[tuple[str, list[diffs.Line]]]:

@@ -1,10 +1,11 @@
 """Which task a reviewer gets next. A lease only steers the queue: it never refuses or replaces a decision."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Max, Model, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
@@ -46,21 +47,23 @@ class Hold:
 def take_next(reviewer: User, scope: Scope) -> Task | None:
     """Leases it. Asking again gives the same task until it is decided or skipped."""
     rules = Rules.now()
-    live = Lease.objects.filter(expires_at__gt=timezone.now())
-    taken = dict(live.exclude(reviewer=reviewer).values_list("task").annotate(Count("pk")))
-    for candidates in _in_order(reviewer, scope, rules, live):
+    leased = dict(Lease.objects.filter(expires_at__gt=timezone.now()).values_list("reviewer", "task"))
+    own = leased.pop(reviewer.pk, None)
+    taken = Counter(leased.values())
+    for candidates in _in_order(reviewer, scope, rules, own):
         # Each lease fills at most one task, so one more than those is enough to find a free one.
         for task in candidates[: len(taken) + 1]:
-            if taken.get(task.pk, 0) < _places(task, rules):
+            if taken[task.pk] < _places(task, rules):
                 _lease(task, reviewer)
                 return task
     return None
 
 
-def _in_order(reviewer: User, scope: Scope, rules: Rules, live: QuerySet[Lease]) -> Iterator[QuerySet[Task]]:
+def _in_order(reviewer: User, scope: Scope, rules: Rules, leased: int | None) -> Iterator[QuerySet[Task]]:
     waiting = _waiting(reviewer, scope.tasks())
-    yield waiting.filter(pk__in=live.filter(reviewer=reviewer).values("task"))
-    if _calibration_is_due(reviewer, rules):
+    if leased:
+        yield waiting.filter(pk=leased)
+    if known_answers().exists() and _calibration_is_due(reviewer, rules):
         yield _waiting(reviewer, Task.objects.filter(pk__in=known_answers().values("pk"))).order_by("pk")
     waiting = waiting.filter(known_answer="")
     # Each person starts somewhere else, so that order and tiredness do not strike the same tasks for all.
@@ -106,8 +109,13 @@ def _places(task: Task, rules: Rules) -> int:
 
 def _lease(task: Task, reviewer: User) -> datetime:
     until = timezone.now() + LEASE
-    Lease.objects.update_or_create(reviewer=reviewer, defaults={"task": task, "expires_at": until})
+    _put(Lease(reviewer=reviewer, task=task, expires_at=until), key=["reviewer"], changed=["task", "expires_at"])
     return until
+
+
+def _put(row: Model, key: list[str], changed: list[str]) -> None:
+    """One statement, where `update_or_create` makes up to six while every other writer waits."""
+    type(row)._default_manager.bulk_create([row], update_conflicts=True, unique_fields=key, update_fields=changed)
 
 
 @writing()
@@ -126,8 +134,8 @@ def save_draft(task: Task, reviewer: User, ratings: Mapping[str, int], reason: s
     """A page's last autosave can arrive after its verdict, which is then left alone."""
     reread(task)
     if not task.current.decisions.filter(reviewer=reviewer, stands=True).exists():
-        draft = {"ratings": rubric.checked(ratings), "reason": typed(reason)}
-        Unfinished.objects.update_or_create(task=task, reviewer=reviewer, defaults=draft)
+        draft = Unfinished(task=task, reviewer=reviewer, ratings=rubric.checked(ratings), reason=typed(reason))
+        _put(draft, key=["reviewer", "task"], changed=["ratings", "reason", "saved_at"])
 
 
 @writing()

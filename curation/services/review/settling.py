@@ -16,7 +16,7 @@ REVIEW_OF: dict[str, str] = {Verdict.ACCEPT: Task.Review.ACCEPTED, Verdict.REJEC
 
 def reread(task: Task, revision: int | None = None) -> None:
     """Inside `writing`, the task then stays as read. `revision` is the number that the user saw."""
-    task.refresh_from_db()
+    task.refresh_from_db(from_queryset=Task.objects.select_related("revision"))
     if revision not in (None, task.current.number):
         raise ConflictError("The task has changed since you opened it. Load it again.")
 

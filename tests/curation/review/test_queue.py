@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from curation.models import Lease
+from curation.models import Lease, Unfinished
 from tests.curation.views import seeds
 
 
@@ -43,6 +43,17 @@ def test_a_skip_can_be_undone_and_a_draft_resumed(first, second, repository):
     first.decide(task, "accept")
     first("put", f"tasks/{task}/draft", {"reason": "A late autosave"})
     assert first("get", f"tasks/{task}")["draft"] is None
+
+
+def test_an_autosave_replaces_the_draft_and_keeps_a_skip(first, repository):
+    task = seeds.task(repository)
+    first("put", f"tasks/{task}/draft", {"ratings": {"leak": 1}, "reason": "Half a thought"})
+    first("post", f"tasks/{task}/skip", {"reason": "Later"})
+    earlier = Unfinished.objects.get().saved_at
+    first("put", f"tasks/{task}/draft", {"ratings": {"clarity": 2}, "reason": "A whole one"})
+    draft = Unfinished.objects.get()
+    assert (draft.ratings, draft.reason, draft.skipped) == ({"clarity": 2}, "A whole one", True)
+    assert draft.saved_at > earlier
 
 
 def test_the_scope_follows_a_reviewer_from_task_to_task(first, repository):

@@ -142,6 +142,13 @@ def test_the_list_is_filtered_by_its_url(reviewer, repository):
     assert reviewer.get("/tasks/?review=maybe").status_code == 400
 
 
+def test_the_list_offers_each_language_that_has_a_task(reviewer, repository):
+    for language in ("rust", "go", "rust", "java"):
+        Task.objects.filter(pk=seeds.task(repository).pk).update(language=language)
+    page = reviewer.get("/tasks/").text
+    assert re.findall(r'value="(python|rust|go|java)"', page) == ["go", "java", "rust"]
+
+
 def test_lists_are_paged_and_take_no_more_queries_as_they_grow(reviewer, repository):
     checked = seeds.verification()
 
