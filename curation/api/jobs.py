@@ -101,6 +101,11 @@ def create_job(request: HttpRequest, body: Body[JobIn]) -> Status[Job]:
     return Status(202, jobs.submit_verify(options, caller(request)))
 
 
+@router.post("/tasks/{task_id}/verify", response={202: JobOut})
+def rerun_task(request: HttpRequest, task_id: str) -> Status[Job]:
+    return Status(202, jobs.submit_rerun(find_task(task_id), caller(request)))
+
+
 @router.get("/jobs/{int:job_id}", response=JobOut)
 def get_job(request: HttpRequest, job_id: int) -> Job:
     return get_object_or_404(Job, pk=job_id)

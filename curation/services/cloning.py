@@ -17,6 +17,7 @@ from harness.git.permission import VARIABLE, Permission
 from harness.git.redirects import Guard
 
 DEFAULT_LIMIT = "5G"
+ASK_A_CURATOR = "The repository has to be fetched first, which only a curator can do. Ask one to."
 _LOOKUP_SECONDS = 5
 # Commands and jobs ask for nobody: only operators and curators can start them.
 _is_for_curator: ContextVar[Callable[[], bool]] = ContextVar("is_for_curator", default=lambda: True)
@@ -34,7 +35,7 @@ def on_behalf(is_curator: Callable[[], bool]) -> Iterator[None]:
 
 def require_curator() -> None:
     if not _is_for_curator.get()():
-        raise NotAllowedError("The repository has to be fetched first, which only a curator can do. Ask one to.")
+        raise NotAllowedError(ASK_A_CURATOR)
 
 
 def check(address: str) -> tuple[str, ...]:

@@ -5,12 +5,16 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from curation.errors import ConflictError, NotAllowedError
 from curation.exclusion import writing
-from curation.models import Job, Repository, User
-from curation.services import sites
+from curation.models import Job, Repository, Task, User
+from curation.services import cloning, sites
 from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
 from harness.llm.settings import require_model
+
+MOST_RERUNS = 3
+"""Of one reviewer at a time, so that nobody starves the mining."""
 
 
 def submit_mine(repository: Repository, options: MineOptions, user: User | None, *, afresh: bool = False) -> Job:
@@ -21,6 +25,23 @@ def submit_mine(repository: Repository, options: MineOptions, user: User | None,
 def submit_verify(options: VerifyOptions, user: User | None, *, afresh: bool = False) -> Job:
     """Queues the verification, or returns the identical job that is already queued or, unless `afresh`, running."""
     return submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user, afresh=afresh)
+
+
+def submit_rerun(task: Task, user: User) -> Job:
+    """A reviewer may only repeat what has run before: that clones nothing, and tries no new recipe."""
+    options = VerifyOptions(tasks=(task.public_id,))
+    if user.may_curate:
+        return submit_verify(options, user)
+    if task.verification is None or task.verification.environment_id is None:
+        raise NotAllowedError(f"The tests of {task} have never run here. Ask a curator to verify it.")
+    if not sites.mirror_of(task.repository.location).has(task.current.base_commit):
+        raise NotAllowedError(cloning.ASK_A_CURATOR)
+    with writing():
+        unfinished = Job.objects.filter(created_by=user, state__in=(Job.State.QUEUED, Job.State.RUNNING))
+        of_other_tasks = [job for job in unfinished if job.options.get("tasks") != [task.public_id]]
+        if len(of_other_tasks) >= MOST_RERUNS:
+            raise ConflictError(f"You have {MOST_RERUNS} reruns under way, which go before other jobs. Wait for one.")
+        return submit_verify(options, user)
 
 
 def submit_investigate(repository: Repository, options: InvestigateOptions, user: User | None) -> Job:

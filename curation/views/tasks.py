@@ -10,13 +10,12 @@ from django.views.decorators.http import require_POST, require_safe
 from curation.models import Suspect, Task
 from curation.services import exports, jobs, listings, offers, ranking, trail
 from curation.services.leaks.seen import group_repeats
-from curation.services.options import VerifyOptions
 from curation.services.review import rubric
 from curation.services.tasks import failed_recheck
 from curation.services.workbench import Bench, bench
 from curation.views import diffs, spans
 from curation.views.audits import panel_context
-from curation.views.common import download, render, require_curator, signed_in, task_named
+from curation.views.common import download, render, signed_in, task_named
 from curation.views.reviews import back_to, scope_query
 from curation.views.runs import grid_context
 from harness.errors import PatchmillError
@@ -110,8 +109,8 @@ def patch(request: HttpRequest, task_id: str, kind: str) -> HttpResponse:
 
 @require_POST
 def verify(request: HttpRequest, task_id: str) -> HttpResponse:
-    user, task = require_curator(request), task_named(task_id)
-    jobs.submit_verify(VerifyOptions(tasks=(task.public_id,)), user)
+    task = task_named(task_id)
+    jobs.submit_rerun(task, signed_in(request))
     messages.success(request, f"{task.public_id} will be verified{' again' * (not task.untried)}.")
     return redirect("jobs")
 

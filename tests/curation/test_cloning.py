@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from curation.errors import NotAllowedError
-from curation.models import Repository
+from curation.models import Job, Repository, Revision
 from curation.services import cloning, repositories, sites
 from curation.services.datasets.storing import Repositories
 from harness.errors import PatchmillError
@@ -135,6 +135,28 @@ def test_a_reviewer_makes_the_server_fetch_nothing(server, repo):
     seeds.caller_of("curator").get("/api/v1/export")
     assert server.authorizations
     assert "only a curator" not in page.get(f"/tasks/{task}/context/").text
+
+
+def test_a_reviewer_reruns_a_few_tasks_that_have_run_here(server, repo):
+    repository = seeds.repository(location=f"{server.web}/acme/sum")
+    checked = seeds.verification(environment=seeds.environment(repository))
+    never_run, *tasks = [seeds.task(repository), *(seeds.task(repository, checked=checked) for _ in range(4))]
+    Revision.objects.update(base_commit=repo.git("rev-parse", "HEAD").decode().strip())
+    page, caller = seeds.browser_of("reviewer", "other"), seeds.caller_of("reviewer")
+
+    def rerun(task):
+        return caller.post(f"/api/v1/tasks/{task}/verify")
+
+    assert "only a curator" in rerun(tasks[0]).text
+    sites.fetched(repository)
+    assert "never run here" in rerun(never_run).text
+    assert not Job.objects.exists()
+    assert [rerun(task).status_code for task in (*tasks, tasks[0])] == [202, 202, 202, 409, 202]
+    assert ["/verify/" in page.get(f"/tasks/{task}/").text for task in (never_run, tasks[3])] == [False, True]
+    page.post(f"/tasks/{tasks[3]}/verify/")
+    assert [(job.options["tasks"], job.urgent) for job in Job.objects.order_by("pk")] == [
+        ([task.public_id], True) for task in tasks
+    ]
 
 
 def test_a_fetch_over_the_limit_leaves_the_mirror_as_it_was(repo, monkeypatch):

@@ -29,6 +29,7 @@ ROUTES = [
     ("GET", "jobs/{job.pk}", None, 200, 200),
     ("POST", "jobs/{job.pk}/cancel", None, 200, 403),
     ("POST", "jobs/{job.pk}/retry", None, 202, 403),
+    ("POST", TASK + "/verify", None, 202, 403),  # Its repository would have to be fetched.
     ("GET", "tasks", None, 200, 200),
     ("GET", TASK, None, 200, 200),
     ("GET", TASK + "/patches/gold", None, 200, 200),

@@ -71,7 +71,7 @@ PAGES = [
     ("post", TASK + "/audit/", {}, 302, 403),
     ("get", TASK + "/survivors/1.patch", {}, 404, 404),  # It has not been audited.
     ("post", TASK + "/interface/", {}, 400, 400),
-    ("post", TASK + "/verify/", {}, 302, 403),
+    ("post", TASK + "/verify/", {}, 302, 403),  # Its repository would have to be fetched.
     ("get", "/verifications/{verification.pk}/log/", {}, 200, 200),
     ("get", "/verifications/{verification.pk}/tests/pass_to_pass/", {}, 200, 200),
     ("get", "/runs/{run.pk}/", {}, 200, 200),
