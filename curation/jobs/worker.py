@@ -24,6 +24,8 @@ from curation.jobs.sweeper import sweep_until, tidy_until
 from curation.models import Job, Worker
 from curation.services.progress import Progress
 from harness.errors import CancelledError, PatchmillError
+from harness.space import LEAST_FREE
+from harness.wording import size
 
 # One job already uses every core. The second slot keeps a long job from holding up all others.
 SLOTS = 2
@@ -90,6 +92,8 @@ class _Crew:
                 earlier, self.row = self.row, presence.announce(slots, self.languages, abilities.repositories())
                 if earlier is None:
                     self.wake_all()
+                if slots != (earlier.slots if earlier else SLOTS):
+                    _log_room(slots)
             self.stop.wait(presence.ANNOUNCE_SECONDS)
         with suppress(db.Error), closing(db.connection):
             presence.leave()
@@ -138,6 +142,13 @@ def _run_job(job: Job, stop: threading.Event, is_in_the_way: Callable[[], bool])
         raise
     finally:
         CURRENT_JOB.reset(token)
+
+
+def _log_room(slots: int) -> None:
+    if slots:
+        log.info("The disk has room again.")
+    else:
+        log.warning("Taking no jobs until the home's disk has %s free. Try `patchmill gc --all`.", size(LEAST_FREE))
 
 
 def _started(name: str, target: Callable[[], object]) -> threading.Thread:

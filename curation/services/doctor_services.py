@@ -7,7 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from curation import deployment
 from curation.home import disk_of, open_home
+from harness.errors import PatchmillError
 from harness.github import host
 from harness.llm.settings import check_prices, require_model
 
@@ -21,6 +23,7 @@ class _Sum(BaseModel):
 def configured() -> dict[str, Callable[[], str]]:
     """Each check describes its service, or raises PatchmillError."""
     checks = (
+        ("Redis", deployment.is_team(), _redis),
         ("GitHub", host.is_configured(), _github),
         ("model", os.environ.get("PATCHMILL_MODEL"), _model),
         ("Docker", os.environ.get("DOCKER_HOST"), _docker),
@@ -32,6 +35,19 @@ def scratch_folder() -> Path:
     folder = disk_of(open_home()).scratch
     folder.mkdir(exist_ok=True)
     return folder
+
+
+def _redis() -> str:
+    from redis import Redis, RedisError
+
+    try:
+        with Redis.from_url(deployment.redis_url(), socket_timeout=5, socket_connect_timeout=5) as server:
+            server.ping()
+    except RedisError as error:
+        raise PatchmillError(f"{str(error).rstrip('.')}. Check REDIS_URL, and that the server is running.") from error
+    except ValueError:  # Its words can hold a part of the password.
+        raise PatchmillError("REDIS_URL cannot be read. Percent-encode the special characters in it.") from None
+    return "It answers."
 
 
 def _github() -> str:

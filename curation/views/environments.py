@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -22,6 +23,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "wanted": wanted,
         "repositories": Repository.objects.order_by("name"),
         "usage": sites.disk().usage(),
+        "is_team": settings.TEAM_MODE,
     }
     return render(request, "environments/index.html", context)
 

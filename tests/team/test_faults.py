@@ -183,3 +183,4 @@ def test_faults_change_no_task_and_lose_no_review(own_team, tmp_path, native_san
     assert results(team.machine("web"), tmp_path) == expected
     assert {task["public_id"]: task["review"] for task in team.rows("task")} == storm.acknowledged
     assert len(storm.acknowledged) == JOBS
+    assert "Taking no jobs until" in storm.workers[1].log.read_text()

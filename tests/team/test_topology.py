@@ -85,6 +85,20 @@ def test_a_wrong_setting_is_explained_without_its_password(team, variables, word
     assert (words in said, "s3cret" in said) == (True, False)
 
 
+def test_the_doctor_asks_redis_and_shows_no_password(team):
+    def redis(**variables):
+        return next(row for row in team.machine("one", **variables).json("doctor") if row["name"] == "Redis")
+
+    assert redis()["status"] == "ok"
+    for url in (f"redis://:s3cret@127.0.0.1:{free_port()}/0", "redis://:s3cret/more@127.0.0.1/0"):
+        found = redis(REDIS_URL=url)
+        assert (found["status"], "REDIS_URL" in found["detail"], "s3cret" in found["detail"]) == (
+            "warning",
+            True,
+            False,
+        )
+
+
 def test_behind_a_tls_proxy_the_deployment_check_is_clean_and_plain_http_is_redirected(tmp_path):
     program, port = Program(tmp_path / "home"), free_port()
     program.environment["PATCHMILL_URL"] = "https://patchmill.example.com"
