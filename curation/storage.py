@@ -50,10 +50,6 @@ class DatabaseStorage(Storage):
     def delete(self, name: str) -> None:
         Chunk.objects.filter(name=name).delete()
 
-    def listdir(self, path: str) -> tuple[list[str], list[str]]:
-        places = [name.partition("/") for name in names_under(path)]
-        return sorted({first for first, more, _ in places if more}), [first for first, more, _ in places if not more]
-
 
 def names_under(folder: str) -> list[str]:
     """At any depth, from that folder, oldest first."""

@@ -3,6 +3,8 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -29,6 +31,13 @@ def share(folder: Path) -> None:
                 default_storage.save(_name(path), File(file))
 
 
+def hand_over(folder: Path) -> None:
+    """Shares it and keeps no copy, which the machine that is done with it could not remove."""
+    if settings.TEAM_MODE:
+        share(folder)
+        shutil.rmtree(folder)
+
+
 def bring(folder: Path) -> None:
     for path in (folder / name for name in names_under(_name(folder))) if settings.TEAM_MODE else ():
         if not path.exists():
@@ -47,22 +56,38 @@ def forget(folder: Path) -> None:
         default_storage.delete(_name(folder / name))
 
 
-def share_mirror(mirror: Mirror) -> None:
-    """Only new objects are sent. A mirror is never pruned, so a task keeps its commits after a force-push."""
+@contextmanager
+def fetching(mirror: Mirror) -> Iterator[None]:
+    """Shares what the block brings into the mirror. If either is cut short, it leaves a mark for `finish_sharing`."""
     if not settings.TEAM_MODE:
+        yield
         return
+    mirror.path.parent.mkdir(exist_ok=True)
+    _unshared(mirror).touch()
+    yield
+    _share_mirror(mirror)
+
+
+def finish_sharing(mirror: Mirror) -> None:
+    """Call it before a commit is used without a fetch, or a task could rest on objects that no other machine has."""
+    if settings.TEAM_MODE and _unshared(mirror).exists():
+        _share_mirror(mirror, whatever_its_refs=True)
+
+
+def _share_mirror(mirror: Mirror, *, whatever_its_refs: bool = False) -> None:
+    """Only new objects are sent. None is ever dropped, so a task keeps its commits after a force-push."""
     with exclusively(f"mirror-{mirror.path.stem}"), locked(mirror.path.with_suffix(".lock")):
         state, earlier = _state(mirror), _versions(mirror)
-        if earlier and _stored_state(earlier[-1]) == state:
-            return
-        # Another machine may have shared more during our fetch, and the stamp will say that we have it.
-        bring(mirror.path / "objects")
-        share(mirror.path / "objects")
-        version = default_storage.save(f"{_folder(mirror)}/{get_random_string(20)}", ContentFile(state))
-        _stamp(mirror).write_text(version)
-        # The last is kept for a machine that is reading it just now.
-        for name in earlier[:-1]:
-            default_storage.delete(name)
+        if whatever_its_refs or not earlier or _stored_state(earlier[-1]) != state:
+            # Another machine may have shared more during our fetch, and the stamp will say that we have it.
+            bring(mirror.path / "objects")
+            share(mirror.path / "objects")
+            version = default_storage.save(f"{_folder(mirror)}/{get_random_string(20)}", ContentFile(state))
+            _stamp(mirror).write_text(version)
+            # The last is kept for a machine that is reading it just now.
+            for name in earlier[:-1]:
+                default_storage.delete(name)
+        _unshared(mirror).unlink(missing_ok=True)
 
 
 def bring_mirror(mirror: Mirror) -> None:
@@ -99,6 +124,10 @@ def _folder(mirror: Mirror) -> str:
 def _stamp(mirror: Mirror) -> Path:
     """Says which stored state this copy has."""
     return mirror.path / "shared-state"
+
+
+def _unshared(mirror: Mirror) -> Path:
+    return mirror.path.with_suffix(".unshared")
 
 
 def _name(path: Path) -> str:

@@ -49,11 +49,23 @@ def mirror_of(address: str) -> Mirror:
 
 def _fetch(mirror: Mirror, address: str) -> None:
     """A folder that only another machine has is read as that machine last saw it."""
-    if settings.TEAM_MODE and is_local(address) and not Path(address).exists() and mirror.has(HEAD):
+    if settings.TEAM_MODE and is_local(address) and not Path(address).exists() and _has(mirror, HEAD):
         return
     cloning.require_curator()
-    mirror.fetch(address, cloning.guard_of(address), cloning.largest_repository())
-    sharing.share_mirror(mirror)
+    with sharing.fetching(mirror):
+        mirror.fetch(address, cloning.guard_of(address), cloning.largest_repository())
+
+
+def _has(mirror: Mirror, commit: str) -> bool:
+    """If so, every machine of the team has it too."""
+    if found := mirror.has(commit):
+        sharing.finish_sharing(mirror)
+    return found
+
+
+def holds(repository: Repository, commit: str) -> bool:
+    """Whether a job could use the commit without a fetch."""
+    return _has(mirror_of(repository.location), commit)
 
 
 def share_if_local(repository: Repository) -> None:
@@ -65,7 +77,7 @@ def share_if_local(repository: Repository) -> None:
 def fetched(repository: Repository, unless_it_has: str = "") -> Mirror:
     """Its mirror, brought up to date unless it has that commit. Also notes whether the repository is private."""
     mirror = mirror_of(repository.location)
-    if not (unless_it_has and mirror.has(unless_it_has)):
+    if not (unless_it_has and _has(mirror, unless_it_has)):
         _fetch(mirror, repository.location)
     if repository.pk:
         hosting.note_access(repository, mirror)
@@ -92,8 +104,8 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
     else:
         addresses = list(Repository.objects.filter(name=name).values_list("location", flat=True))
     for address in addresses:
-        if mirror_of(address).has(commit):
-            return mirror_of(address)
+        if _has(mirror := mirror_of(address), commit):
+            return mirror
     advice = f"Give a clone that has it with `--repo {name}=PATH`."
     if addresses and addresses[0].startswith(NOWHERE):
         raise FetchError(f"Its row does not say where the repository {name} is. {advice}")

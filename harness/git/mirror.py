@@ -55,7 +55,7 @@ class Mirror:
         return git(*arguments, environment=own_environment(self.path))
 
     def fetch(self, address: str, guard: Guard | None = None, largest: int = 0) -> None:
-        """Brings in what is new. Nothing is ever pruned: tasks need their base commits after a force-push.
+        """Brings in what is new. No object is ever dropped: tasks need their base commits after a force-push.
 
         A fetch that takes the mirror over `largest` bytes is stopped, and leaves it as it was.
         """
@@ -86,14 +86,16 @@ class Mirror:
         return (self.path / "shallow").read_text().split() if self.shallow else []
 
     def adopt(self, refs: Mapping[str, str], boundary: Sequence[str]) -> None:
-        """Takes another copy's refs and boundary, once its objects are here. A ref to "" is deleted."""
+        """Takes another copy's refs and boundary, in place of its own, once its objects are here."""
         if boundary:
             (self.path / "shallow").write_text("".join(f"{sha}\n" for sha in boundary))
         else:
             (self.path / "shallow").unlink(missing_ok=True)
-        lines = (f"update {name} {sha}\n" if sha else f"delete {name}\n" for name, sha in refs.items())
-        updates = os.fsencode("".join(lines))
-        git("update-ref", "--stdin", environment=own_environment(self.path), stdin=updates)
+        deletions = "".join(f"delete {name}\n" for name in self.refs() if name not in refs)
+        updates = "".join(f"update {name} {sha}\n" for name, sha in refs.items())
+        # One transaction cannot put a ref where it deletes a folder of them.
+        for lines in filter(None, (deletions, updates)):
+            git("update-ref", "--stdin", environment=own_environment(self.path), stdin=os.fsencode(lines))
 
     @contextmanager
     def _within(self, largest: int) -> Iterator[Callable[[], None] | None]:
@@ -106,7 +108,7 @@ class Mirror:
             growth.check()
         except TooLargeError:
             self.prepare()
-            self.adopt(dict.fromkeys(self.refs(), "") | refs, boundary)
+            self.adopt(refs, boundary)
             growth.undo()
             raise
 
@@ -119,7 +121,8 @@ class Mirror:
                 *("--git-dir", self.path, "-c", "gc.auto=0", "-c", "maintenance.auto=false"),
                 *options,
                 *settings,
-                *("fetch", "--quiet", "--no-prune", "--no-recurse-submodules", depth),
+                # Without pruning, a deleted branch `fix` would keep out a new `fix/one`, and fail every fetch.
+                *("fetch", "--quiet", "--prune", "--no-recurse-submodules", depth),
                 *("--", address, *_REFSPECS),
                 environment={**users_environment(), **variables, **secrets},
                 interactive=True,

@@ -71,7 +71,7 @@ def keep_upload(files: Sequence[UploadedFile]) -> str:
     folder.mkdir(parents=True)
     for file in files:
         save_upload(file, folder)
-    sharing.share(folder)
+    sharing.hand_over(folder)
     return folder.name
 
 
