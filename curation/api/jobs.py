@@ -61,7 +61,7 @@ class JobOut(Schema):
     @staticmethod
     def resolve_options(job: Job, context: dict[str, Any]) -> dict[str, Any]:
         """Statements are only counted: a job is polled, and they can be megabytes. Paths are for curators."""
-        hidden = () if caller(context["request"]).may_curate else ("listing", "out", "path")
+        hidden = () if caller(context["request"]).may_curate else jobs.PATH_OPTIONS
         shown = {name: value for name, value in job.options.items() if name not in hidden}
         return {name: len(value) if name == "statements" else value for name, value in shown.items()}
 

@@ -24,12 +24,12 @@ def recover(job: Job) -> None:
     if job.cancel_requested:
         finish(job, Job.State.CANCELLED)
     elif job.foreground:
-        error = "The command that ran this job was killed or suspended. Retry to go on from where it was."
+        error = "The command that ran this job was killed or suspended. What it finished is kept. Run it again."
         finish(job, Job.State.FAILED, error)
     elif job.attempts >= MAX_ATTEMPTS:
         error = (
             f"This job was cut short {job.attempts} times: its worker died, perhaps for want of memory, or lost the "
-            "database, or filled its disk. Retry to go on from where it was."
+            "database, or filled its disk. What it finished is kept. Retry it."
         )
         finish(job, Job.State.FAILED, error)
     else:

@@ -14,6 +14,9 @@ class Verification(models.Model):
     reason = models.CharField(max_length=32, blank=True)
     detail = models.TextField(blank=True)
     environment = models.ForeignKey("Environment", models.PROTECT, null=True, related_name="verifications")
+    job = models.ForeignKey(
+        "Job", models.SET_NULL, null=True, related_name="+", help_text="If a verify job made it, so that it can resume."
+    )
     packed_evidence = models.BinaryField()
     fail_to_pass_count = models.PositiveIntegerField(default=0)
     pass_to_pass_count = models.PositiveIntegerField(default=0)

@@ -19,7 +19,7 @@ from harness.git.redirects import Guard
 DEFAULT_LIMIT = "5G"
 ASK_A_CURATOR = "The repository has to be fetched first, which only a curator can do. Ask one to."
 _LOOKUP_SECONDS = 5
-# Commands and jobs ask for nobody: only operators and curators can start them.
+# Commands and jobs ask for nobody. The one job that a reviewer can start is queued only if it needs no fetch.
 _is_for_curator: ContextVar[Callable[[], bool]] = ContextVar("is_for_curator", default=lambda: True)
 
 

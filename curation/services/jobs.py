@@ -1,18 +1,22 @@
 """Queues, cancels and retries jobs. `curation.jobs` carries them out."""
 
+from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from curation.errors import ConflictError, NotAllowedError
 from curation.exclusion import writing
-from curation.models import Job, Repository, Task, User
+from curation.models import Job, Repository, Run, Task, User
 from curation.services import cloning, sites
-from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
+from curation.services.options import LONGEST_RUN, InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
 from harness.llm.settings import require_model
 
+PATH_OPTIONS = ("listing", "out", "path")
 MOST_RERUNS = 3
 """Of one reviewer at a time, so that nobody starves the mining."""
 
@@ -28,20 +32,24 @@ def submit_verify(options: VerifyOptions, user: User | None, *, afresh: bool = F
 
 
 def submit_rerun(task: Task, user: User) -> Job:
-    """A reviewer may only repeat what has run before: that clones nothing, and tries no new recipe."""
-    options = VerifyOptions(tasks=(task.public_id,))
-    if user.may_curate:
-        return submit_verify(options, user)
-    if task.verification is None or task.verification.environment_id is None:
-        raise NotAllowedError(f"The tests of {task} have never run here. Ask a curator to verify it.")
-    if not sites.mirror_of(task.repository.location).has(task.current.base_commit):
+    """With time for twice its longest run, as the task may have been made with a longer time-out than the usual."""
+    if not user.may_curate:
+        _check_reviewers_rerun(task, user)
+    longest = Run.objects.filter(verification=task.verification_id).aggregate(seconds=Max("seconds"))["seconds"] or 0
+    timeout = min(max(VerifyOptions().timeout, 2 * longest), LONGEST_RUN)
+    return submit_verify(VerifyOptions(tasks=(task.public_id,), timeout=timeout), user)
+
+
+def _check_reviewers_rerun(task: Task, reviewer: User) -> None:
+    """It must clone nothing and try no new recipe. Nor may a rejected task be tried until it is lucky."""
+    if not task.verified:
+        raise NotAllowedError(f"{task} is not verified, so only a curator can run it. Ask one to.")
+    if not sites.holds(task.repository, task.current.base_commit):
         raise NotAllowedError(cloning.ASK_A_CURATOR)
-    with writing():
-        unfinished = Job.objects.filter(created_by=user, state__in=(Job.State.QUEUED, Job.State.RUNNING))
-        of_other_tasks = [job for job in unfinished if job.options.get("tasks") != [task.public_id]]
-        if len(of_other_tasks) >= MOST_RERUNS:
-            raise ConflictError(f"You have {MOST_RERUNS} reruns under way, which go before other jobs. Wait for one.")
-        return submit_verify(options, user)
+    unfinished = Job.objects.filter(created_by=reviewer, state__in=(Job.State.QUEUED, Job.State.RUNNING))
+    of_other_tasks = [job for job in unfinished if job.options.get("tasks") != [task.public_id]]
+    if len(of_other_tasks) >= MOST_RERUNS:
+        raise ConflictError(f"You have {MOST_RERUNS} reruns under way, which go before other jobs. Wait for one.")
 
 
 def submit_investigate(repository: Repository, options: InvestigateOptions, user: User | None) -> Job:
@@ -70,6 +78,10 @@ def retry(job: Job) -> Job:
     job.refresh_from_db()
     if job.active:
         raise PatchmillError(f"Job {job.pk} is still {job.state}. Cancel it, or wait until it ends.")
+    names_files = any(job.options.get(name) for name in PATH_OPTIONS)
+    # The clones that `--repo` gave an import are not stored, and without them its rows would get other repositories.
+    if job.foreground and (job.kind == Job.Kind.IMPORT or (settings.TEAM_MODE and names_files)):
+        raise PatchmillError(f"Job {job.pk} needs the files that its command was given. Run that command again.")
     # A command's `--sandbox none` was consent for that command, not for the worker.
     options = job.options | ({"sandbox": "auto"} if "sandbox" in job.options else {})
     return submit(Job.Kind(job.kind), job.repository, options, job.created_by)
@@ -82,9 +94,11 @@ def submit(
     from curation.jobs.broker import ring
     from curation.jobs.needs import needs
 
+    needed = needs(kind, repository, options)
     if repository:
         sites.share_if_local(repository)
-    needed = needs(kind, repository, options)
+    elif kind == Job.Kind.VERIFY:
+        _share_imported_clones(needed["repositories"])
     with writing():
         active = Job.objects.filter(
             kind=kind,
@@ -99,3 +113,11 @@ def submit(
         job = Job.objects.create(kind=kind, repository=repository, options=options, created_by=user, **needed)
         transaction.on_commit(lambda: ring(job.pk))
     return job
+
+
+def _share_imported_clones(repositories: list[int]) -> None:
+    """An import names its clones without reading them. The job tells each task of one that cannot be read."""
+    untried = Task.objects.filter(untried=True, repository__in=repositories).values("repository")
+    for repository in Repository.objects.filter(pk__in=untried):
+        with suppress(PatchmillError):
+            sites.share_if_local(repository)

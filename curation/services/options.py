@@ -12,6 +12,8 @@ from harness.github.host import NAME
 from harness.injection.kinds import KINDS
 from harness.records import printable
 
+LONGEST_RUN = 86_400
+
 SandboxChoice = Literal["auto", "native", "docker", "none"]
 Factor = Literal["alone", "order", "hash_seed", "time_zone", "clock"]
 Repair = Literal["tests", "model", "redact", "judge", "interface"]
@@ -45,12 +47,14 @@ class RunOptions(BaseModel):
     jobs: int | None = Field(
         default=None, ge=1, le=256, description="Candidates at a time. Default: one for each core."
     )
-    timeout: float = Field(default=300, gt=0, le=86_400, description="Seconds for one test run.")
+    timeout: float = Field(default=300, gt=0, le=LONGEST_RUN, description="Seconds for one test run.")
     sandbox: SandboxChoice = "auto"
 
 
 class ContractOptions(RunOptions):
-    budget: float = Field(default=120, gt=0, le=86_400, description="A slower suite gives way to the nearest tests.")
+    budget: float = Field(
+        default=120, gt=0, le=LONGEST_RUN, description="A slower suite gives way to the nearest tests."
+    )
 
 
 class MineOptions(ContractOptions):
@@ -122,10 +126,10 @@ class InvestigateOptions(BaseModel):
     commit: str = Field(default="", max_length=80, description="A hash or a task id. Default: where it last flipped.")
     side: Literal["before", "after"] | None = Field(default=None, description="Of the fix. Default: where it flipped.")
     runs: int = Field(default=10, ge=1, le=1000, description="Under each condition.")
-    seconds: float = Field(default=600, gt=0, le=86_400, description="For all the reruns.")
+    seconds: float = Field(default=600, gt=0, le=LONGEST_RUN, description="For all the reruns.")
     seed: int = Field(default=1, ge=1, le=10**9, description="The fixed hash seed. Other seeds count up from it.")
     conditions: tuple[Factor, ...] = Field(default=(), description="Default: all.")
-    timeout: float = Field(default=300, gt=0, le=86_400, description="Seconds for one test run.")
+    timeout: float = Field(default=300, gt=0, le=LONGEST_RUN, description="Seconds for one test run.")
     sandbox: SandboxChoice = "auto"
 
 

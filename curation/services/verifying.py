@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from curation.exclusion import writing
 from curation.models import Attempt, Commit, Dataset, Entry, Job, Repository, Task, Verification
@@ -40,8 +40,8 @@ _Contract = Callable[[States], records.Verification]
 
 
 def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result]:
-    outcomes: Counter[str] = Counter()
-    for result in verify(VerifyOptions.model_validate(job.options), progress, repos):
+    outcomes = Counter(_decided_by(job).values_list("verification__outcome", flat=True))
+    for result in verify(VerifyOptions.model_validate(job.options), progress, repos, job):
         outcomes[result.outcome] += 1
         yield result
     verified, rejected, errors = (outcomes[each] for each in (Outcome.VERIFIED, Outcome.REJECTED, Outcome.ERROR))
@@ -49,16 +49,23 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Res
     Job.objects.filter(pk=job.pk).update(remarks=remarks)
 
 
-def verify(options: VerifyOptions, progress: Progress, repos: Mapping[str, str] | None = None) -> Iterator[Result]:
+def _decided_by(job: Job) -> QuerySet[Task]:
+    return Task.objects.filter(verification__job=job)
+
+
+def verify(
+    options: VerifyOptions, progress: Progress, repos: Mapping[str, str] | None = None, job: Job | None = None
+) -> Iterator[Result]:
     """Each task runs with its stored recipe and lock, if it has them. One that is rejected is left out of exports.
 
     An error says nothing about the task, so it is reported and the task stays as it was.
     """
-    ids = chosen(options)
+    done = set(_decided_by(job).values_list("public_id", flat=True) if job else ())
+    ids = [task_id for task_id in chosen(options) if task_id not in done]
     pool = Pool(options.jobs, progress, len(ids))
     sandbox = pool.sandbox(options.sandbox)
     site_of = cache(partial(sites.site_of, sandbox=sandbox, stop=pool.stop))
-    verifier = _Verifier(options, repos or {}, site_of, sandbox.name != Unconfined.name)
+    verifier = _Verifier(job, options, repos or {}, site_of, sandbox.name != Unconfined.name)
     items: Iterator[Result | Slow[Result]] = (verifier.plan(find_task(task_id)) for task_id in ids)
     yield from pool.run(items)
     for each in verifier.repositories:
@@ -89,6 +96,7 @@ def chosen(options: VerifyOptions) -> list[str]:
 
 @dataclass
 class _Verifier:
+    job: Job | None
     options: VerifyOptions
     repos: Mapping[str, str]
     site_of: Callable[[Mirror], Site]
@@ -160,6 +168,10 @@ class _Verifier:
             terms = excused.for_candidate(terms, candidate, [*known, *recipes])
             return lambda states: contract.verify(site, states, recipes, terms)
         terms = excused.for_candidate(terms, candidate, known)
+        if setup and task.verification:
+            # With fewer tests than last time, one that the fix breaks could go unseen.
+            earlier = task.verification.evidence.targets
+            terms = replace(terms, at_least=earlier) if earlier else replace(terms, targets=())
 
         def run(states: States) -> records.Verification:
             found = contract.verify(site, states, [own.recipe], terms, own.locks)
@@ -182,7 +194,7 @@ class _Verifier:
         return partial(self._save, task, Unsaved.of(candidate, found), repairs)
 
     def _save(self, task: Task, found: Unsaved, repairs: tuple[str, ...]) -> Result:
-        is_first = not _has_setup(task)
+        is_first, found.row.job = not _has_setup(task), self.job
         result = record(task, found)
         if is_first and result.outcome == Outcome.VERIFIED:
             reverifying.screen_again(task)

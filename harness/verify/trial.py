@@ -33,6 +33,8 @@ class Terms:
     """Tests known to be flaky on this candidate. Two failures of one before the fix may be luck."""
     targets: tuple[str, ...] | None = None
     """The test files to run, whatever the budget. Empty is the whole suite, and None leaves the choice open."""
+    at_least: tuple[str, ...] = ()
+    """The test files to run, whatever the budget, if the whole suite is over it."""
 
 
 @dataclass(frozen=True)
@@ -224,6 +226,9 @@ class Trial:
                 self.site.slow_suites[suite] += 1
             elif not run.timed_out and (run.problem or scope.covers(run, early)):
                 return self._keep(run)
+        if self.terms.at_least:
+            self.targets = self.terms.at_least
+            return self._run(unfixed, "before")
         nearest = scope.nearest_unchanged(self.states)
         self.targets = tuple(sorted({*changed, *nearest}))
         if changed and nearest:

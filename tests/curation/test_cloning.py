@@ -137,10 +137,9 @@ def test_a_reviewer_makes_the_server_fetch_nothing(server, repo):
     assert "only a curator" not in page.get(f"/tasks/{task}/context/").text
 
 
-def test_a_reviewer_reruns_a_few_tasks_that_have_run_here(server, repo):
+def test_a_reviewer_reruns_a_few_verified_tasks(server, repo):
     repository = seeds.repository(location=f"{server.web}/acme/sum")
-    checked = seeds.verification(environment=seeds.environment(repository))
-    never_run, *tasks = [seeds.task(repository), *(seeds.task(repository, checked=checked) for _ in range(4))]
+    rejected, tasks = seeds.task(repository, verified=False), [seeds.task(repository) for _ in range(4)]
     Revision.objects.update(base_commit=repo.git("rev-parse", "HEAD").decode().strip())
     page, caller = seeds.browser_of("reviewer", "other"), seeds.caller_of("reviewer")
 
@@ -149,11 +148,11 @@ def test_a_reviewer_reruns_a_few_tasks_that_have_run_here(server, repo):
 
     assert "only a curator" in rerun(tasks[0]).text
     sites.fetched(repository)
-    assert "never run here" in rerun(never_run).text
+    assert "not verified" in rerun(rejected).text
     assert not Job.objects.exists()
     assert [rerun(task).status_code for task in (*tasks, tasks[0])] == [202, 202, 202, 409, 202]
-    assert ["/verify/" in page.get(f"/tasks/{task}/").text for task in (never_run, tasks[3])] == [False, True]
-    page.post(f"/tasks/{tasks[3]}/verify/")
+    assert ["/verify/" in page.get(f"/tasks/{task}/").text for task in (rejected, tasks[3])] == [False, True]
+    assert page.post(f"/tasks/{tasks[3]}/verify/").status_code == 302
     assert [(job.options["tasks"], job.urgent) for job in Job.objects.order_by("pk")] == [
         ([task.public_id], True) for task in tasks
     ]

@@ -91,6 +91,14 @@ def test_a_cancelled_job_is_never_started_and_can_be_retried(repository):
     assert jobs.retry(job) == again
 
 
+@pytest.mark.parametrize(("kind", "options", "in_team"), [("import", {}, False), ("build", {"out": "/run"}, True)])
+def test_a_worker_is_not_asked_to_retry_a_command_without_its_files(db, settings, kind, options, in_team):
+    settings.TEAM_MODE = in_team
+    job = Job.objects.create(kind=kind, options=options, state="failed", foreground=True)
+    with pytest.raises(PatchmillError, match="Run that command again"):
+        jobs.retry(job)
+
+
 def test_cancelling_a_finished_job_changes_nothing(repository):
     job = claims.claim(submit(repository).pk)
     claims.finish(job, Job.State.DONE)

@@ -1,0 +1,46 @@
+"""Verifying a task that has been verified before."""
+
+from curation.models import Job, Run, Task
+from curation.services import accounts, jobs, verifying
+from curation.services.options import VerifyOptions
+from curation.services.progress import Progress
+from tests.curation.views import seeds
+from tests.lab import FIX, OLD_TEST, PROJECT
+
+FAR_ID = "tests/far/test_slow.py::test_slow"
+
+
+def test_a_small_budget_drops_no_test_that_ran_before(repo, mined):
+    repo.commit("Start", PROJECT | {"tests/far/test_slow.py": "import time\n\ndef test_slow():\n    time.sleep(0.2)\n"})
+    fix = repo.commit("Fix", FIX)
+    assert FAR_ID in mined()[fix].pass_to_pass
+    (again,) = verifying.verify(VerifyOptions(budget=0.1), Progress())
+    assert (again.outcome, FAR_ID in again.pass_to_pass) == ("verified", True)
+
+
+def test_a_small_budget_drops_none_of_the_nearest_tests(repo, mined):
+    repo.commit(
+        "Start", PROJECT | {"pytest.ini": "[pytest]\ntestpaths = tests/unit\n", "tests/unit/test_unit.py": OLD_TEST}
+    )
+    repo.commit("Fix", FIX)
+    mined()
+    before = Task.objects.get().verification.evidence
+    assert "tests/test_old.py" in before.targets
+    list(verifying.verify(VerifyOptions(budget=0.01), Progress()))
+    assert (Task.objects.get().verification.evidence, Run.objects.filter(early=False).count()) == (before, 8)
+
+
+def test_a_job_that_runs_again_goes_on_from_where_it_was(repo, mined):
+    repo.commit("Start", PROJECT)
+    repo.commit("Fix", FIX)
+    mined()
+    job = jobs.submit_verify(VerifyOptions(), None)
+    assert [len(list(verifying.work(job, {}, Progress()))) for _ in range(2)] == [1, 0]
+    assert Job.objects.get().remarks.startswith("1 verified")
+
+
+def test_a_rerun_has_time_for_a_slow_suite(db):
+    task = seeds.task(seeds.repository())
+    assert jobs.submit_rerun(task, accounts.owner()).options["timeout"] == 300
+    Run.objects.update(seconds=400)
+    assert jobs.submit_rerun(task, accounts.owner()).options["timeout"] == 800
