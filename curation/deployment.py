@@ -1,12 +1,14 @@
 """The settings that come from the environment. With none of them, all state is in the home."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from harness.errors import PatchmillError
 
+_REDIS = re.compile(r"rediss?://[^/?#]*(/\d*)?(\?.*)?")
 _YEAR = 365 * 24 * 3600
 
 
@@ -43,10 +45,10 @@ def database(home: Path) -> dict[str, Any]:
 def redis_url() -> str:
     """Without DATABASE_URL it is some other project's. Raises PatchmillError."""
     url = _variable("REDIS_URL") if is_team() else ""
-    if is_team() and not url.startswith(("redis://", "rediss://")):
+    if is_team() and not _REDIS.fullmatch(url):
         raise PatchmillError(
-            "DATABASE_URL turns team mode on, which needs REDIS_URL in the form redis://:PASSWORD@HOST:6379/0. "
-            "If DATABASE_URL is another project's, unset it for patchmill."
+            "DATABASE_URL turns team mode on, which needs REDIS_URL in the form redis://:PASSWORD@HOST:6379/0, "
+            "with special characters percent-encoded. If DATABASE_URL is another project's, unset it for patchmill."
         )
     return url
 

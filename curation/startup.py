@@ -34,10 +34,10 @@ def start(*, migrate: bool = True) -> None:
             else f"Restore it from a backup, or {_elsewhere()}"
         )
         said = " ".join(str(error).split()).rstrip(".?")
-        raise PatchmillError(f"Cannot use {_database()}: {said}. {step}.") from error
+        raise PatchmillError(f"Cannot use {database_in_words()}: {said}. {step}.") from error
 
 
-def _database() -> str:
+def database_in_words() -> str:
     return "the database of DATABASE_URL" if is_team() else f"the database in {open_home()}"
 
 
@@ -62,7 +62,7 @@ def _migrate() -> None:
     applied = {name for app, name in MigrationRecorder(connection).applied_migrations() if app == "curation"}
     if applied - known:
         raise PatchmillError(
-            f"Cannot use {_database()}: it was written by a newer release of patchmill. "
+            f"Cannot use {database_in_words()}: it was written by a newer release of patchmill. "
             f"Upgrade patchmill, or {_elsewhere()}."
         )
     if applied != known or not _tables_exist():

@@ -47,10 +47,11 @@ def serve(
     from curation import sample as sample_repository
     from curation.home import open_home
     from curation.jobs.supervisor import supervised_worker
-    from curation.services import accounts, jobs, repositories
+    from curation.services import accounts, cloning, jobs, repositories
     from curation.wsgi import application
 
     log_to_stderr()
+    cloning.check_settings()
     owner = accounts.owner()
     locations = [] if mine is None else [mine]
     if sample:

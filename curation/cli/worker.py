@@ -34,16 +34,20 @@ def worker(
     pass_sandbox_on(sandbox)
 
     from curation.cli.logs import log_to_stderr, note
-    from curation.startup import start
+    from curation.startup import database_in_words, start
 
     start()
     log_to_stderr()
     from curation.jobs import abilities
     from curation.jobs.worker import run_worker
+    from curation.services import cloning
 
+    cloning.check_settings()
     languages = abilities.languages()
     if not supervised:
-        note("Waiting for jobs. Ctrl-C stops the worker and puts its jobs back in the queue.")
+        note(
+            f"Waiting for jobs from {database_in_words()}. Ctrl-C stops the worker and puts its jobs back in the queue."
+        )
     run_worker(stop, languages)
     if not supervised:
         note("Stopped, as asked.")

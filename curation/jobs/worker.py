@@ -136,7 +136,8 @@ def _run_job(job: Job, stop: threading.Event, is_in_the_way: Callable[[], bool])
             problem = str(error)
         ended = Job.objects.only("state", "error", "remarks").get(pk=job.pk)
         state = "cut short" if held(job).exists() else ended.state
-        log.info("Job %s is %s. %s", job.pk, state, ended.error or problem or ended.remarks)
+        verb = "has" if state == Job.State.FAILED else "is"
+        log.info("Job %s %s %s. %s", job.pk, verb, state, ended.error or problem or ended.remarks)
     except db.Error:
         log.warning("Job %s lost the database. If it was unfinished, it will be queued again.", job.pk)
         raise

@@ -11,6 +11,7 @@ from curation.exclusion import writing
 from curation.models import FailedSignIn, Invitation, Lease, SignInLink, User
 from curation.services import trail
 from curation.services.review.settling import settle_open_tasks
+from curation.startup import database_in_words
 from harness.errors import PatchmillError
 from harness.records import digest
 
@@ -30,7 +31,9 @@ def require_admin(user: User | None) -> None:
 def find_user(name: str) -> User:
     user = User.objects.filter(name=name.strip()).first() if name.isprintable() else None
     if user is None:
-        raise PatchmillError(f"There is no user {name!r}. Add one with `patchmill user add NAME --role ROLE`.")
+        raise PatchmillError(
+            f"There is no user {name!r} in {database_in_words()}. Add one with `patchmill user add NAME --role ROLE`."
+        )
     return user
 
 

@@ -38,6 +38,12 @@ def require_curator() -> None:
         raise NotAllowedError(ASK_A_CURATOR)
 
 
+def check_settings() -> None:
+    """At the start, or one mistyped worker would take the team's jobs and fail them."""
+    Permission.parse(os.environ.get(VARIABLE, ""))
+    largest_repository()
+
+
 def check(address: str) -> tuple[str, ...]:
     """A Guard, with what the admin allows."""
     return Permission.parse(os.environ.get(VARIABLE, "")).check(address, resolve)

@@ -16,6 +16,7 @@ from curation.services.options import LONGEST_RUN, InvestigateOptions, MineOptio
 from harness.errors import PatchmillError
 from harness.llm.settings import require_model
 
+_OLD_COPY = "The machine that queued this cannot see the repository's folder, so the job may use an older copy of it."
 PATH_OPTIONS = ("listing", "out", "path")
 MOST_RERUNS = 3
 """Of one reviewer at a time, so that nobody starves the mining."""
@@ -95,7 +96,9 @@ def submit(
     from curation.jobs.needs import needs
 
     needed = needs(kind, repository, options)
-    if repository:
+    if repository and sites.is_elsewhere(repository.location):
+        needed["remarks"] = _OLD_COPY
+    elif repository:
         sites.share_if_local(repository)
     elif kind == Job.Kind.VERIFY:
         _share_imported_clones(needed["repositories"])

@@ -47,9 +47,14 @@ def mirror_of(address: str) -> Mirror:
     return mirror
 
 
+def is_elsewhere(address: str) -> bool:
+    """Whether it is a folder that at most another machine of the team has."""
+    return settings.TEAM_MODE and is_local(address) and not Path(address).exists()
+
+
 def _fetch(mirror: Mirror, address: str) -> None:
     """A folder that only another machine has is read as that machine last saw it."""
-    if settings.TEAM_MODE and is_local(address) and not Path(address).exists() and _has(mirror, HEAD):
+    if is_elsewhere(address) and _has(mirror, HEAD):
         return
     cloning.require_curator()
     with sharing.fetching(mirror):
@@ -108,7 +113,7 @@ def mirror_holding(name: str, commit: str, repos: Mapping[str, str], known: Repo
             return mirror
     advice = f"Give a clone that has it with `--repo {name}=PATH`."
     if addresses and addresses[0].startswith(NOWHERE):
-        raise FetchError(f"Its row does not say where the repository {name} is. {advice}")
+        raise FetchError(f"Its row gives neither owner/name nor an https address for the repository {name}. {advice}")
     if not addresses and "/" not in name:
         raise PatchmillError(f"The repository {name} was a local folder, so it cannot be cloned by name. {advice}")
     try:

@@ -41,11 +41,16 @@ _Contract = Callable[[States], records.Verification]
 
 def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Result]:
     outcomes = Counter(_decided_by(job).values_list("verification__outcome", flat=True))
+    first_error = ""
     for result in verify(VerifyOptions.model_validate(job.options), progress, repos, job):
         outcomes[result.outcome] += 1
+        if result.outcome == Outcome.ERROR and result.id and not first_error:
+            repository = find_task(result.id).repository
+            # Reviewers read it too, and may not see where a repository is.
+            first_error = f"\n{result.id}: {result.detail.replace(repository.location, repository.name)}"
         yield result
     verified, rejected, errors = (outcomes[each] for each in (Outcome.VERIFIED, Outcome.REJECTED, Outcome.ERROR))
-    remarks = f"{verified:,} verified, {rejected:,} rejected, {count(errors, 'error')}."
+    remarks = f"{verified:,} verified, {rejected:,} rejected, {count(errors, 'error')}.{first_error}"
     Job.objects.filter(pk=job.pk).update(remarks=remarks)
 
 

@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from curation.errors import ConflictError
 from curation.models import Suspect, Task
 from curation.services import exports, jobs, listings, offers, ranking, trail
 from curation.services.leaks.seen import group_repeats
@@ -109,10 +110,15 @@ def patch(request: HttpRequest, task_id: str, kind: str) -> HttpResponse:
 
 @require_POST
 def verify(request: HttpRequest, task_id: str) -> HttpResponse:
-    task = task_named(task_id)
-    jobs.submit_rerun(task, signed_in(request))
-    messages.success(request, f"{task.public_id} will be verified{' again' * (not task.untried)}.")
-    return redirect("jobs")
+    task, user = task_named(task_id), signed_in(request)
+    try:
+        job = jobs.submit_rerun(task, user)
+    except ConflictError as refusal:
+        messages.error(request, str(refusal))
+        return back_to(request, task)
+    messages.success(request, f"{task.public_id} will be verified{' again' * (not task.untried)}, as job {job.pk}.")
+    # A reviewer keeps their place in the queue.
+    return redirect("jobs") if user.may_curate else back_to(request, task)
 
 
 def _patch(task: Task, kind: str) -> bytes:

@@ -152,7 +152,8 @@ def test_a_reviewer_reruns_a_few_verified_tasks(server, repo):
     assert not Job.objects.exists()
     assert [rerun(task).status_code for task in (*tasks, tasks[0])] == [202, 202, 202, 409, 202]
     assert ["/verify/" in page.get(f"/tasks/{task}/").text for task in (rejected, tasks[3])] == [False, True]
-    assert page.post(f"/tasks/{tasks[3]}/verify/").status_code == 302
+    assert page.post(f"/tasks/{tasks[3]}/verify/?language=python").url == f"/tasks/{tasks[3]}/?language=python"
+    assert rerun("no-such-task").status_code == 404
     assert [(job.options["tasks"], job.urgent) for job in Job.objects.order_by("pk")] == [
         ([task.public_id], True) for task in tasks
     ]

@@ -76,6 +76,7 @@ def test_another_programs_database_is_left_alone(team):
     [
         ({"DATABASE_URL": "mysql://a:s3cret@127.0.0.1/b"}, "PostgreSQL database"),
         ({"REDIS_URL": ""}, "needs REDIS_URL"),
+        ({"REDIS_URL": "redis://:s3cret@127.0.0.1:{closed}/abc"}, "needs REDIS_URL"),
         ({"DATABASE_URL": "postgres://a:s3cret@127.0.0.1:{closed}/b"}, "server is running"),
     ],
 )
@@ -90,7 +91,7 @@ def test_the_doctor_asks_redis_and_shows_no_password(team):
         return next(row for row in team.machine("one", **variables).json("doctor") if row["name"] == "Redis")
 
     assert redis()["status"] == "ok"
-    for url in (f"redis://:s3cret@127.0.0.1:{free_port()}/0", "redis://:s3cret/more@127.0.0.1/0"):
+    for url in (f"redis://:s3cret@127.0.0.1:{free_port()}/0", "redis://:s3cret@127.0.0.1:port/0"):
         found = redis(REDIS_URL=url)
         assert (found["status"], "REDIS_URL" in found["detail"], "s3cret" in found["detail"]) == (
             "warning",

@@ -114,7 +114,9 @@ class Reader:
             name, file = next(self._all())
             content = file.read(16 << 20)
         if name != _HEADER:
-            raise PatchmillError("That file is not a backup of patchmill. Give one that `patchmill backup` wrote.")
+            raise PatchmillError(
+                "That file is not a backup of patchmill. Give one as `patchmill backup` wrote it, not compressed."
+            )
         try:
             if Versioned.model_validate_json(content).format > FORMAT:
                 raise NewerError

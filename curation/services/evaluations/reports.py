@@ -19,6 +19,7 @@ from harness.errors import PatchmillError
 from harness.records import Status, TestResult, printable
 
 MOST_COMPARED = 8
+_ABOUT = ("run", "model", "method", "task", "repo", "language", "source")
 _PLAIN = (
     *("attempt", "verdict", "introduced_bug", "tampered", "distance"),
     *("ending", "seconds", "tokens_in", "tokens_out", "dollars"),
@@ -113,8 +114,8 @@ def text_for(reader: User | None, text: str, sample: Sample) -> str:
 
 def sample_json(sample: Sample, reader: User | None) -> dict[str, Any]:
     run, task, detail = sample.evaluation, sample.task, text_for(reader, sample.detail, sample)
-    about = {"run": run.name, "model": run.model, "method": run.method, "task": task.public_id}
-    about |= {"repo": task.repository.name, "language": task.language, "source": task.source}
+    values = (run.name, run.model, run.method, task.public_id, task.repository.name, task.language, task.source)
+    about = dict(zip(_ABOUT, values, strict=True))
     return {"id": sample.pk, **about, **{name: getattr(sample, name) for name in _PLAIN}, "detail": detail}
 
 
@@ -146,7 +147,8 @@ def _cells(name: str, rate: Rate | None) -> dict[str, float | None]:
 
 
 def samples_csv(found: QuerySet[Sample], reader: User | None) -> str:
-    return "".join(_csv(sample_json(each, reader) for each in found.iterator(chunk_size=1000)))
+    rows = "".join(_csv(sample_json(each, reader) for each in found.iterator(chunk_size=1000)))
+    return rows or ",".join(("id", *_ABOUT, *_PLAIN, "detail")) + "\r\n"
 
 
 def _csv(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:

@@ -99,6 +99,7 @@ def test_text_stays_text_on_pages_and_in_csv(tasks, admin):
 
     [row] = table("attempts")
     assert (row["model"], row["detail"], row["verdict"]) == (f"'@{MARKUP}", f"'=1+1\n{MARKUP}", YES)
+    assert admin.get("/results/attempts.csv?run=one&flag=introduced_bug").text == ",".join(row) + "\r\n"
     assert [(each["group"], each["valid"], each["rate"], each["dollars"]) for each in table("figures")] == [
         (group, "1", "1.0", "") for group in ("all", "python", "real")
     ]

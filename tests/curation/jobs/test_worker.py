@@ -26,6 +26,13 @@ def test_a_worker_passes_its_check_and_logs_json(tmp_path):
     assert "No worker of this machine" in program.run("worker", "--check", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("command", "name"), [("worker", "PATCHMILL_REPOSITORY_LIMIT"), ("serve --port 0", "PATCHMILL_ALLOW_CLONING")]
+)
+def test_a_mistyped_setting_stops_the_start_and_not_a_job(tmp_path, command, name):
+    assert name in Program(tmp_path / "home").run(*command.split(), status=1, **{name: "10.1.0.0/99"}).stderr
+
+
 def test_an_idle_worker_finds_a_job_that_no_message_announced(tmp_path):
     program = Program(tmp_path / "home")
     program.run("user", "list")

@@ -8,7 +8,7 @@ from django.db import OperationalError
 
 from curation.services import jobs, sharing, sites
 from curation.services.datasets import sources
-from curation.services.options import VerifyOptions
+from curation.services.options import MineOptions, VerifyOptions
 from curation.services.repositories import add_repository
 from tests.curation.views import seeds
 
@@ -71,6 +71,14 @@ def test_the_clone_that_an_import_named_is_read_when_its_verification_is_queued(
     jobs.submit_verify(VerifyOptions(), None)
     be("worker")
     assert sites.holds(here, commit)
+
+
+def test_a_job_on_a_folder_that_has_gone_says_so(be, repo):
+    repo.commit("Start")
+    repository = add_repository(str(repo.path))
+    assert jobs.submit_mine(repository, MineOptions(last=1), None).remarks == ""
+    repo.path.rename(repo.path.with_name("gone"))
+    assert "older copy" in jobs.submit_mine(repository, MineOptions(last=2), None).remarks
 
 
 def test_an_upload_is_kept_only_in_the_database(be):

@@ -39,6 +39,13 @@ def test_a_job_that_runs_again_goes_on_from_where_it_was(repo, mined):
     assert Job.objects.get().remarks.startswith("1 verified")
 
 
+def test_a_job_tells_its_first_error_but_not_where_the_repository_is(db, native_sandbox, tmp_path):
+    task = seeds.task(seeds.repository(location=str(tmp_path / "secret")))
+    list(verifying.work(jobs.submit_verify(VerifyOptions(), None), {}, Progress()))
+    remarks = Job.objects.get().remarks
+    assert (f"1 error.\n{task}: Cannot fetch acme/sum" in remarks, "secret" in remarks) == (True, False)
+
+
 def test_a_rerun_has_time_for_a_slow_suite(db):
     task = seeds.task(seeds.repository())
     assert jobs.submit_rerun(task, accounts.owner()).options["timeout"] == 300
