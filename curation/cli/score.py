@@ -74,6 +74,7 @@ def score(
 
 def _score_file(path: Path, dataset: Path | None, options: "RunOptions", repos: dict[str, str], json: bool) -> None:
     from curation.services import scoring
+    from curation.services.tasks import clash_warning
 
     verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     bugs: Counter[str] = Counter()
@@ -92,6 +93,8 @@ def _score_file(path: Path, dataset: Path | None, options: "RunOptions", repos: 
     if repeated := [task for (_, task, _), times in seen.items() if times > 1]:
         words = f"{count(len(repeated), 'task')} came more than once for one model, such as {shorten(repeated[0], 80)}"
         note(("warning: ", "yellow"), f"{words}. Every row counts in the rate.")
+    if not dataset and (clash := clash_warning({task for _, task, _ in seen})):
+        note(("warning: ", "yellow"), clash)
 
 
 def _score_run(path: Path, given: dict[str, object], options: "RunOptions", repos: dict[str, str], json: bool) -> None:

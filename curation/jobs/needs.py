@@ -4,12 +4,12 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from curation.models import Commit, Entry, Job, Repository, Task
+from curation.models import Commit, Entry, Job, Repository, Sample, Task
 from harness.languages.registry import task_languages
 
 FEW_TASKS = 10
 
-_ON_TASKS = (Job.Kind.VERIFY, Job.Kind.AUDIT)
+_ON_TASKS = (Job.Kind.VERIFY, Job.Kind.AUDIT, Job.Kind.EVALUATE)
 _ON_CODE = (Job.Kind.MINE, Job.Kind.INVESTIGATE, Job.Kind.INJECT, Job.Kind.GENERATE, Job.Kind.BUILD)
 _SAMPLE = 500
 
@@ -34,6 +34,8 @@ def needs(kind: str, repository: Repository | None, options: dict[str, Any]) -> 
 def _tasks(repository: Repository | None, options: dict[str, Any]) -> QuerySet[Task]:
     if named := options.get("tasks"):
         return Task.objects.filter(public_id__in=named[:: 1 + len(named) // _SAMPLE])
+    if run := options.get("evaluation"):
+        return Task.objects.filter(pk__in=Sample.objects.filter(evaluation=run).values("task"))
     if dataset := options.get("dataset"):
         return Task.objects.filter(pk__in=Entry.objects.filter(dataset__name=dataset).values("task"))
     return repository.tasks.all() if repository else Task.objects.all()

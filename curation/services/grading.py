@@ -1,6 +1,7 @@
 """One patch's grade: remembered if it can be, and checked by a control run before it is held against anyone."""
 
 import json
+import socket
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -51,7 +52,7 @@ class Grader:
 
     def plan(self, subject: Subject, patch: bytes, then: Callable[[Grade], T]) -> T | Slow[T]:
         """An item for the pool. `then` gets the grade, on the caller's thread."""
-        key, gold_key = self._key(subject, "patch", patch), self._key(subject, "gold control")
+        key, gold_key = self._key(subject, "patch", patch), self._gold_key(subject)
         if row := Score.objects.filter(key=key).first():
             return then(replace(row.grade, log=read_log(row.log)))
         try:
@@ -96,10 +97,10 @@ class Grader:
         elif result.verdict is Verdict.RESOLVED and not subject.seen_failing:
             unpatched = partial(grade_unpatched, site, gold, self._timeout)
             control = self._control(self._key(subject, "empty control"), unpatched, Verdict.UNRESOLVED)
-            if control.verdict is Verdict.RESOLVED:
-                fault = "The tests pass here with no patch at all"
-            elif control.verdict in (Verdict.ERROR, Verdict.PATCH_FAILED):
+            if control.verdict not in (Verdict.RESOLVED, Verdict.UNRESOLVED):
                 fault = f"The tests could not be run here with no patch ({control.detail.rstrip('.')})"
+            elif not control.failed_fail_to_pass:
+                fault = "The fail_to_pass tests pass here with no patch at all"
         if not fault:
             return result
         detail = f"{fault}, so the task or this machine is at fault."
@@ -107,15 +108,20 @@ class Grader:
 
     def _gold_control(self, site: Site, subject: Subject) -> Grade:
         with_gold = partial(grade, site, subject.gold, subject.gold.candidate.gold_patch, self._timeout)
-        return self._control(self._key(subject, "gold control"), with_gold, Verdict.RESOLVED)
+        return self._control(self._gold_key(subject), with_gold, Verdict.RESOLVED)
 
     def _control(self, key: str, run: Callable[[], Grade], expected: Verdict) -> Grade:
         """Only a surprise keeps its log: there is a control for each task of a release."""
         with self._control_locks.setdefault(key, threading.Lock()):
             if key not in self._controls:
                 found = run()
-                self._controls[key] = Grade(expected) if found.verdict is expected else found
+                brief = Grade(expected, failed_fail_to_pass=found.failed_fail_to_pass[:1])
+                self._controls[key] = brief if found.verdict is expected else found
         return self._controls[key]
+
+    def _gold_key(self, subject: Subject) -> str:
+        """A team shares its grades, but a control vouches only for the machine and home that ran it."""
+        return digest(self._key(subject, "gold control"), socket.gethostname(), str(sites.home()))
 
     def _key(self, subject: Subject, purpose: str, patch: bytes = b"") -> str:
         gold, evidence = subject.gold, subject.gold.evidence

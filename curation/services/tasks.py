@@ -1,10 +1,10 @@
 """Creating tasks, and finding them again."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import F, Q
 
 from curation.models import Entry, Finding, Repository, Revision, Task, Verification
 from curation.services import ranking
@@ -13,6 +13,7 @@ from harness import difficulty, diffs, likeness, records
 from harness.errors import PatchmillError
 from harness.screening.leaks import verdict
 from harness.statements.thin import thinness
+from harness.wording import count
 
 _MOST_NAMED = 5
 
@@ -128,23 +129,43 @@ def public_id(language: str, source: str, number: int) -> str:
     return f"patchbench-{language}-{source}-{number:04d}"
 
 
-def find_task(task_id: str) -> Task:
-    """By its id here, else by the id that an imported row gave it."""
+class NoSuchTaskError(PatchmillError):
+    """Nothing has that id."""
+
+
+def find_task(task_id: str, preferred: Container[int] = ()) -> Task:
+    """By its id here, else by the id that an imported row gave it. Of several such, the `preferred` are meant."""
     tasks = Task.objects.select_related("repository", "revision", "verification__environment")
     name = records.printable(task_id)
     if task := tasks.filter(public_id=name).first():
         return task
     entries = Entry.objects.filter(Q(source_id=name) | Q(earlier_id=name)) if name else Entry.objects.none()
-    found = list(tasks.filter(pk__in=entries.values("task")).order_by("pk")[:_MOST_NAMED])
+    given = sorted(set(entries.exclude(task=None).values_list("task", flat=True)))
+    found = list(tasks.filter(pk__in=([pk for pk in given if pk in preferred] or given)[:_MOST_NAMED]).order_by("pk"))
     if len(found) > 1:
         choices = ", ".join(f"{each} (from {each.origin})" for each in found)
         raise PatchmillError(f"Several datasets give the id {task_id!r} to different tasks. Use one of: {choices}.")
     if not found:
-        raise PatchmillError(
+        raise NoSuchTaskError(
             f"There is no task {task_id!r} in this home. Ids look like patchbench-python-real-0001; "
             "check the id, and PATCHMILL_HOME."
         )
     return found[0]
+
+
+def clash_warning(task_ids: Container[str]) -> str:
+    """Every home numbers from 1, so predictions for an imported export can name other tasks here. Else ""."""
+    renumbered = Entry.objects.filter(source_id__in=Task.objects.values("public_id")).exclude(task=None)
+    pairs = (
+        renumbered.exclude(task__public_id=F("source_id")).order_by("pk").values_list("source_id", "task__public_id")
+    )
+    if not (clashes := {theirs: ours for theirs, ours in pairs if theirs in task_ids}):
+        return ""
+    theirs, ours = next(iter(clashes.items()))
+    return (
+        f"For {count(len(clashes), 'id')}, this home's own task was taken, though an imported one came in with the "
+        f"same id: {theirs} became {ours}. If the predictions are for those, give their new ids."
+    )
 
 
 def failed_recheck(task: Task) -> Verification | None:

@@ -74,6 +74,9 @@ def git(
         except BaseException:
             _kill(process)
             raise
+    if process.returncode < 0:
+        # No GitError, which would be held against the patch or the commit.
+        raise PatchmillError(f"git was killed by signal {-process.returncode}, perhaps for want of memory. Try again.")
     if process.returncode:
         raise GitError(errors.decode(errors="replace").strip() or f"git {arguments[0]} failed")
     return output

@@ -16,7 +16,7 @@ from harness.workspace import Site
 
 __all__ = ["GRADER_VERSION", "grade", "grade_unpatched", "judge_run"]
 
-GRADER_VERSION = "5"
+GRADER_VERSION = "6"
 """Raise when a patch could get another grade, so that remembered grades are not used."""
 
 

@@ -1,7 +1,7 @@
 """A file of predictions, as the attempts of a named run."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
@@ -14,7 +14,7 @@ from curation.services import sites
 from curation.services.evaluations import runs
 from curation.services.evaluations.options import UploadRequest
 from curation.services.releases.documents import find_release
-from curation.services.tasks import find_task
+from curation.services.tasks import NoSuchTaskError, clash_warning, find_task
 from curation.services.uploads import save_upload
 from harness.errors import PatchmillError
 from harness.formats.predictions import MOST_ATTEMPTS, Prediction, read_predictions
@@ -51,9 +51,10 @@ def add_upload(asked: UploadRequest, file: UploadedFile | None, user: User | Non
 def add(asked: UploadRequest, rows: Sequence[Prediction], user: User | None) -> Added:
     """All or nothing. Adding the same again changes nothing, and another file may fill what is missing."""
     rows = _of_one_model(rows, asked.model)
-    tasks = _tasks(row.instance_id for row in rows)
+    release = find_release(asked.release) if asked.release else None
+    tasks = _tasks(rows, preferred={pin.task for pin in _pins(runs.existing(asked.name), release, ())})
     with writing():
-        run, release = runs.existing(asked.name), find_release(asked.release) if asked.release else None
+        run = runs.existing(asked.name)
         pins = _pins(run, release, tasks.values())
         held = {pin.task for pin in pins}
         ids = {name: task.pk for name, task in tasks.items() if task.pk in held}
@@ -74,7 +75,7 @@ def add(asked: UploadRequest, rows: Sequence[Prediction], user: User | None) -> 
         else:
             runs.require_same(run, release=asked.release or None, attempts=asked.attempts, **facts)
         _fill(run, numbered)
-    warnings = []
+    warnings = list(filter(None, [clash_warning(tasks)]))
     if outside := [row.instance_id for row in rows if row.instance_id not in ids]:
         warnings.append(f"Left out {count(len(outside), 'prediction')} not for {place}, such as {outside[0][:100]!r}.")
     if missing := run.samples.filter(verdict=Sample.MISSING).count():
@@ -92,11 +93,11 @@ def _of_one_model(rows: Sequence[Prediction], wanted: str) -> Sequence[Predictio
     raise PatchmillError(f"A run has one model, and the file has {len(models):,}: {named}. Name one as the model.")
 
 
-def _tasks(names: Iterable[str]) -> dict[str, Task]:
+def _tasks(rows: Sequence[Prediction], preferred: Container[int]) -> dict[str, Task]:
     found = {}
-    for name in dict.fromkeys(names):
-        with suppress(PatchmillError):
-            task = find_task(name)
+    for name in dict.fromkeys(row.instance_id for row in rows):
+        with suppress(NoSuchTaskError):
+            task = find_task(name, preferred)
             # Without its patches, as a file may name a hundred thousand.
             columns = {name: getattr(task, name) for name in ("pk", "verified", "revision_id", "verification_id")}
             found[name] = Task(**columns)

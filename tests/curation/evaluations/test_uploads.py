@@ -4,7 +4,8 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from curation.models import Evaluation, Job, Release, Sample
+from curation.jobs.needs import needs
+from curation.models import Evaluation, Job, Release, Sample, Task
 from curation.services import statements
 from curation.services.evaluations import uploads
 from curation.services.evaluations.options import UploadRequest
@@ -31,6 +32,27 @@ def add(*rows, **asked):
 def held():
     rows = Sample.objects.order_by("task", "attempt").values_list("patch", "verdict")
     return [(patch and bytes(patch), verdict) for patch, verdict in rows]
+
+
+def test_an_id_that_two_datasets_give_means_the_task_of_the_release_or_is_refused(tasks):
+    as_imported(tasks[2], "acme-2", "other")
+    as_imported(tasks[1], "acme-2")
+    add(("acme-2", b"2"), release="v1")
+    assert Sample.objects.exclude(patch=None).get().task == tasks[1]
+    with pytest.raises(PatchmillError, match="Several datasets"):
+        add(("acme-2", b"2"), (tasks[0], b"1"), name="two")
+
+
+def test_an_id_that_an_imported_task_had_in_another_home_is_warned_of(tasks):
+    as_imported(tasks[1], str(tasks[0]))
+    as_imported(tasks[2], str(tasks[2]), "other")
+    assert add((tasks[1], b"2"), (tasks[2], b"3")).warnings == []
+    assert f"{tasks[0]} became {tasks[1]}" in add((tasks[0], b"1"), name="two").warnings[0]
+
+
+def test_a_runs_job_needs_the_languages_of_its_tasks(tasks):
+    Task.objects.filter(pk=tasks[0].pk).update(language="go")
+    assert needs(Job.Kind.EVALUATE, None, {"evaluation": add((tasks[0], b"1")).run.pk})["languages"] == ["go"]
 
 
 def test_a_run_has_the_releases_tasks_as_they_were_and_later_files_only_fill_it(tasks):
