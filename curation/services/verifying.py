@@ -18,6 +18,7 @@ from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
 from curation.services.releases import decay
 from curation.services.results import NOT_AT_HAND, Result, result_of, result_of_import, with_row
+from curation.services.review.settling import reread
 from curation.services.tasks import find_task, setup_of
 from curation.services.verifications import Unsaved
 from harness import records
@@ -176,7 +177,7 @@ class _Verifier:
         if setup and task.verification:
             # With fewer tests than last time, one that the fix breaks could go unseen.
             earlier = task.verification.evidence.targets
-            terms = replace(terms, at_least=earlier) if earlier else replace(terms, targets=())
+            terms = replace(terms, at_least=terms.at_least.union(earlier)) if earlier else replace(terms, targets=())
 
         def run(states: States) -> records.Verification:
             found = contract.verify(site, states, [own.recipe], terms, own.locks)
@@ -224,12 +225,25 @@ def _stored_setup(task: Task, entry: Entry | None) -> Setup | None:
 
 @writing()
 def record(task: Task, found: Unsaved) -> Result:
+    started_from = task.verification_id
+    reread(task)
+    if task.verification_id != started_from and _would_undo(found, task):
+        reason, detail = Reason.NO_RESULTS, "Another job judged the task meanwhile, and that stands. Verify it again."
+        found.row.outcome, found.row.reason, found.row.detail = reason.outcome.value, reason.value, detail
     verification = found.save(task.repository)
     decay.note(task, verification)
     if verification.outcome != Outcome.ERROR:
         adopt(task, verification)
     row = _row_with(task, verification)
     return result_of(row) if row else result_of_import(task, verification)
+
+
+def _would_undo(found: Unsaved, task: Task) -> bool:
+    """Whether a pass that was planned before the task's latest verdict would replace one that it does not repeat."""
+    if found.row.outcome != Outcome.VERIFIED or task.verification is None:
+        return False
+    same_tests = found.row.evidence.targets == task.verification.evidence.targets
+    return not (task.verified and same_tests and found.setup == setup_of(task))
 
 
 def adopt(task: Task, verification: Verification) -> None:

@@ -1,6 +1,7 @@
 """Which test files a trial runs."""
 
 import posixpath
+from collections.abc import Sequence
 from itertools import accumulate
 
 from harness.languages.base import Role
@@ -34,10 +35,12 @@ def nearest_unchanged(states: States) -> list[str]:
     ][:_NEAREST_FILES]
 
 
-def covers(whole: Run, early: Run | None) -> bool:
-    """False when the runner's settings leave the changed files' failing tests out of the whole suite."""
-    if early is None:
-        return True
-    failing = {*early.load_errors, *(file_of(test) for test, r in early.results.items() if r.status.failing)}
+def covers(whole: Run, early: Run | None, needed: Sequence[str]) -> bool:
+    """False when the runner's settings leave the changed files' failing tests, or a needed file, out of the suite."""
     seen = set(map(file_of, whole.results))
-    return not failing or any(path in seen or whole.load_error(path) is not None for path in failing)
+
+    def ran(path: str) -> bool:
+        return path in seen or whole.load_error(path) is not None
+
+    failing = early and {*early.load_errors, *(file_of(test) for test, r in early.results.items() if r.status.failing)}
+    return all(map(ran, needed)) and (not failing or any(map(ran, failing)))

@@ -30,11 +30,11 @@ class Terms:
     """A whole suite that takes longer gives way to the tests nearest the change."""
     quarantine: frozenset[str] = frozenset()
     flipped: frozenset[str] = frozenset()
-    """Tests known to be flaky on this candidate. Two failures of one before the fix may be luck."""
+    """Tests known to be flaky on this candidate. If one is steady now, that may be luck."""
     targets: tuple[str, ...] | None = None
     """The test files to run, whatever the budget. Empty is the whole suite, and None leaves the choice open."""
-    at_least: tuple[str, ...] = ()
-    """The test files to run, whatever the budget, if the whole suite is over it."""
+    at_least: frozenset[str] = frozenset()
+    """Test files that any such choice must hold."""
 
 
 @dataclass(frozen=True)
@@ -124,11 +124,7 @@ class Trial:
                 excluded=unfit_for_scoring(states, fixed, after[0], self.terms.timeout),
                 quarantined=quarantined(self.terms.quarantine, before, after),
             )
-        if lucky := tuple(sorted(self.terms.flipped.intersection(self.evidence.fail_to_pass))):
-            sound = tuple(test for test in self.evidence.fail_to_pass if test not in lucky)
-            self.evidence = replace(self.evidence, fail_to_pass=sound, flaky=self.evidence.flaky + lucky)
-            why = "changed result between like runs in an earlier try, so failing before the fix may be luck"
-            raise _Decided(Reason.FLAKY, f"{judge.some(lucky)} {why}.")
+        self._distrust_luck()
         self._require_the_bug_to_load(before)
         if not self.evidence.fail_to_pass and not self.evidence.flaky:
             self.wants.check_new_failures(after[0])
@@ -203,6 +199,18 @@ class Trial:
             detail += f" {count(len(skipped), 'test')} skipped ({why}); a recipe override may make them run."
         raise _Decided(Reason.NO_FAIL_TO_PASS, detail)
 
+    def _distrust_luck(self) -> None:
+        evidence, flipped = self.evidence, self.terms.flipped
+        if lucky := tuple(sorted(flipped.intersection(evidence.fail_to_pass + evidence.pass_to_pass))):
+            self.evidence = replace(
+                evidence,
+                fail_to_pass=tuple(test for test in evidence.fail_to_pass if test not in flipped),
+                pass_to_pass=tuple(test for test in evidence.pass_to_pass if test not in flipped),
+                flaky=evidence.flaky + lucky,
+            )
+            why = "changed result between like runs in an earlier try, so its steady results may be luck"
+            raise _Decided(Reason.FLAKY, f"{judge.some(lucky)} {why}.")
+
     def _require_the_bug_to_load(self, before: Sequence[Run]) -> None:
         """New tests may name what only the fix brings. Where there are none, a load error is just broken code."""
         unloaded = [test for test in self.evidence.fail_to_pass if any(test not in run.results for run in before)]
@@ -217,25 +225,22 @@ class Trial:
             self.targets = self.terms.targets
             return self._run(unfixed, "before")
         budget = min(self.terms.budget, self.terms.timeout)
-        changed = self.states.changed_tests
+        needed = [path for path in self.terms.at_least if path in unfixed.files]
         suite = tuple(component.name for component in self.recipe.components)
         # Once may be a busy machine, or a slow bug.
         if self.site.slow_suites[suite] < 2:
             run = unfixed.run("before", (), budget)
             if run.timed_out and not run.stalled:
                 self.site.slow_suites[suite] += 1
-            elif not run.timed_out and (run.problem or scope.covers(run, early)):
+            elif not run.timed_out and (run.problem or scope.covers(run, early, needed)):
                 return self._keep(run)
-        if self.terms.at_least:
-            self.targets = self.terms.at_least
-            return self._run(unfixed, "before")
-        nearest = scope.nearest_unchanged(self.states)
-        self.targets = tuple(sorted({*changed, *nearest}))
-        if changed and nearest:
+        least = tuple(sorted({*self.states.changed_tests, *needed}))
+        self.targets = tuple(sorted({*least, *scope.nearest_unchanged(self.states)}))
+        if least and least != self.targets:
             run = unfixed.run("before", self.targets, budget)
             if not run.timed_out:
                 return self._keep(run)
-            self.targets = changed
+            self.targets = least
         return self._run(unfixed, "before")
 
     def _sound_at_base(self, before: Run, after: Run) -> set[str]:

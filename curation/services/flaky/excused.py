@@ -6,6 +6,7 @@ from dataclasses import replace
 from curation.models import Repository, Verification
 from harness.environments.overrides import parse_override
 from harness.records import Candidate, Reason, Recipe
+from harness.runners.base import file_of
 from harness.verify.trial import Terms
 
 
@@ -22,11 +23,19 @@ def quarantined(repository: Repository) -> frozenset[str]:
 
 
 def for_candidate(terms: Terms, candidate: Candidate, recipes: Sequence[Recipe]) -> Terms:
-    """A flaky fail_to_pass test must not be tried until it is lucky. Only another recipe can have cured it."""
+    """A rejected candidate must not be tried until a broken test is left out for time, or a flaky one is lucky.
+
+    Only another recipe can have cured a flaky one.
+    """
     flipped: set[str] = set()
-    for earlier in Verification.objects.filter(code_hash=candidate.code_hash, reason=Reason.FLAKY):
+    blamed: set[str] = set()
+    rejections = Verification.objects.filter(
+        code_hash=candidate.code_hash, reason__in=(Reason.FLAKY, Reason.BREAKS_TESTS)
+    )
+    for earlier in rejections:
         recipe = earlier.environment.setup.recipe if earlier.environment else None
         # A model's recipe is not known in advance, and may come again.
         same = recipe is not None and (recipe in recipes or any(each.by_model for each in recipe.components))
         flipped.update(test for test in earlier.evidence.flaky if same or test in terms.quarantine)
-    return replace(terms, flipped=frozenset(flipped))
+        blamed.update(earlier.evidence.flaky, earlier.evidence.broken)
+    return replace(terms, flipped=frozenset(flipped), at_least=frozenset(map(file_of, blamed - terms.quarantine)))

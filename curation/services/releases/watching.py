@@ -190,7 +190,8 @@ def _supersedes(found: Verification, own: Verification | None, *, decayed: bool)
     if own.outcome == Outcome.VERIFIED:
         return decayed and (then.fail_to_pass, then.pass_to_pass) != (now.fail_to_pass, now.pass_to_pass)
     # The test that it was rejected for may be in a file that this run left out.
-    return own.reason == Reason.NO_FAIL_TO_PASS or now.targets in ((), then.targets)
+    ran_the_blamed = {*then.broken, *then.flaky} <= {*now.fail_to_pass, *now.pass_to_pass, *now.set_aside}
+    return own.reason == Reason.NO_FAIL_TO_PASS or (now.targets in ((), then.targets) and ran_the_blamed)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 import os
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.storage import default_storage
@@ -53,5 +54,5 @@ def test_an_upload_is_kept_for_a_week_or_while_its_job_waits():
     days_pass(8)
     fresh = upload()
     assert [each.kind for each in disk.collect().removed] == ["uploads"]
-    assert {path.name for path in sites.home().glob("uploads/*")} == {waiting, fresh}
-    assert not Chunk.objects.filter(name__contains=failed).exists()
+    kept = [*sites.home().glob("uploads/*/*"), *map(Path, Chunk.objects.values_list("name", flat=True))]
+    assert {path.parent.name for path in kept} == {waiting, fresh}

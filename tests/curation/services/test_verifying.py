@@ -4,8 +4,11 @@ from curation.models import Job, Run, Task
 from curation.services import accounts, jobs, verifying
 from curation.services.options import VerifyOptions
 from curation.services.progress import Progress
+from curation.services.tasks import find_task, setup_of
+from curation.services.verifications import Unsaved
+from harness.records import Reason, Verification
 from tests.curation.views import seeds
-from tests.lab import FIX, OLD_TEST, PROJECT
+from tests.lab import FIX, NEW_TEST, OLD_TEST, PROJECT
 
 FAR_ID = "tests/far/test_slow.py::test_slow"
 
@@ -28,6 +31,25 @@ def test_a_small_budget_drops_none_of_the_nearest_tests(repo, mined):
     assert "tests/test_old.py" in before.targets
     list(verifying.verify(VerifyOptions(budget=0.01), Progress()))
     assert (Task.objects.get().verification.evidence, Run.objects.filter(early=False).count()) == (before, 8)
+
+
+def test_a_commit_is_not_verified_by_leaving_out_the_test_that_it_breaks(repo, mined):
+    repo.commit("Start", PROJECT | {"tests/far/test_far.py": NEW_TEST.replace("== 3", "== 2")})
+    fix = repo.commit("Fix", FIX)
+    assert [mined(**options)[fix].reason for options in ({}, {"budget": 0.01})] == ["breaks_tests"] * 2
+
+
+def test_a_slower_job_undoes_no_rejection(db):
+    repository = seeds.repository()
+    task = seeds.task(repository, checked=seeds.verification(environment=seeds.environment(repository)))
+
+    def record(as_read, reason):
+        found = Verification(reason, "", as_read.verification.evidence, setup_of(as_read))
+        return verifying.record(as_read, Unsaved.of(as_read.current.candidate, found)).outcome
+
+    first, second, third, fourth = (find_task(task.public_id) for _ in range(4))
+    outcomes = [record(first, None), record(second, None), record(third, Reason.FLAKY), record(fourth, None)]
+    assert (outcomes, Task.objects.get().verified) == (["verified", "verified", "rejected", "error"], False)
 
 
 def test_a_job_that_runs_again_goes_on_from_where_it_was(repo, mined):

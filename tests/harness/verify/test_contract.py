@@ -224,6 +224,13 @@ def test_a_suite_over_the_budget_gives_way_to_the_nearest_tests(lab):
     assert lab.grade({"shop.py": FIXED}).verdict == "resolved"
 
 
+def test_a_needed_file_outside_the_suite_is_run_and_a_test_that_was_flaky_still_is(lab):
+    base = {"pytest.ini": "[pytest]\ntestpaths = tests\n", "extra/test_far.py": OLD_TEST}
+    far = "extra/test_far.py::test_double"
+    found = lab.try_fix(base=base, at_least=frozenset({"extra/test_far.py"}), flipped=frozenset({far}))
+    assert (found.reason, found.evidence.flaky, found.evidence.pass_to_pass) == (Reason.FLAKY, (far,), (OLD_ID,))
+
+
 def test_changed_tests_outside_the_configured_suite_still_count(lab):
     settings = {"pytest.ini": "[pytest]\ntestpaths = tests/unit\n", "tests/unit/test_unit.py": OLD_TEST}
     found = lab.try_fix(base=settings)
