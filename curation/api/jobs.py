@@ -11,7 +11,7 @@ from pydantic import Field, RootModel
 from curation.api.access import CURATOR, caller
 from curation.api.paging import Pages
 from curation.models import Job, Repository
-from curation.services import jobs, listings, verifying, workers
+from curation.services import jobs, listings, reruns, verifying, workers
 from curation.services.options import MineOptions, VerifyOptions
 from curation.services.tasks import find_task
 from curation.views.common import task_named
@@ -104,7 +104,7 @@ def create_job(request: HttpRequest, body: Body[JobIn]) -> Status[Job]:
 
 @router.post("/tasks/{task_id}/verify", response={202: JobOut})
 def rerun_task(request: HttpRequest, task_id: str) -> Status[Job]:
-    return Status(202, jobs.submit_rerun(task_named(task_id), caller(request)))
+    return Status(202, reruns.submit(task_named(task_id), caller(request)))
 
 
 @router.get("/jobs/{int:job_id}", response=JobOut)

@@ -5,21 +5,17 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
-from curation.errors import ConflictError, NotAllowedError
 from curation.exclusion import writing
-from curation.models import Job, Repository, Run, Task, User
-from curation.services import cloning, sites
-from curation.services.options import LONGEST_RUN, InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
+from curation.models import Job, Repository, Task, User
+from curation.services import sites
+from curation.services.options import InvestigateOptions, MineOptions, RepairOptions, VerifyOptions
 from harness.errors import PatchmillError
 from harness.llm.settings import require_model
 
 _OLD_COPY = "The machine that queued this cannot see the repository's folder, so the job may use an older copy of it."
 PATH_OPTIONS = ("listing", "out", "path")
-MOST_RERUNS = 3
-"""Of one reviewer at a time, so that nobody starves the mining."""
 
 
 def submit_mine(repository: Repository, options: MineOptions, user: User | None, *, afresh: bool = False) -> Job:
@@ -30,27 +26,6 @@ def submit_mine(repository: Repository, options: MineOptions, user: User | None,
 def submit_verify(options: VerifyOptions, user: User | None, *, afresh: bool = False) -> Job:
     """Queues the verification, or returns the identical job that is already queued or, unless `afresh`, running."""
     return submit(Job.Kind.VERIFY, None, options.model_dump(mode="json"), user, afresh=afresh)
-
-
-def submit_rerun(task: Task, user: User) -> Job:
-    """With time for twice its longest run, as the task may have been made with a longer time-out than the usual."""
-    if not user.may_curate:
-        _check_reviewers_rerun(task, user)
-    longest = Run.objects.filter(verification=task.verification_id).aggregate(seconds=Max("seconds"))["seconds"] or 0
-    timeout = min(max(VerifyOptions().timeout, 2 * longest), LONGEST_RUN)
-    return submit_verify(VerifyOptions(tasks=(task.public_id,), timeout=timeout), user)
-
-
-def _check_reviewers_rerun(task: Task, reviewer: User) -> None:
-    """It must clone nothing and try no new recipe. Nor may a rejected task be tried until it is lucky."""
-    if not task.verified:
-        raise NotAllowedError(f"{task} is not verified, so only a curator can run it. Ask one to.")
-    if not sites.holds(task.repository, task.current.base_commit):
-        raise NotAllowedError(cloning.ASK_A_CURATOR)
-    unfinished = Job.objects.filter(created_by=reviewer, state__in=(Job.State.QUEUED, Job.State.RUNNING))
-    of_other_tasks = [job for job in unfinished if job.options.get("tasks") != [task.public_id]]
-    if len(of_other_tasks) >= MOST_RERUNS:
-        raise ConflictError(f"You have {MOST_RERUNS} reruns under way, which go before other jobs. Wait for one.")
 
 
 def submit_investigate(repository: Repository, options: InvestigateOptions, user: User | None) -> Job:

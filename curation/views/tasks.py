@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from curation.errors import ConflictError
 from curation.models import Suspect, Task
-from curation.services import exports, jobs, listings, offers, ranking, trail
+from curation.services import exports, listings, offers, ranking, reruns, trail
 from curation.services.leaks.seen import group_repeats
 from curation.services.review import rubric
 from curation.services.tasks import failed_recheck
@@ -112,7 +112,7 @@ def patch(request: HttpRequest, task_id: str, kind: str) -> HttpResponse:
 def verify(request: HttpRequest, task_id: str) -> HttpResponse:
     task, user = task_named(task_id), signed_in(request)
     try:
-        job = jobs.submit_rerun(task, user)
+        job = reruns.submit(task, user)
     except ConflictError as refusal:
         messages.error(request, str(refusal))
         return back_to(request, task)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from harness.components import selects_files
+from harness.components import files_by_component, selects_files
 from harness.environments.cache import Environment
 from harness.environments.projects import touched_projects
 from harness.errors import SetupError
@@ -225,7 +225,8 @@ class Trial:
             self.targets = self.terms.targets
             return self._run(unfixed, "before")
         budget = min(self.terms.budget, self.terms.timeout)
-        needed = [path for path in self.terms.at_least if path in unfixed.files]
+        present = (path for path in self.terms.at_least if path in unfixed.files)
+        needed = [path for _, own in files_by_component(self.recipe, present, unfixed.files) for path in own]
         suite = tuple(component.name for component in self.recipe.components)
         # Once may be a busy machine, or a slow bug.
         if self.site.slow_suites[suite] < 2:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from curation.models import Attempt, Repository, Task
 from curation.services.tasks import setup_of
+from curation.services.verdicts import record
 from curation.services.verifications import Unsaved
-from curation.services.verifying import record
 from harness.records import Reason, Verification
 from harness.verify.judge import some
 

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from curation.exclusion import writing
 from curation.jobs.claims import held
 from curation.models import Job, Member, Recheck, Repository, Task, Verification
-from curation.services import sites, verifying
+from curation.services import sites, verdicts
 from curation.services.datasets.reverifying import entry_of
 from curation.services.failures import could_not_verify
 from curation.services.flaky import excused
@@ -176,7 +176,7 @@ class _Round:
         found = unsaved.save(task.repository)
         checks = [decay.store(self.job, task, member.verification, found) for member in members]
         if _supersedes(found, task.verification, decayed=any(each.state == Recheck.State.DECAYED for each in checks)):
-            verifying.adopt(task, found)
+            verdicts.adopt(task, found)
         return checks
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from curation.models import Job, Member, Release, Verification
-from curation.services import verifying
+from curation.services import verdicts
 from curation.services.releases import decay, watching
 from curation.services.verifications import Unsaved
 from harness import records
@@ -128,5 +128,5 @@ def test_a_round_is_cancelled_without_leaving_the_page(task, admin):
 def test_verify_flags_the_task_that_it_rejects(task):
     Verification.objects.update(code_hash=task.current.candidate.code_hash)
     rejected = records.Verification(Reason.BREAKS_TESTS, "It broke.")
-    verifying.record(task, Unsaved.of(task.current.candidate, rejected))
+    verdicts.record(task, Unsaved.of(task.current.candidate, rejected))
     assert [member.decay.detail for member in Member.objects.all()] == ["It broke."] * 2

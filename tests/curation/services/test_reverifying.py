@@ -13,7 +13,8 @@ from curation.services.flaky import history, lookup, quarantine
 from curation.services.options import VerifyOptions
 from curation.services.progress import Progress
 from curation.services.tasks import failed_recheck, find_task, gold_of
-from curation.services.verifying import adopt, verify
+from curation.services.verdicts import adopt
+from curation.services.verifying import verify
 from harness import serialise
 from harness.errors import PatchmillError
 from harness.formats.published import NOWHERE, Claim

@@ -1,7 +1,7 @@
 """Verifying a task that has been verified before."""
 
 from curation.models import Job, Run, Task
-from curation.services import accounts, jobs, verifying
+from curation.services import accounts, jobs, reruns, verdicts, verifying
 from curation.services.options import VerifyOptions
 from curation.services.progress import Progress
 from curation.services.tasks import find_task, setup_of
@@ -45,7 +45,7 @@ def test_a_slower_job_undoes_no_rejection(db):
 
     def record(as_read, reason):
         found = Verification(reason, "", as_read.verification.evidence, setup_of(as_read))
-        return verifying.record(as_read, Unsaved.of(as_read.current.candidate, found)).outcome
+        return verdicts.record(as_read, Unsaved.of(as_read.current.candidate, found)).outcome
 
     first, second, third, fourth = (find_task(task.public_id) for _ in range(4))
     outcomes = [record(first, None), record(second, None), record(third, Reason.FLAKY), record(fourth, None)]
@@ -70,6 +70,6 @@ def test_a_job_tells_its_first_error_but_not_where_the_repository_is(db, native_
 
 def test_a_rerun_has_time_for_a_slow_suite(db):
     task = seeds.task(seeds.repository())
-    assert jobs.submit_rerun(task, accounts.owner()).options["timeout"] == 300
+    assert reruns.submit(task, accounts.owner()).options["timeout"] == 300
     Run.objects.update(seconds=400)
-    assert jobs.submit_rerun(task, accounts.owner()).options["timeout"] == 800
+    assert reruns.submit(task, accounts.owner()).options["timeout"] == 800
