@@ -125,4 +125,8 @@ def text_for(reader: User, text: str, repository: Repository | None) -> str:
     if reader.may_curate:
         return text
     text = text.replace(str(sites.home()), "PATCHMILL_HOME")
-    return text.replace(repository.location, repository.name) if repository else text
+    return without_location(text, repository) if repository else text
+
+
+def without_location(text: str, repository: Repository) -> str:
+    return text.replace(repository.location, repository.name)

@@ -12,6 +12,7 @@ from curation.services import sites
 from curation.services.datasets import comparing, reverifying
 from curation.services.failures import could_not_verify
 from curation.services.flaky import excused, history
+from curation.services.listings import without_location
 from curation.services.options import VerifyOptions
 from curation.services.parallel import Pool, Slow
 from curation.services.progress import Progress
@@ -44,9 +45,8 @@ def work(job: Job, repos: Mapping[str, str], progress: Progress) -> Iterator[Res
     for result in verify(VerifyOptions.model_validate(job.options), progress, repos, job):
         outcomes[result.outcome] += 1
         if result.outcome == Outcome.ERROR and result.id and not first_error:
-            repository = find_task(result.id).repository
-            # Reviewers read it too, and may not see where a repository is.
-            first_error = f"\n{result.id}: {result.detail.replace(repository.location, repository.name)}"
+            # The job has no repository of its own by which its page could hide this from reviewers.
+            first_error = f"\n{result.id}: {without_location(result.detail, find_task(result.id).repository)}"
         yield result
     verified, rejected, errors = (outcomes[each] for each in (Outcome.VERIFIED, Outcome.REJECTED, Outcome.ERROR))
     remarks = f"{verified:,} verified, {rejected:,} rejected, {count(errors, 'error')}.{first_error}"
@@ -198,7 +198,8 @@ class _Verifier:
         return partial(self._save, task, Unsaved.of(candidate, found), repairs)
 
     def _save(self, task: Task, found: Unsaved, repairs: tuple[str, ...]) -> Result:
-        is_first, found.row.job = not _has_setup(task), self.job
+        is_first = not _has_setup(task)
+        found.row.job = self.job
         result = record(task, found)
         if is_first and result.outcome == Outcome.VERIFIED:
             reverifying.screen_again(task)
